@@ -1,0 +1,93 @@
+"""What the commands share: their options, and a Brain that shows progress."""
+
+import sys
+import time
+from typing import Any
+
+import click
+
+from hippo.brain import Brain
+from hippo.progress import silent
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
+# Scripts may pass --yes to every command that writes, whether or not it has a question.
+never_asks = click.option("--yes", "-y", is_flag=True, expose_value=False, hidden=True)
+tag_filter = click.option("--tag", "tags", multiple=True, help="Only notes with this tag. Repeatable.")
+scope_filter = click.option("--scope", help="Only notes with this scope.")
+file_filter = click.option("--file", metavar="PATH", help="Only what concerns this file or folder.")
+since_filter = click.option("--since", metavar="WHEN", help="From this date (2026-01-31) or age (30d).")
+all_option = click.option("--all", "everything", is_flag=True, help="Include retired and superseded notes.")
+
+STATUSES = ("current", "planned", "superseded", "retired")
+
+
+def statuses(everything: bool) -> tuple[str, ...]:
+    return STATUSES if everything else STATUSES[:2]
+
+
+class TextCommand(click.Command):
+    """Takes free text, which may start with a dash: `-O2 breaks the build` is not an option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = {
+            name: option
+            for option in self.get_params(ctx)
+            if isinstance(option, click.Option)
+            for name in option.opts
+        }
+        flags, text = list[str](), list[str]()
+        rest = iter(args)
+        for arg in rest:
+            name = arg.partition("=")[0]
+            if arg == "--":
+                text += rest
+            elif name in options:
+                flags.append(arg)
+                if name == arg and not options[name].is_flag:
+                    if (value := next(rest, None)) is None:
+                        return super().parse_args(ctx, flags)
+                    flags.append(value)
+            elif arg.startswith("--") and arg[2:3].isalpha() and " " not in arg:
+                raise click.UsageError(f"there is no option {name}; if it is text, put -- before it", ctx)
+            else:
+                text.append(arg)
+        return super().parse_args(ctx, [*flags, "--", *text])
+
+
+class _Bar:
+    """One progress bar at a time, shown only once the work has proved slow."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._bar: Any = None
+        self._task: Any = None
+
+    def __call__(self, label: str, done: int, total: int) -> None:
+        if done >= total:
+            self.close()
+        elif self._bar:
+            self._bar.update(self._task, description=label, completed=done, total=total)
+        elif time.monotonic() - self._started > 0.3:
+            from rich.console import Console
+            from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+            columns = ("{task.description}", BarColumn(), MofNCompleteColumn())
+            self._bar = Progress(
+                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+            )
+            self._task = self._bar.add_task(label, completed=done, total=total)
+            self._bar.start()
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+
+def open_brain() -> Brain:
+    if not sys.stderr.isatty():
+        return Brain.open(progress=silent)
+    bar = _Bar()
+    click.get_current_context().call_on_close(bar.close)
+    return Brain.open(progress=bar)

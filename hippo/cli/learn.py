@@ -1,0 +1,46 @@
+"""`hippo learn`."""
+
+import click
+
+from hippo.cli import output
+from hippo.cli.common import json_option, never_asks, open_brain
+from hippo.history.learn import Learned
+from hippo.plain import count
+
+
+def render_lessons(result: Learned) -> None:
+    verb = "would write" if result.dry_run else "wrote"
+    output.say(
+        f"Read {count(result.scanned, 'commit')} and {verb} {count(len(result.lessons), 'new lesson')}."
+    )
+    output.table([(lesson.id or lesson.commit[:12], lesson.kind, lesson.title) for lesson in result.lessons])
+    for name, ids in (("reverted", result.retired), ("applied again", result.restored)):
+        if ids:
+            output.say(f"The change behind {', '.join(ids)} was {name}, and the status follows.")
+    if result.more:
+        output.say(f"`hippo learn --limit {result.known + 25}` or `--all` digs deeper.")
+    elif not result.known:
+        output.say("A lesson needs a fix, revert or refactor that its message or diff explains.")
+
+
+@click.command()
+@click.option("--days", type=click.IntRange(min=1), help="Only commits of the last N days.")
+@click.option("--all", "everything", is_flag=True, help="Every lesson that the history holds.")
+@click.option("--limit", type=click.IntRange(min=1), help="How many lessons to aim for. Default: 25.")
+@click.option("--dry-run", is_flag=True, help="List the lessons and write nothing.")
+@never_asks
+@json_option
+def learn(days: int | None, everything: bool, limit: int | None, dry_run: bool, as_json: bool) -> None:
+    """Mine lessons from fixes, reverts and explained refactors.
+
+    The first run writes the best 25 of the whole history. A later one adds lessons from new commits.
+
+    \b
+    Examples:
+      hippo learn --days 90 --dry-run
+      hippo learn --limit 100
+    """
+    if days and everything:
+        raise click.UsageError("give --days or --all, not both")
+    result = open_brain().learn(days=days, all=everything, limit=limit, dry_run=dry_run)
+    output.report(result, as_json, render_lessons)

@@ -1,0 +1,72 @@
+"""The `hippo` command: finds a subcommand, imports it alone, and reports failures."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from hippo import __version__
+from hippo.cli import output
+from hippo.errors import HippoError
+
+# By job, then by name: the module in this package that defines each command.
+_COMMANDS = {
+    "Set up": {"start": "setup", "init": "setup", "status": "status", "config": "settings"},
+    "Find what is known": {"recall": "recall", "context": "context", "brief": "context"},
+    "Add to it": {"learn": "learn", "remember": "remember", "commit": "commit"},
+    "Look after notes": dict.fromkeys(("notes", "show", "edit", "forget", "supersede"), "notes"),
+}
+_MODULES = {name: module for group in _COMMANDS.values() for name, module in group.items()}
+
+
+class _Hippo(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(import_module(f"hippo.cli.{_MODULES[cmd_name]}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, names in _COMMANDS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(job):
+                formatter.write_dl([(f"{n:9}", c.get_short_help_str(66)) for n, c in commands.items() if c])
+
+
+@click.group(
+    cls=_Hippo, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="hippo")
+@click.pass_context
+def hippo(ctx: click.Context) -> None:
+    """A team's memory for coding agents, kept in the team's git repository.
+
+    New here? Run `hippo start` in a clone.
+    """
+    if ctx.invoked_subcommand is None:
+        from hippo.cli.setup import greet
+
+        greet(ctx)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        sys.exit(hippo.main(prog_name="hippo", standalone_mode=False))
+    except HippoError as error:
+        output.fail(error.message, error.hint, 1)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "hippo"
+        output.fail(error.format_message(), f"see `{command} --help`", 2)
+    except click.Abort:
+        output.fail("stopped", "run the command again to finish", 1)
+    except BrokenPipeError:
+        # The reader has what it wanted. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,142 @@
+"""`hippo notes`, `show`, `edit`, `forget` and `supersede`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hippo.cli import common, output
+from hippo.cli.common import json_option, never_asks, open_brain, yes_option
+from hippo.errors import HippoError
+from hippo.search.browse import Listing, ShownCommit, ShownNote
+
+if TYPE_CHECKING:
+    from hippo.curation.lifecycle import NoteChange
+
+
+def _labels(note: Any) -> list[str]:
+    labels = [note.type, *[note.status] * (note.status != "current")]
+    return labels + ["pinned"] * note.pinned + ["personal"] * note.personal
+
+
+def _render_listing(result: Listing) -> None:
+    output.table([(n.id, (n.time or "")[:10], ",".join(_labels(n)), n.title) for n in result.notes])
+    if not result.notes:
+        output.say("No notes. `hippo remember` writes one, and `hippo learn` mines them from history.")
+
+
+@click.command()
+@common.tag_filter
+@common.scope_filter
+@common.file_filter
+@common.since_filter
+@click.option("--type", help="Only this type, such as lesson or error.")
+@click.option("--status", multiple=True, type=click.Choice(common.STATUSES), help="Only this status.")
+@click.option("--pinned", is_flag=True, help="Only pinned notes.")
+@click.option("--personal", is_flag=True, help="Only your personal notes.")
+@common.all_option
+@json_option
+def notes(status: tuple[str, ...], everything: bool, as_json: bool, **filters: Any) -> None:
+    """List notes, newest first.
+
+    \b
+    Example:
+      hippo notes --type lesson --file src/parser.py
+    """
+    if status and everything:
+        raise click.UsageError("give --status or --all, not both")
+    listing = open_brain().notes(statuses=status or common.statuses(everything), **filters)
+    output.report(listing, as_json, _render_listing)
+
+
+def _render_shown(shown: ShownNote | ShownCommit) -> None:
+    facts = {"time": shown.time, "files": ", ".join(shown.files)}
+    if isinstance(shown, ShownNote):
+        facts = {
+            "path": shown.path,
+            "type": ", ".join(_labels(shown)),
+            "superseded by": shown.superseded_by,
+            "tags": ", ".join(shown.tags),
+            "scope": shown.scope,
+            "author": shown.author,
+            "time": shown.time,
+            "review after": shown.review_after,
+            "files": ", ".join(shown.anchors),
+            "twins": ", ".join(shown.twins),
+        }
+    output.say(shown.id, fg="cyan")
+    for name, value in facts.items():
+        if value:
+            output.say(f"{name}: {value}", dim=True)
+    output.say(f"\n{shown.text}")
+
+
+@click.command()
+@click.argument("id")
+@json_option
+def show(id: str, as_json: bool) -> None:
+    """Show a note or a commit whole.
+
+    ID is an id that recall cites, a note's path, or a unique start of either.
+    """
+    output.report(open_brain().show(id), as_json, _render_shown)
+
+
+def _render_change(change: NoteChange) -> None:
+    by = f" by {change.superseded_by}" if change.superseded_by else ""
+    output.say(f"{change.id} is {change.status}{by} ({change.path})")
+
+
+def _open_editor(file: Path) -> None:
+    if not (output.interactive() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise HippoError("there is no terminal for an editor", f"set EDITOR, or edit {file} directly")
+    import shlex
+    import subprocess
+
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    # The editor is a shell command, as it is for git. The path comes from the repository, so it is quoted.
+    quoted = f'"{file}"' if os.name == "nt" else shlex.quote(str(file))
+    if status := subprocess.run(f"{editor} {quoted}", shell=True, check=False).returncode:
+        raise HippoError(f"the editor {editor!r} ended with status {status}", "check VISUAL and EDITOR")
+
+
+@click.command()
+@click.argument("id")
+@never_asks
+@json_option
+def edit(id: str, as_json: bool) -> None:
+    """Open a note in $VISUAL or $EDITOR."""
+    output.report(open_brain().edit(id, _open_editor), as_json, _render_change)
+
+
+@click.command()
+@click.argument("id")
+@click.option("--delete", is_flag=True, help="Remove the file too.")
+@click.option("--undo", is_flag=True, help="Make a retired or superseded note current again.")
+@yes_option
+@json_option
+def forget(id: str, delete: bool, undo: bool, yes: bool, as_json: bool) -> None:
+    """Retire a note, so that it leaves recall and context.
+
+    A forgotten lesson is never mined again, in any clone.
+    """
+    if delete and undo:
+        raise click.UsageError("give --delete or --undo, not both")
+    brain = open_brain()
+    asking = delete and not yes and output.interactive()
+    if asking and not output.confirm(f"Delete {brain.show(id).title!r}?", default=False):
+        raise HippoError("nothing was deleted", "without --delete the note is retired and its file stays")
+    output.report(brain.restore(id) if undo else brain.forget(id, delete=delete), as_json, _render_change)
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@never_asks
+@json_option
+def supersede(old: str, new: str, as_json: bool) -> None:
+    """Mark the note OLD as replaced by the note NEW."""
+    output.report(open_brain().supersede(old, new), as_json, _render_change)

@@ -1,0 +1,71 @@
+"""`hippo recall`."""
+
+import re
+import sys
+from typing import Any
+
+import click
+
+from hippo.cli import common, output
+from hippo.search.recall import SOURCES, Hit, Recalled
+
+
+def _marked(text: str, hit: Hit, **style: Any) -> str:
+    if not (hit.matched and sys.stdout.isatty()):
+        return output.styled(text, **style)
+    words = "|".join(map(re.escape, sorted(hit.matched, key=len, reverse=True)))
+    pieces = re.split(f"(?i)(?<![a-z0-9])({words})(?![a-z0-9])", text)
+    return "".join(
+        output.styled(piece, fg="yellow" if i % 2 else None, **style) for i, piece in enumerate(pieces)
+    )
+
+
+def _render(result: Recalled) -> None:
+    for hit in result.hits:
+        source = [hit.id if hit.kind == "note" else hit.id[:19], (hit.time or "")[:10]]
+        source += [hit.status or ""] * (hit.status != "current")
+        source += [hit.path or ", ".join(hit.files[:3]), f"from {hit.project}" if hit.project else ""]
+        # A title that is only the first line, cut short, is not printed twice.
+        rest = hit.text.removeprefix(hit.title).strip()
+        if not (hit.title.endswith("…") and rest.startswith(hit.title[:-1])):
+            click.echo(_marked(hit.title, hit, bold=True))
+        if rest:
+            click.echo(_marked("\n".join(f"  {line}" for line in rest.splitlines() if line.strip()), hit))
+        output.say(f"  [{' · '.join(filter(None, source))}]\n", fg="cyan")
+    if result.omitted:
+        output.say(f"{result.omitted} more over --budget")
+    elif not result.hits:
+        output.say("Nothing found.")
+
+
+def _sources(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]) -> list[str]:
+    sources = [source.strip() for listed in typed for source in listed.split(",")]
+    if set(sources) - set(SOURCES):
+        raise click.BadParameter(f"choose from {', '.join(SOURCES)}")
+    return sources or list(SOURCES)
+
+
+@click.command(cls=common.TextCommand)
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--in", "sources", multiple=True, callback=_sources, metavar="notes,history", help="Where to search."
+)
+@common.tag_filter
+@common.scope_filter
+@common.file_filter
+@common.since_filter
+@common.all_option
+@click.option("--limit", type=click.IntRange(min=1), default=10, help="The most hits. Default: 10.")
+@click.option("--budget", type=click.IntRange(min=1), default=4000, help="The most tokens. Default: 4000.")
+@click.option("--raw", is_flag=True, help="Read QUERY as SQLite FTS5 syntax.")
+@common.json_option
+def recall(query: tuple[str, ...], everything: bool, as_json: bool, **options: Any) -> None:
+    """Search notes and the commit history together.
+
+    \b
+    Examples:
+      hippo recall "why do refunds retry"
+      hippo recall --raw '"cookie jar" NOT test' --in history --since 1y
+    """
+    result = common.open_brain().recall(" ".join(query), statuses=common.statuses(everything), **options)
+    output.report(result, as_json, _render)

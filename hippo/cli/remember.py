@@ -1,0 +1,57 @@
+"""`hippo remember`."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hippo import files as file_io
+from hippo.cli import output
+from hippo.cli.common import TextCommand, json_option, never_asks, open_brain
+from hippo.errors import HippoError, Malformed
+
+if TYPE_CHECKING:
+    from hippo.curation.remember import Remembered
+
+
+def _standard_input() -> str:
+    try:
+        return file_io.decode(sys.stdin.buffer.read(file_io.MAX_BYTES + 1))
+    except Malformed as error:
+        raise HippoError(f"the input cannot be a note: {error}", "nothing was written") from None
+
+
+def _render(result: Remembered) -> None:
+    if result.created:
+        output.say(f"Remembered {result.id} in {result.path}")
+    else:
+        updated = f"; updated its {', '.join(result.updated)}" if result.updated else ""
+        output.say(f"Already remembered as {result.id} in {result.path}{updated}")
+
+
+@click.command(cls=TextCommand)
+@click.argument("text", nargs=-1, required=True)
+@click.option("--title", help="A heading. Without one, the first line is the title.")
+@click.option("--tag", "tags", multiple=True, help="A tag. Repeatable.")
+@click.option(
+    "--file", "files", multiple=True, metavar="PATH[:A-B]", help="The code it is about. Repeatable."
+)
+@click.option("--error", is_flag=True, help="It records something that went wrong.")
+@click.option("--pin", is_flag=True, help="Put it in every context.")
+@click.option("--scope", help="The part of the project that it applies to.")
+@click.option("--personal", is_flag=True, help="Keep it in $HIPPO_HOME, for you alone.")
+@never_asks
+@json_option
+def remember(text: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Write one note. With "-" the text comes from standard input.
+
+    Credentials are redacted. Nothing is committed until `hippo commit`.
+
+    \b
+    Example:
+      hippo remember "Refunds must be idempotent: the gateway retries" --file pay/refund.py:40-52
+    """
+    said = _standard_input() if text == ("-",) else " ".join(text)
+    output.report(open_brain().remember(said, **options), as_json, _render)

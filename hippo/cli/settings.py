@@ -1,0 +1,70 @@
+"""`hippo config`."""
+
+import click
+
+from hippo.cli import output
+from hippo.cli.common import TextCommand, json_option, open_brain, yes_option
+from hippo.curation.settings import Configuration, SettingChange
+from hippo.errors import HippoError
+from hippo.serialise import to_json
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def config(ctx: click.Context, as_json: bool) -> None:
+    """Show or change the team's settings and your own.
+
+    The key decides the file: .hippo/hippo.toml for the team, $HIPPO_HOME/config.toml for you.
+
+    \b
+    Examples:
+      hippo config set budget_bytes 6000
+      hippo config add required_notes conventions.md
+    """
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(show, as_json=as_json)
+    elif as_json:
+        raise click.UsageError(f"put --json after `{ctx.invoked_subcommand}`", ctx)
+
+
+def _render(result: Configuration) -> None:
+    output.table([(setting.key, to_json(setting.value), setting.source) for setting in result.settings])
+
+
+@config.command()
+@click.argument("key", required=False)
+@json_option
+def show(key: str | None, as_json: bool) -> None:
+    """List each setting, its value and where that comes from."""
+    output.report(open_brain().config(key), as_json, _render)
+
+
+def _describe(change: SettingChange) -> str:
+    new = "unset" if change.new is None else to_json(change.new)
+    return f"{change.key} in {change.path}: {new}"
+
+
+def _ask(change: SettingChange) -> bool:
+    if not output.interactive():
+        raise HippoError(f"there is no terminal on which to confirm {_describe(change)}", "pass --yes")
+    return output.confirm(f"Write {_describe(change)}?", default=False)
+
+
+def _add_action(action: str, summary: str) -> None:
+    def run(key: str, yes: bool, as_json: bool, value: str | None = None) -> None:
+        result = open_brain().configure(action, key, value, confirm=None if yes else _ask)
+        verb = "Wrote" if result.changed else "Unchanged:"
+        output.report(result, as_json, lambda change: output.say(f"{verb} {_describe(change)}"))
+
+    names = ["key"] if action == "unset" else ["key", "value"]
+    command = config.command(
+        action, cls=TextCommand, help=summary, params=[click.Argument([n]) for n in names]
+    )
+    command(yes_option(json_option(run)))
+
+
+_add_action("set", "Set a key. Give a list as JSON.")
+_add_action("unset", "Remove a key, so that its default applies.")
+_add_action("add", "Add an item to a list.")
+_add_action("remove", "Remove an item from a list.")

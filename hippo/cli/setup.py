@@ -1,0 +1,80 @@
+"""`hippo`, `hippo start` and `hippo init`."""
+
+import re
+
+import click
+
+from hippo.cli import output
+from hippo.cli.common import json_option, never_asks, open_brain, yes_option
+from hippo.curation.setup import Initialised
+from hippo.errors import HippoError
+
+_OFFER = "create .hippo/ and mine lessons from this repository's history (nothing is committed)"
+
+
+def greet(ctx: click.Context) -> None:
+    if open_brain().is_set_up():
+        from hippo.cli.status import status
+
+        ctx.invoke(status)
+    elif output.interactive() and output.confirm(
+        f"hippo is not set up here. Shall it {_OFFER}?", default=True
+    ):
+        ctx.invoke(start, yes=True)
+    else:
+        output.say(f"hippo is not set up here. Run `hippo start` to {_OFFER}.")
+
+
+def _render_init(result: Initialised) -> None:
+    for path in result.created:
+        output.say(f"Created {path}")
+    output.say(f"{'Notes go in' if result.created else 'Already set up; notes are in'} {result.notes_dir}/")
+
+
+@click.command()
+@click.option("--notes-dir", metavar="DIR", help="Keep notes in this folder, not in .hippo/notes.")
+@click.option("--entry-note", metavar="FILE", help="The note whose opening every agent reads first.")
+@never_asks
+@json_option
+def init(notes_dir: str | None, entry_note: str | None, as_json: bool) -> None:
+    """Create .hippo/, overwriting nothing.
+
+    \b
+    Example:
+      hippo init --notes-dir docs/notes --entry-note README.md
+    """
+    output.report(open_brain().init(notes_dir=notes_dir, entry_note=entry_note), as_json, _render_init)
+
+
+@click.command()
+@yes_option
+@json_option
+def start(yes: bool, as_json: bool) -> None:
+    """Set up, learn from the history, and see what to try next.
+
+    \b
+    Example:
+      hippo start --yes
+    """
+    from hippo.cli.learn import render_lessons
+    from hippo.history.learn import Started
+
+    brain = open_brain()
+    brain.is_set_up()  # Outside a repository, say so before asking anything.
+    if not yes and not output.interactive():
+        raise HippoError(f"there is no terminal on which to ask whether to {_OFFER}", "pass --yes")
+    if not yes and not output.confirm(f"Shall hippo {_OFFER}?", default=True):
+        raise HippoError("nothing was changed", "run `hippo start` when you are ready")
+
+    def render(result: Started) -> None:
+        for path in result.created:
+            output.say(f"Created {path}")
+        render_lessons(result)
+        titles = " ".join(lesson.title for lesson in result.lessons[:1])
+        query = " ".join(re.findall(r"[^\W\d]\w{3,}", titles)[:4]) or "what you are working on"
+        output.say("\nTry next:", bold=True)
+        output.say(f'  hippo recall "{query}"')
+        output.say('  hippo remember "something that the next person should know"')
+        output.say("  hippo commit    # then push: teammates get it with git pull")
+
+    output.report(brain.start(), as_json, render)

@@ -1,0 +1,174 @@
+"""Settings: the team's in `.hippo/hippo.toml`, and the user's in `$HIPPO_HOME/config.toml`.
+
+Anything that names a program is a user setting, because a repository is untrusted input.
+"""
+
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hippo import files
+from hippo.errors import HippoError, Malformed
+
+FORMAT = 1
+BRAIN_DIR = ".hippo"
+TEAM_FILE = f"{BRAIN_DIR}/hippo.toml"
+USER_FILE = "config.toml"
+LEDGER_DIR = f"{BRAIN_DIR}/ledger"
+_RECORD_DIRS = ("ledger", "sessions", "briefs", "proposals", "receipts", "reports", "packs")
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise Malformed("it must be text in quotes")
+    return value
+
+
+def _flag(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise Malformed("it must be true or false")
+    return value
+
+
+def _positive(value: Any) -> int:
+    if type(value) is not int or not 0 < value <= 1_000_000:
+        raise Malformed("it must be a whole number from 1 to 1000000")
+    return value
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise Malformed('it must be a list of texts, such as ["a", "b"]')
+    return tuple(value)
+
+
+def _path(value: Any) -> str:
+    return files.relative_path(_text(value))
+
+
+def _paths(value: Any) -> tuple[str, ...]:
+    return tuple(map(_path, _texts(value)))
+
+
+def _optional_path(value: Any) -> str | None:
+    return _path(value) if value != "" else None
+
+
+def _notes_dir(value: Any) -> str:
+    path = _path(value)
+    taken = (files.is_under(path.lower(), f"{BRAIN_DIR}/{name}") for name in _RECORD_DIRS)
+    if path.lower() == BRAIN_DIR or any(taken):
+        raise Malformed(f"{path} holds hippo's other records")
+    return path
+
+
+def _markdown_path(value: Any) -> str:
+    path = _path(value)
+    if not path.endswith(".md"):
+        raise Malformed("it must name a .md file")
+    return path
+
+
+def _clock_time(value: Any) -> str:
+    if not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d", _text(value)):
+        raise Malformed('it must be a time of day, such as "03:30"')
+    return str(value)
+
+
+def _flag_or_text(value: Any) -> bool | str:
+    return value if isinstance(value, bool) else _text(value)
+
+
+class Key(NamedTuple):
+    team: bool
+    default: Any
+    parse: Callable[[Any], Any]
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.default, tuple)
+
+
+KEYS = {
+    "notes_dir": Key(True, f"{BRAIN_DIR}/notes", _notes_dir),
+    "entry_note": Key(True, None, _optional_path),
+    "required_notes": Key(True, (), _paths),
+    "budget_bytes": Key(True, 9000, _positive),
+    "log_path": Key(True, f"{BRAIN_DIR}/session-log.md", _markdown_path),
+    "sample_tasks": Key(True, (), _texts),
+    "half_life_days": Key(True, 365, _positive),
+    "share_sessions": Key(True, True, _flag),
+    "passes_off": Key(True, (), _texts),
+    "model_command": Key(False, (), _texts),
+    "reviewer_command": Key(False, (), _texts),
+    "transcript_roots": Key(False, (), _texts),
+    "exclude_roots": Key(False, (), _texts),
+    "ingest_interval_minutes": Key(False, 10, _positive),
+    "dream_at": Key(False, "03:30", _clock_time),
+    "theme": Key(False, None, _text),
+    "clerk": Key(False, False, _flag_or_text),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The team settings that commands act on."""
+
+    notes_dir: str
+    entry_note: str | None
+    required_notes: tuple[str, ...]
+    budget_bytes: int
+    warnings: tuple[str, ...]
+
+
+def read_table(path: Path, name: str) -> dict[str, Any]:
+    """The file's keys, unchecked but for the format; none when there is no file."""
+    try:
+        table = tomllib.loads(files.lf(files.read_text(path)))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (ValueError, RecursionError) as error:
+        raise HippoError(f"{name} does not load: {error}", f"correct {name} in an editor") from None
+    found = table.get("format", FORMAT)
+    if type(found) is not int or found < 1:
+        raise HippoError(f"{name} has format = {found!r}", f"set format = {FORMAT} in {name}")
+    if found > FORMAT:
+        raise HippoError(
+            f"{name} has format {found}, and this hippo reads up to format {FORMAT}",
+            "upgrade hippo; nothing was changed",
+        )
+    return table
+
+
+def checked(table: Mapping[str, Any], name: str, *, team: bool) -> tuple[dict[str, Any], list[str]]:
+    """The value of every key that belongs in this file, and a warning for each key that does not."""
+    values = {key: spec.default for key, spec in KEYS.items() if spec.team == team}
+    warnings = []
+    for key, value in table.items():
+        if key in values:
+            try:
+                values[key] = KEYS[key].parse(value)
+            except Malformed as error:
+                raise HippoError(
+                    f"{key} in {name} is invalid: {error}",
+                    f"correct it with `hippo config set {key} VALUE` or `hippo config unset {key}`",
+                ) from None
+        elif key in KEYS:
+            warnings.append(f"{name}: {key} is ignored; it belongs in {USER_FILE if team else TEAM_FILE}")
+        elif key != "format":
+            warnings.append(f"{name}: unknown key {key}")
+    return values, warnings
+
+
+def team_settings(table: Mapping[str, Any]) -> Settings:
+    values, warnings = checked(table, TEAM_FILE, team=True)
+    return Settings(
+        notes_dir=values["notes_dir"],
+        entry_note=values["entry_note"],
+        required_notes=values["required_notes"],
+        budget_bytes=values["budget_bytes"],
+        warnings=tuple(warnings),
+    )

@@ -1,0 +1,108 @@
+"""The context block, and the longer brief for a new agent."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+
+from hippo import times
+from hippo.context import relevance
+from hippo.context.packing import Context, Part, pack
+from hippo.git import worktree
+from hippo.notes.note import Note, Status
+from hippo.plain import count, one_line
+from hippo.search.filters import Filters
+from hippo.search.indexes import Indexes
+from hippo.search.recall import budget_characters
+
+_CONTEXT_NOTES = 5
+_BRIEF_NOTES = 10
+_BRIEF_COMMITS = 6
+
+
+def context(indexes: Indexes, task: str | None, budget: int | None, now: datetime) -> Context:
+    topic = relevance.topic_of_task(task) if task else relevance.topic_of_checkout(indexes.store)
+    parts = _note_parts(indexes, relevance.relevant_notes(indexes, topic, _CONTEXT_NOTES))
+    room = indexes.store.settings.budget_bytes if budget is None else budget_characters(budget)
+    return pack(parts + _upkeep(indexes, now), room)
+
+
+def brief(indexes: Indexes, task: str, budget: int | None, now: datetime) -> Context:
+    topic = relevance.topic_of_task(task)
+    notes = relevance.relevant_notes(indexes, topic, _BRIEF_NOTES)
+    taught = {sha for note in notes for sha in note.commits}
+    lines = [
+        f"- commit:{commit.sha[:12]} {times.iso_from_epoch(commit.authored)[:10]} {one_line(commit.title)}"
+        + (f" ({', '.join(paths[:3])})" if (paths := indexes.commits.paths(commit)) else "")
+        for commit in relevance.related_commits(indexes, topic, _BRIEF_COMMITS)
+        if commit.sha not in taught
+    ]
+    branch = worktree.branch(indexes.store.repo) or "none (detached HEAD)"
+    parts = [
+        Part("the task", f"# Task: {one_line(task, 300)}\nBranch: {branch}"),
+        *_note_parts(indexes, notes),
+        *[Part("related commits", "\n".join(["## Related commits", *lines]))] * bool(lines),
+        *_upkeep(indexes, now),
+        Part(
+            "usage",
+            "`hippo recall QUERY` finds more, `hippo show ID` reads it, and `hippo remember TEXT` adds to it.",
+        ),
+    ]
+    room = 2 * indexes.store.settings.budget_bytes if budget is None else budget_characters(budget)
+    return pack(parts, room)
+
+
+def _note_parts(indexes: Indexes, relevant: Iterable[Note]) -> list[Part]:
+    settings = indexes.store.settings
+    warnings = indexes.warnings()
+    parts: dict[str, Part] = {}
+    if settings.entry_note and (entry := _configured(indexes, settings.entry_note, warnings)):
+        whole = entry in (_configured(indexes, name, []) for name in settings.required_notes)
+        if not whole and (lead := _without_comments(entry.body[: entry.lead_end])):
+            parts[entry.text_key] = Part(entry.path, f"{lead}\n[{entry.id}]", required=True)
+    for name in settings.required_notes:
+        if note := _configured(indexes, name, warnings):
+            parts.setdefault(note.text_key, Part(note.path, _section(note), required=True))
+    pinned = [note for index in indexes.notes for note in index.select(Filters(pinned=True))]
+    for note in (*pinned, *relevant):
+        if note.has_credential:
+            continue  # It is among the warnings.
+        if note.text_key not in parts:
+            parts[note.text_key] = Part(note.id, _section(note))
+        elif note in relevant and note.body[note.lead_end :] not in parts[note.text_key].text:
+            parts[note.path] = Part(note.id, f"{note.body[note.lead_end :].strip()}\n[{note.id}]")
+    text = "\n".join(f"warning: {one_line(warning, 300)}" for warning in warnings)
+    return [*[Part("warnings", text)] * bool(warnings), *parts.values()]
+
+
+def _configured(indexes: Indexes, name: str, warnings: list[str]) -> Note | None:
+    notes = indexes.team.with_key("name", [name]) or indexes.team.with_key("id", [name])
+    exact = (name, f"{name}.md")
+    note = min(notes, key=lambda note: indexes.team.folder.name_of(note.path) not in exact, default=None)
+    if note is None or not note.status.active:
+        state = note.status if note else "missing or unreadable"
+        warnings.append(f"hippo.toml requires the note {name}, which is {state}")
+        return None
+    return None if note.has_credential else note
+
+
+def _without_comments(text: str) -> str:
+    return re.sub(r"(?ms)^<!--(?:(?!^<!--).)*?-->[ \t]*$\n?", "", text).strip()
+
+
+def _section(note: Note) -> str:
+    labels = ["planned"] * (note.status == Status.PLANNED) + ["error"] * (note.type == "error")
+    labels += [f"personal, from {note.project}" if note.project else "personal"] * note.personal
+    labels += [f"scope {note.scope}"] * bool(note.scope)
+    labels += [] if note.mined else map(str, note.files[:5])
+    citation = f"[{'; '.join([note.id, *labels])}]"
+    text = _without_comments(note.text)
+    return f"{text}\n{citation}" if note.text == note.body else f"## {note.title}\n{text}\n{citation}"
+
+
+def _upkeep(indexes: Indexes, now: datetime) -> list[Part]:
+    numbers = {
+        "overdue note": len(indexes.team.overdue(times.iso(now))),
+        "dangling link": len(indexes.team.dangling_links()),
+    }
+    counted = ", ".join(count(number, noun) for noun, number in numbers.items() if number)
+    return [Part("upkeep", f"Upkeep: {counted}; see `hippo status`.")] if counted else []

@@ -1,0 +1,1 @@
+"""The commands that write: set-up, settings, notes and the brain's own commits."""

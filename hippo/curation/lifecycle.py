@@ -1,0 +1,122 @@
+"""What happens to a note after it is written: edited, superseded, retired, restored or deleted."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from hippo import files
+from hippo.errors import HippoError
+from hippo.git import worktree
+from hippo.ledger import tombstones
+from hippo.ledger.events import event_text, new_event
+from hippo.notes.note import Note, Status
+from hippo.search.indexes import Indexes
+from hippo.search.lookup import find_broken, find_note
+
+
+@dataclass(frozen=True)
+class NoteChange:
+    id: str
+    path: str
+    status: str
+    """The note's status afterwards; or `deleted`, or `broken` after an edit that does not parse."""
+    superseded_by: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def _set_keys(indexes: Indexes, note: Note, changes: Mapping[str, object]) -> None:
+    """In every twin: one left as it was would take the note's place."""
+    for path in (note.path, *note.twins):
+        indexes.holding(note).folder.set_keys(path, changes)
+
+
+def _locked_note(indexes: Indexes, typed: str) -> Note:
+    indexes.reread()
+    return find_note(indexes, typed)
+
+
+def _record(indexes: Indexes, kind: str, subject: str, data: Mapping[str, object], now: datetime) -> None:
+    by = worktree.user_name(indexes.store.repo) or "unknown"
+    event = new_event(kind, subject, data, by=by, now=now, seen=indexes.events.of_types(tombstones.TYPES))
+    files.write_text(indexes.store.path(event.path), event_text(event))
+
+
+def _standing(indexes: Indexes, note: Note) -> list[str]:
+    """The subjects of the tombstones that cover a lesson."""
+    buried = tombstones.buried(indexes.events.of_types(tombstones.TYPES))
+    return sorted(subject for subject, names in buried.items() if not names.isdisjoint(note.identities))
+
+
+def forget(indexes: Indexes, typed: str, now: datetime, *, delete: bool) -> NoteChange:
+    with indexes.store.lock(personal=find_note(indexes, typed).personal):
+        note = _locked_note(indexes, typed)
+        # The tombstone comes first: it alone keeps the lesson out, should the rest not happen.
+        if note.mined and not note.personal and not _standing(indexes, note):
+            merged = [f"commit:{sha}" for sha in note.commits[1:]]
+            data = {"note": note.id, "fingerprints": [*note.fingerprints, *merged]}
+            _record(indexes, tombstones.TOMBSTONE, f"commit:{note.commits[0]}", data, now)
+        if delete:
+            for path in (note.path, *note.twins):
+                indexes.holding(note).folder.delete(path)
+        else:
+            _set_keys(indexes, note, {"status": Status.RETIRED.value})
+    return NoteChange(
+        note.id, note.path, "deleted" if delete else Status.RETIRED, warnings=_named(indexes, note)
+    )
+
+
+def restore(indexes: Indexes, typed: str, now: datetime) -> NoteChange:
+    with indexes.store.lock(personal=find_note(indexes, typed).personal):
+        note = _locked_note(indexes, typed)
+        if note.status.active:
+            return NoteChange(note.id, note.path, note.status)
+        _set_keys(indexes, note, {"status": Status.CURRENT.value, "superseded_by": None})
+        for subject in _standing(indexes, note) if note.mined else ():
+            _record(indexes, tombstones.LIFTED, subject, {"note": note.id}, now)
+    return NoteChange(note.id, note.path, Status.CURRENT)
+
+
+def supersede(indexes: Indexes, old_typed: str, new_typed: str) -> NoteChange:
+    with indexes.store.lock(personal=find_note(indexes, old_typed).personal):
+        old, new = _locked_note(indexes, old_typed), find_note(indexes, new_typed)
+        if old.path == new.path:
+            raise HippoError("a note cannot supersede itself", "name two different notes")
+        if new.personal and not old.personal:
+            raise HippoError(
+                "a team note cannot name a personal note", "remember the new text without --personal first"
+            )
+        if not new.status.active:
+            raise HippoError(
+                f"{new.id} is {new.status}, so it cannot take another note's place",
+                f"restore it first: `hippo forget --undo {new.id}`",
+            )
+        _set_keys(indexes, old, {"status": Status.SUPERSEDED.value, "superseded_by": new.id})
+    return NoteChange(old.id, old.path, Status.SUPERSEDED, new.id, _named(indexes, old))
+
+
+def _named(indexes: Indexes, note: Note) -> tuple[str, ...]:
+    settings = indexes.store.settings
+    names = {note.id, note.path, indexes.holding(note).folder.name_of(note.path)}
+    named = names & {settings.entry_note, *settings.required_notes}
+    return (f"hippo.toml still requires {note.id}; take it out with `hippo config`",) * bool(named)
+
+
+def edit(indexes: Indexes, typed: str, editor: Callable[[Path], None]) -> NoteChange:
+    """A note that does not parse can be opened too, which is how it gets mended."""
+    broken = find_broken(indexes, typed)
+    before = None if broken else find_note(indexes, typed)
+    path = before.path if before else broken[0] if broken else ""
+    folder = next(index.folder for index in reversed(indexes.notes) if path.startswith(index.folder.prefix))
+    editor(folder.file(path))
+    indexes.reread()
+    warnings = tuple(problem for problem in indexes.problems() if problem.startswith(path))
+    after = next((note for index in indexes.notes for note in index.with_key("name", [path])), None)
+    if after is None:
+        return NoteChange(before.id if before else typed, path, "broken", warnings=warnings)
+    # Twins hold the old text, which would now come back as a note of its own.
+    if left := [twin for twin in (before.twins if before else ()) if twin not in (after.path, *after.twins)]:
+        with indexes.store.lock(personal=after.personal):
+            for twin in left:
+                folder.set_keys(twin, {"status": Status.SUPERSEDED.value, "superseded_by": after.id})
+    return NoteChange(after.id, path, after.status, after.superseded_by, warnings)

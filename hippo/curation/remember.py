@@ -1,0 +1,136 @@
+"""Writes a note that someone dictates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from hippo import files, times
+from hippo.curation.setup import ensure_set_up
+from hippo.errors import HippoError, Malformed
+from hippo.git import objects, worktree
+from hippo.notes import anchors, header
+from hippo.notes.anchors import Anchor
+from hippo.notes.folder import Folder, file_name, personal_folder, team_folder
+from hippo.notes.note import Note, Status, new_id
+from hippo.notes.parse import items, parse_note
+from hippo.plain import one_line
+from hippo.redact import redact_credentials
+from hippo.search.indexes import Indexes
+from hippo.store import Store
+
+
+class Dictation(NamedTuple):
+    text: str
+    title: str | None
+    tags: Sequence[str]
+    places: Sequence[str]
+    error: bool
+    pin: bool
+    scope: str | None
+    personal: bool
+
+
+@dataclass(frozen=True)
+class Remembered:
+    id: str
+    path: str
+    created: bool
+    """False when a note with this text was there already."""
+    updated: tuple[str, ...]
+    """The keys that changed in that note."""
+    redacted: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def remember(indexes: Indexes, said: Dictation, now: datetime) -> Remembered:
+    store = indexes.store
+    folder = personal_folder(store) if said.personal else team_folder(store)
+    if len(said.text) > files.MAX_BYTES:
+        raise HippoError("the text is larger than 1 MB", "keep what matters, or split it into several notes")
+    if not files.lf(said.text).strip():
+        raise HippoError("there is no text to remember", 'give it as an argument, or pipe it in with "-"')
+    kinds: list[str] = []
+
+    def clean(text: str) -> str:
+        redacted = redact_credentials(text)
+        kinds.extend(redacted.kinds)
+        return redacted.text
+
+    body = clean(files.lf(said.text)).strip("\n").rstrip()
+    if title := one_line(clean(said.title or "")):
+        body = f"# {title}\n\n{body}"
+    tags = [one_line(clean(tag)).removeprefix("#") for typed in said.tags for tag in items(typed)]
+    keys: dict[str, Any] = {
+        "type": "error" if said.error else None,
+        "tags": list(dict.fromkeys(filter(None, tags))),
+        "scope": one_line(clean(said.scope or "")),
+        "pinned": said.pin,
+        "files": [_anchor(store, place).stored() for place in dict.fromkeys(said.places)],
+    }
+    note_id = new_id()
+    origin = {
+        "created": times.iso(now),
+        "author": worktree.user_name(store.repo),
+        "project": store.repo.root.name if said.personal else None,
+    }
+    text = header.compose({"id": note_id, **keys, **origin}, body)
+    try:
+        note = parse_note(files.decode(text.encode("utf-8")), "", "note.md")
+    except Malformed as error:
+        raise HippoError(
+            f"the text cannot be a note: {error}", "change the text; nothing was written"
+        ) from None
+
+    warnings = [] if said.personal else ensure_set_up(store)
+    redacted = tuple(dict.fromkeys(kinds))
+    warnings += [f"credentials were redacted from the note: {', '.join(redacted)}"] * bool(redacted)
+    with store.lock(personal=said.personal):
+        index = indexes.personal if said.personal else indexes.team
+        if twins := index.with_key("identity", [note.text_key]) if index else []:
+            twin = twins[0]
+            updated = _add_to(folder, twin, note)
+            return Remembered(twin.id, twin.path, False, updated, redacted, tuple(warnings))
+        path = folder.create(file_name(note.title, note_id), text)
+    return Remembered(note_id, path, True, (), redacted, tuple(warnings))
+
+
+def _anchor(store: Store, place: str) -> Anchor:
+    try:
+        typed, span = anchors.split_place(place)
+    except Malformed as error:
+        raise HippoError(str(error), "write --file PATH or --file PATH:FIRST-LAST") from None
+    path = store.repo_path(typed)
+    file = store.path(path)
+    if file.is_file():
+        content = file.read_bytes() if span else b""
+    elif file.is_dir() and not span:
+        return Anchor(path)
+    elif (committed := next(objects.read_blobs(store.repo, [f"HEAD:{path}"]))) is not None:
+        content = committed  # A sparse checkout has it only in git.
+    else:
+        raise HippoError(f"there is no file {path} in this repository", "check the path after --file")
+    if span is None:
+        return Anchor(path)
+    lines = objects.lines_of(content)
+    if span[1] > len(lines):
+        raise HippoError(f"{path} has {len(lines)} lines, not {span[1]}", "give lines that are in the file")
+    return anchors.anchor_to(path, lines, span)
+
+
+def _add_to(folder: Folder, old: Note, new: Note) -> tuple[str, ...]:
+    """Saying it again makes the note current, and adds whatever came with it this time."""
+    typed = folder.keys(old.path)
+    changes: dict[str, object] = {}
+    if not old.status.active and not old.mined:
+        changes = {"status": Status.CURRENT.value, "superseded_by": None}
+    if tags := [tag for tag in new.tags if tag.casefold() not in map(str.casefold, old.tags)]:
+        changes["tags"] = [*items(typed.get("tags", [])), *tags]
+    if added := [anchor.stored() for anchor in new.files if anchor not in old.files]:
+        changes["files"] = [*items(typed.get("files", [])), *added]
+    for key in ("pinned", "scope", "type"):
+        if getattr(new, key) not in (getattr(Note, key), getattr(old, key)):
+            changes[key] = getattr(new, key)
+    if changes:
+        folder.set_keys(old.path, changes)
+    return tuple(key for key, value in changes.items() if value is not None)

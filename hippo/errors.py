@@ -1,0 +1,17 @@
+"""The one exception that leaves the library."""
+
+
+class HippoError(Exception):
+    """A failure that the user can act on: `message` says what is wrong, `hint` what to do next."""
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Malformed(ValueError):
+    """Stored text that cannot be read. The caller knows the file, and names it."""

@@ -1,0 +1,107 @@
+"""Reading, writing and hashing files, inside a boundary."""
+
+import os
+import time
+from pathlib import Path, PureWindowsPath
+
+from hippo.errors import Malformed
+
+MAX_BYTES = 1_000_000
+"""The largest note, event or settings file."""
+
+# File systems round times to as much as two seconds.
+_CLOCK_TICK_NS = 2_000_000_000
+
+
+def read_bytes(path: Path) -> bytes:
+    """Enough of the file to tell whether it is over the limit."""
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def decode(data: bytes) -> str:
+    """The text exactly as saved, byte-order mark and line ends included."""
+    if len(data) > MAX_BYTES:
+        raise Malformed("it is larger than 1 MB")
+    try:
+        text = data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Malformed(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+    if "\0" in text:
+        raise Malformed("it holds NUL bytes; save the file as UTF-8")
+    return text
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path))
+
+
+def lf(text: str) -> str:
+    """The text with LF line ends and no byte-order mark."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def stored_hash(text: str) -> str:
+    import hashlib
+
+    return "sha256:" + hashlib.sha256(lf(text).encode("utf-8", "replace")).hexdigest()
+
+
+def fingerprint(kind: str, text: str) -> str:
+    """A short name for a text, such as `patch:` and 16 hex digits."""
+    return f"{kind}:{stored_hash(text)[7:23]}"
+
+
+def write_text(path: Path, text: str) -> None:
+    """Readers see the old file or the new one, never a part."""
+    data = text.encode("utf-8")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            temporary.chmod(path.stat().st_mode)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def relative_path(typed: str) -> str:
+    """A stored path in its one spelling. Refuses one that could leave the folder it is relative to."""
+    parts = [part for part in typed.strip().replace("\\", "/").split("/") if part not in ("", ".")]
+    if PureWindowsPath(typed.strip()).anchor or ".." in parts or "\0" in typed:
+        raise Malformed(f"{typed!r} leaves the repository")
+    if any(part.lower().rstrip(". ") in (".git", "git~1") for part in parts):
+        raise Malformed(f"{typed!r} is inside .git")
+    if not parts:
+        raise Malformed(f"{typed!r} names no file or folder inside the repository")
+    return "/".join(parts)
+
+
+def inside(root: Path, relative: str) -> Path:
+    """The real location of a path under `root`. Refuses a symbolic link that leads out, or into .git."""
+    real = Path(os.path.realpath(root / relative))
+    if not real.is_relative_to(root) or ".git" in (part.lower() for part in real.relative_to(root).parts):
+        raise Malformed(f"{relative} leads outside the repository through a symbolic link")
+    return real
+
+
+def is_under(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder + "/")
+
+
+def settled(*times_ns: int) -> bool:
+    """Whether a further change to a file with these times is sure to give it new ones."""
+    now = time.time_ns()
+    return all(abs(now - stamp) > _CLOCK_TICK_NS for stamp in times_ns)
+
+
+def template(name: str) -> str:
+    """A file from `templates/`, which a wheel carries inside the package and a checkout beside it."""
+    package = Path(__file__).parent
+    folder = package / "templates" if (package / "templates").is_dir() else package.parent / "templates"
+    return lf(read_text(folder / name))

@@ -1,0 +1,1 @@
+"""Objects, refs, log, blame and commits. Knows nothing of memory."""

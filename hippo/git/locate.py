@@ -1,0 +1,69 @@
+"""Finds the repository and HEAD with one plain `git rev-parse`, and no third-party import."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from hippo.errors import HippoError
+
+# git sets these for its hooks. They would point a command for any other repository at the wrong one.
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+
+
+class Repo(NamedTuple):
+    root: Path
+    git_dir: Path
+    common_dir: Path
+    index_file: Path
+    """Inside a hook of `git commit -a` or `git commit PATH`, the temporary index."""
+    head: str | None
+    """None before the first commit."""
+
+    def shallow_commits(self) -> frozenset[str]:
+        """The commits at which a shallow clone's history is cut."""
+        path = self.common_dir / "shallow"
+        return frozenset(path.read_text(encoding="ascii").split()) if path.exists() else frozenset()
+
+    def require_head(self) -> str:
+        if self.head is None:
+            raise HippoError("this repository has no commits yet", "make a commit, then run this again")
+        return self.head
+
+
+def locate(start: Path | None) -> Repo:
+    """The repository that holds `start`, or with None the one that git would use here."""
+    if start is not None and not start.is_dir():
+        raise HippoError(f"{start} is not a folder", "name a folder inside a git repository")
+    env = {**os.environ, "LC_ALL": "C"}
+    if start is not None or "GIT_WORK_TREE" not in env or "GIT_DIR" not in env:
+        env = {name: value for name, value in env.items() if name not in _LOCATING}
+    command = ["git", "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir"]
+    command += ["--git-common-dir", "--quiet", "--verify", "HEAD"]
+    try:
+        done = subprocess.run(
+            command, cwd=start, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False
+        )
+    except FileNotFoundError:
+        raise HippoError("git is not installed, or not on PATH", "install git 2.34 or later") from None
+    lines = os.fsdecode(done.stdout).removesuffix("\n").split("\n")
+    if len(lines) < 3:
+        raise _refusal(os.fsdecode(done.stderr).strip())
+    if lines[0].startswith("--"):
+        raise HippoError("this git is too old for hippo", "install git 2.34 or later")
+    root, git_dir, common_dir = (Path(os.path.realpath(line)) for line in lines[:3])
+    index_file = Path(os.path.realpath(os.environ.get("GIT_INDEX_FILE") or git_dir / "index"))
+    if index_file.parent != git_dir:
+        index_file = git_dir / "index"
+    return Repo(root, git_dir, common_dir, index_file, lines[3] if len(lines) > 3 else None)
+
+
+def _refusal(reason: str) -> HippoError:
+    if "not a git repository" in reason:
+        return HippoError("this is not a git repository", "change to a clone, or run `git init` here")
+    if "work tree" in reason:
+        return HippoError(
+            "there is no work tree here", "run hippo in a checkout, not in a bare repository or in .git"
+        )
+    first = reason.partition("\n")[0].removeprefix("fatal: ")
+    return HippoError(f"git cannot open this repository: {first}", "run `git status` for git's own advice")

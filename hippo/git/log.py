@@ -1,0 +1,60 @@
+"""Commits and the files that they changed, read through plumbing that no user setting reshapes."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hippo.git import runner
+from hippo.git.locate import Repo
+
+_FORMAT = "%x00".join(["%H", "%P", "%at", "%ct", "%an", "%ae", "%B"])
+
+
+class Change(NamedTuple):
+    status: str
+    """A, D, M, R or T, as git prints it."""
+    path: str
+    old_path: str | None = None
+
+
+class LogEntry(NamedTuple):
+    sha: str
+    parents: tuple[str, ...]
+    authored: int
+    committed: int
+    author: str
+    email: str
+    message: str
+    changes: tuple[Change, ...]
+
+
+def rev_list(repo: Repo, *revisions: str) -> list[str]:
+    """Parents before their children."""
+    listed = "".join(f"{revision}\n" for revision in revisions)
+    return runner.run(repo, "rev-list", "--topo-order", "--reverse", "--stdin", stdin=listed).split()
+
+
+def resolve(repo: Repo, revision: str) -> str | None:
+    return runner.ask(repo, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+
+def read_log(repo: Repo, shas: Sequence[str]) -> Iterator[LogEntry]:
+    """A merge's changes are those against its first parent."""
+    if not shas:
+        return
+    # Comparing contents would make a partial clone download them, one commit at a time.
+    partial = any((repo.common_dir / "objects" / "pack").glob("*.promisor"))
+    args = ["diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--name-status", "-l1000"]
+    args += ["-M100%" if partial else "-M", "--diff-merges=first-parent", "--encoding=UTF-8"]
+    with runner.stream(repo, *args, f"--format={_FORMAT}", stdin="\n".join([*shas, ""]).encode()) as output:
+        fields = map(runner.text, runner.split(output, b"\0"))
+        field = next(fields, "")
+        while field:
+            sha = field
+            parents, authored, committed, author, email, message = (next(fields, "") for _ in range(6))
+            changes = []
+            # A status is a capital letter, and the next commit's id never starts with one.
+            while (field := next(fields, "").lstrip("\n"))[:1].isupper():
+                old_path = next(fields, "") if field[0] == "R" else None
+                changes.append(Change(field[0], next(fields, ""), old_path))
+            times = (int(authored or 0), int(committed or 0))
+            yield LogEntry(sha, tuple(parents.split()), *times, author, email, message, tuple(changes))

@@ -1,0 +1,30 @@
+"""Files as they are in a commit."""
+
+from collections.abc import Iterator, Sequence
+
+from hippo.git import runner
+from hippo.git.locate import Repo
+
+
+def tree_files(repo: Repo, commit: str, *folders: str) -> dict[str, str]:
+    """The blob id of each regular file, by path. Links and submodules are left out."""
+    entries = runner.run(repo, "ls-tree", "-r", "-z", "--full-tree", commit, "--", *folders).split("\0")
+    listed = (entry.split("\t", 1) for entry in entries if entry.startswith("100"))
+    return {path: info.split()[2] for info, path in listed}
+
+
+def read_blobs(repo: Repo, names: Sequence[str]) -> Iterator[bytes | None]:
+    """The bytes of each blob id or `commit:path`, in order; None for one that is not a file."""
+    if not names:
+        return
+    listed = "".join((name if "\n" not in name else "") + "\n" for name in names)
+    with runner.stream(repo, "cat-file", "--batch", "--buffer", stdin=listed.encode()) as output:
+        while header := output.readline().split():
+            data = output.read(int(header[-1]) + 1)[:-1] if header[-1].isdigit() else None
+            yield data if data is not None and header[-2] == b"blob" else None
+
+
+def lines_of(data: bytes) -> list[str]:
+    """Lines as git numbers them."""
+    content = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return content.removesuffix("\n").split("\n") if content else []

@@ -1,0 +1,104 @@
+"""Runs the user's own git through GitPython, with an environment that names one repository."""
+
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import IO, Any
+
+from hippo.errors import HippoError
+from hippo.git.locate import Repo
+
+
+class GitError(HippoError):
+    def __init__(self, command: str, reason: str) -> None:
+        lines = [line for line in reason.splitlines() if line.startswith(("fatal:", "error:"))]
+        self.reason = (lines or reason.splitlines() or ["no reason given"])[0].split(": ", 1)[-1]
+        super().__init__(f"git {command} failed: {self.reason}", "check the repository with `git status`")
+
+
+def _environment(repo: Repo) -> dict[str, str]:
+    # GitPython can add to the inherited environment but not remove from it, so each is set outright.
+    return {
+        "GIT_DIR": str(repo.git_dir),
+        "GIT_WORK_TREE": str(repo.root),
+        "GIT_COMMON_DIR": str(repo.common_dir),
+        "GIT_OBJECT_DIRECTORY": str(repo.common_dir / "objects"),
+        "GIT_INDEX_FILE": str(repo.index_file),
+        "GIT_LITERAL_PATHSPECS": "1",
+        "GIT_OPTIONAL_LOCKS": "0",
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_DIFF_OPTS": "",
+        "GIT_FLUSH": "0",
+    }
+
+
+@contextmanager
+def stream(
+    repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> Iterator[IO[bytes]]:
+    """git's output as it comes. The caller reads to the end; a failure is raised after that."""
+    from git.cmd import Git
+
+    # Input comes from a file, so that neither side can block on a full pipe.
+    with tempfile.TemporaryFile() as source:
+        source.write(stdin)
+        source.seek(0)
+        runner: Any = Git(repo.root)
+        handle = runner.execute(
+            ["git", "-c", "core.quotepath=false", *args],
+            istream=source,
+            as_process=True,
+            env={**_environment(repo), **(env or {})},
+        )
+        with handle.proc as process, _collected(process.stderr) as complaints:
+            try:
+                yield process.stdout
+            except BaseException:
+                process.kill()
+                raise
+        if process.returncode:
+            raise GitError(args[0], text(b"".join(complaints)))
+
+
+@contextmanager
+def _collected(pipe: IO[bytes]) -> Iterator[list[bytes]]:
+    """Drains a pipe in the background: a long log can warn more than a pipe holds."""
+    chunks: list[bytes] = []
+    reader = threading.Thread(target=lambda: chunks.append(pipe.read()), daemon=True)
+    reader.start()
+    try:
+        yield chunks
+    finally:
+        reader.join()
+
+
+def run_bytes(repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    with stream(repo, *args, stdin=stdin, env=env) as output:
+        return output.read()
+
+
+def run(repo: Repo, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
+    return text(run_bytes(repo, *args, stdin=stdin.encode("utf-8"), env=env)).removesuffix("\n")
+
+
+def ask(repo: Repo, *args: str) -> str | None:
+    """The answer to a question that git may answer with a failure."""
+    try:
+        return run(repo, *args)
+    except GitError:
+        return None
+
+
+def text(data: bytes) -> str:
+    return data.decode("utf-8", "replace")
+
+
+def split(output: IO[bytes], separator: bytes) -> Iterator[bytes]:
+    """The pieces between one-byte separators, without holding the whole output."""
+    rest = b""
+    while chunk := output.read(1 << 16):
+        *pieces, rest = (rest + chunk).split(separator)
+        yield from pieces
+    if rest:
+        yield rest

@@ -1,0 +1,76 @@
+"""What state the checkout is in."""
+
+from typing import NamedTuple
+
+from hippo.git import runner
+from hippo.git.locate import Repo
+
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
+
+
+class Pending(NamedTuple):
+    path: str
+    staged: str
+    """The two letters of `git status --porcelain`."""
+    unstaged: str
+
+    @property
+    def partly_staged(self) -> bool:
+        """The index holds a version that is neither HEAD's nor the work tree's."""
+        return self.staged not in " ?" and self.unstaged != " "
+
+
+def pending(repo: Repo, *paths: str) -> list[Pending]:
+    args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"]
+    entries = runner.run(repo, *args, "--", *paths).split("\0")
+    return [Pending(entry[3:], entry[0], entry[1]) for entry in entries if entry]
+
+
+def branch(repo: Repo) -> str | None:
+    ref = runner.ask(repo, "symbolic-ref", "--quiet", "HEAD")
+    return ref.removeprefix("refs/heads/") if ref else None
+
+
+def default_branch(repo: Repo) -> str | None:
+    """The full ref of the branch that work is merged into, as far as this clone can tell."""
+    refs = ["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master", "refs/heads/trunk"]
+    listed = runner.run(repo, "for-each-ref", "--format=%(refname) %(symref)", *refs)
+    found = {names[0]: names[-1] for names in map(str.split, listed.splitlines())}
+    return next((found[ref] for ref in refs if ref in found), None)
+
+
+def changed_since(repo: Repo, ref: str) -> list[str]:
+    """The paths that HEAD has changed since it left `ref`."""
+    args = ["diff-tree", "-r", "-z", "--name-only", "--merge-base", ref, "HEAD"]
+    return [path for path in (runner.ask(repo, *args) or "").split("\0") if path]
+
+
+def operation_in_progress(repo: Repo) -> str | None:
+    return next((name for marker, name in _OPERATIONS.items() if (repo.git_dir / marker).exists()), None)
+
+
+def is_ignored(repo: Repo, path: str) -> bool:
+    try:
+        # check-ignore takes plain paths, and refuses to be told so.
+        runner.run(repo, "check-ignore", "--quiet", "--", path, env={"GIT_LITERAL_PATHSPECS": "0"})
+    except runner.GitError:
+        return False
+    return True
+
+
+def left_out(repo: Repo, folder: str) -> bool:
+    """Whether a sparse checkout omits any tracked file in the folder."""
+    entries = runner.run(repo, "ls-files", "-t", "-z", "--", folder).split("\0")
+    return any(entry.startswith("S ") and not (repo.root / entry[2:]).exists() for entry in entries)
+
+
+def user_name(repo: Repo) -> str | None:
+    ident = runner.ask(repo, "var", "GIT_AUTHOR_IDENT")
+    return ident.partition(" <")[0] if ident else None

@@ -1,0 +1,53 @@
+"""Counts, problems and uncommitted brain files."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from hippo import times
+from hippo.curation.pending import pending_files
+from hippo.curation.setup import ignored_warning
+from hippo.notes.note import Status
+from hippo.search.indexes import Indexes
+
+
+@dataclass(frozen=True)
+class BrainStatus:
+    set_up: bool
+    notes_dir: str
+    notes: int
+    """Active team notes, lessons included."""
+    lessons: int
+    pinned: int
+    retired: int
+    superseded: int
+    personal: int
+    events: int
+    commits: int
+    overdue: tuple[str, ...]
+    dangling_links: tuple[str, ...]
+    uncommitted: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def status(indexes: Indexes, now: datetime) -> BrainStatus:
+    store, team = indexes.store, indexes.team
+    counts = team.counts()
+    active = [(mined, pinned, number) for name, mined, pinned, number in counts if Status(name).active]
+    personal = indexes.personal.counts() if indexes.personal else []
+    ignored = ignored_warning(store) if store.set_up else []
+    return BrainStatus(
+        set_up=store.set_up,
+        notes_dir=store.settings.notes_dir,
+        notes=sum(number for *_, number in active),
+        lessons=sum(number for mined, _, number in active if mined),
+        pinned=sum(number for _, pinned, number in active if pinned),
+        retired=sum(number for name, *_, number in counts if name == Status.RETIRED),
+        superseded=sum(number for name, *_, number in counts if name == Status.SUPERSEDED),
+        personal=sum(number for name, *_, number in personal if Status(name).active),
+        events=indexes.events.count(),
+        commits=indexes.commits.count(),
+        overdue=tuple(note.id for note in team.overdue(times.iso(now))),
+        dangling_links=tuple(f"{path}: {link}" for path, link in team.dangling_links()),
+        uncommitted=tuple(dict.fromkeys(entry.path for entry in pending_files(store))),
+        warnings=(*indexes.problems(), *ignored, *indexes.commits.warnings()),
+    )

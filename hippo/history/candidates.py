@@ -1,0 +1,157 @@
+"""Commits that may hold a lesson, and how much each is worth.
+
+A message is cheap to judge and a diff is not, so each commit gets a first figure from its message, and
+only the most promising have their diffs read. The weights are judgement, not fitted to any history.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hippo.git.diffs import FileDiff, commit_diffs
+from hippo.history import cues, evidence, kinds, prose
+from hippo.history.graph import Graph
+from hippo.history.kinds import Kind
+from hippo.history.prose import Statement
+from hippo.history.roles import Role, main_role, role_of
+from hippo.history.survival import Head
+from hippo.notes.anchors import Anchor
+from hippo.search.commit_index import Commit, CommitIndex
+
+# A change past these is many changes, and no one lesson.
+_MAX_FILES = 40
+_MAX_LINES = 800
+_MAX_MERGED = 20
+_ROLE_WEIGHT = {Role.CODE: 1.0, Role.BUILD: 0.5, Role.TEST: 0.4}
+_KIND_WEIGHT = {Kind.FIX: 1.0, Kind.REVERT: 1.0, Kind.REFACTOR: 0.7}
+
+
+class Candidate(NamedTuple):
+    commit: Commit
+    kind: Kind
+    statements: list[Statement]
+    promise: float
+
+
+class Study(NamedTuple):
+    """A candidate whose diff has been read, and that has something to teach."""
+
+    commit: Commit
+    kind: Kind
+    statements: list[Statement]
+    merged: list[Commit]
+    core: list[FileDiff]
+    tests: list[FileDiff]
+    changelog: str
+    comment: str
+    anchors: list[Anchor]
+    patch: str
+    worth: float
+
+    @property
+    def identities(self) -> set[str]:
+        return {self.patch, *(name for commit in (self.commit, *self.merged) for name in commit.identities)}
+
+
+def _depth(text: str, enough: int) -> float:
+    """From 0 to about 1: how much is said, and how much of it is failure, cause and rule."""
+    return (
+        0.35 * min(cues.word_count(text), enough) / enough
+        + 0.08 * min(cues.distinct(cues.PROBLEM, text), 3)
+        + 0.11 * min(cues.distinct(cues.REASON, text), 3)
+        + 0.05 * min(cues.distinct(cues.RULE, text), 2)
+    )
+
+
+def _weight(commit: Commit, kind: Kind, role: Role, said: str, graph: Graph) -> float:
+    oldest, newest = graph.commits[0].authored, graph.commits[-1].committed
+    recency = min(max((commit.authored - oldest) / max(newest - oldest, 1), 0), 1)
+    return (
+        _ROLE_WEIGHT[role]
+        * _KIND_WEIGHT[kind]
+        * (0.85 + 0.15 * recency)
+        * (1.2 if cues.SEVERE.search(f"{commit.title} {said}") else 1)
+        * (0.6 if cues.SLIGHT.search(commit.title) else 1)
+        # An essay is cut short in the lesson, and is often about several things.
+        * (0.8 if cues.word_count(said) > 300 else 1)
+    )
+
+
+def candidate(commit: Commit, commits: CommitIndex, graph: Graph, head: Head) -> Candidate | None:
+    if commit.sha in graph.reverted_by or not commit.parents:
+        return None
+    paths = commits.paths(commit)
+    targets = graph.reverts.get(commit.sha, [])
+    kind = kinds.kind_of(commit, paths, reverts=bool(targets))
+    role = main_role(paths)
+    if kind is None or role is None or len(paths) > _MAX_FILES:
+        return None
+    # Taking back a revert, or a version bump, is not an approach that failed.
+    if kind is Kind.REVERT and targets and all(t.sha in graph.reverts or kinds.is_noise(t) for t in targets):
+        return None
+    statements = prose.statements(commit.title, commit.body)
+    said = prose.spoken(statements)
+    roles = [role_of(path) for path in paths]
+    alive = any(head.name_now(path, commit) for path in paths if role_of(path) is role)
+    promise = 0.05 + _depth(said, 70) + 0.25 * (Role.CHANGELOG in roles) + 0.15 * (Role.TEST in roles)
+    promise *= _weight(commit, kind, role, said, graph) * (1 if alive else 0.2) / (1 + roles.count(role) / 10)
+    return Candidate(commit, kind, statements, promise)
+
+
+def studies(batch: Sequence[Candidate], commits: CommitIndex, graph: Graph, head: Head) -> Iterator[Study]:
+    diffs = dict(commit_diffs(commits.repo, [each.commit.sha for each in batch]))
+    cores = {sha: evidence.core(changed) for sha, changed in diffs.items()}
+    head.load(head.name_now(diff.path, each.commit) for each in batch for diff in cores[each.commit.sha])
+    for each in batch:
+        if study := _study(each, diffs[each.commit.sha], cores[each.commit.sha], graph, head):
+            yield study
+
+
+def _study(
+    each: Candidate, diffs: list[FileDiff], core: list[FileDiff], graph: Graph, head: Head
+) -> Study | None:
+    commit, lines = each.commit, sum(map(evidence.size, core))
+    merged = graph.brought_by(commit)
+    survival = head.survival(commit, core)
+    if not core or lines > _MAX_LINES or len(merged) > _MAX_MERGED or survival.undone:
+        return None
+    if any(part.sha in graph.reverted_by and graph.reverted_by[part.sha] not in merged for part in merged):
+        return None
+    said = prose.spoken(each.statements)
+    changelog, comment = evidence.changelog_entry(diffs), evidence.explaining_comment(core)
+    role = role_of(core[0].path)
+    tests = evidence.guarding_tests(diffs) if role is not Role.TEST and each.kind is not Kind.REVERT else []
+    if not _says_enough(each, said, f"{changelog} {comment}", core, bool(tests), graph):
+        return None
+
+    worth = (
+        0.03 + _depth(said, 70) + 0.4 * _depth(changelog, 30) + 0.5 * _depth(comment, 35) + 0.12 * bool(tests)
+    )
+    worth *= _weight(commit, each.kind, role, said, graph) * (0.3 + 0.7 * math.sqrt(survival.share))
+    worth /= 1 + lines / 250 + (len(core) - 1) / 15
+    # Where a merge and its commit say as much, the commit is the better thing to cite.
+    worth *= 0.95 if merged else 1
+    anchors = head.anchors(commit, core)
+    patch = evidence.patch_fingerprint(diffs)
+    worth *= 1 if anchors else 0.4
+    return Study(
+        commit, each.kind, each.statements, merged, core, tests, changelog, comment, anchors, patch, worth
+    )
+
+
+def _says_enough(
+    each: Candidate, said: str, shown: str, core: list[FileDiff], tested: bool, graph: Graph
+) -> bool:
+    """A subject line alone is not a lesson. `shown` is the prose in the diff."""
+    title = kinds.summary(each.commit.title)
+    if each.kind is Kind.REFACTOR:
+        return cues.word_count(said) >= 10
+    if each.kind is Kind.REVERT:
+        return (
+            cues.word_count(said) >= 3 or each.commit.sha in graph.reverts or bool(cues.REASON.search(title))
+        )
+    news = set(shown.lower().split()) - set(title.lower().split())
+    if cues.word_count(said) >= 5 or len(news) >= 7:
+        return True
+    # The test and a change short enough to quote can say what a terse author did not.
+    return tested and cues.word_count(title) >= 5 and bool(evidence.excerpt(core[0]))

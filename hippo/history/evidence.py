@@ -1,0 +1,137 @@
+"""What a commit's diff says about it: changelog entries, comments, tests and the heart of the change."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from hippo import files
+from hippo.git.diffs import FileDiff, Hunk
+from hippo.history import cues
+from hippo.history.lines import has_comment_mark, is_comment, only_layout, substance
+from hippo.history.roles import Role, main_role, role_of
+
+_EXCERPT_LINES = 14
+_IMPORT = re.compile(r"\s*(?:import|from \S+ import|use |#\s*include|require|using )")
+
+
+def core(diffs: Sequence[FileDiff]) -> list[FileDiff]:
+    """The files where the change itself is, most changed first."""
+    changed = [diff for diff in diffs if any(_is_real(diff, hunk) for hunk in diff.hunks)]
+    role = main_role([diff.path for diff in changed])
+    return sorted((diff for diff in changed if role_of(diff.path) is role), key=lambda diff: -size(diff))
+
+
+def _is_real(diff: FileDiff, hunk: Hunk) -> bool:
+    if not only_layout(hunk.removed, hunk.added):
+        return True
+    # Where indentation is syntax, moving a line in or out of a block is a change.
+    moved = len(hunk.removed) == len(hunk.added) <= 6 and diff.path.endswith((".py", ".yml", ".yaml"))
+    pairs = zip(hunk.removed, hunk.added, strict=False)
+    return moved and all(old.lstrip() == new.lstrip() and not is_comment(old) for old, new in pairs)
+
+
+def size(diff: FileDiff) -> int:
+    return sum(bool(line.strip()) and not is_comment(line) for line in diff.added + diff.removed)
+
+
+def patch_fingerprint(diffs: Sequence[FileDiff]) -> str:
+    """The same for a commit and its rebased, squashed or cherry-picked copy, however git aligns the diff."""
+    net: Counter[str] = Counter()
+    for diff in diffs:
+        if role_of(diff.path) is not Role.BRAIN:
+            net.update(f"{diff.path}\t{line.rstrip()}" for line in diff.added)
+            net.subtract(f"{diff.path}\t{line.rstrip()}" for line in diff.removed)
+    # A change that only reorders lines nets to nothing, and is known by the lines that moved.
+    kept = {line: number for line, number in net.items() if number} or net
+    return files.fingerprint("patch", "".join(f"{number}\t{line}\n" for line, number in sorted(kept.items())))
+
+
+def changelog_entry(diffs: Sequence[FileDiff]) -> str:
+    """The entry that the commit added. A commit that adds many is gathering other commits' news."""
+    entries: list[str] = []
+    for diff in diffs:
+        if role_of(diff.path) is Role.CHANGELOG:
+            for hunk in diff.hunks:
+                lines = [
+                    line for line in hunk.added if re.search("[a-z]{3}.* ", line) and line[0] not in "#="
+                ]
+                if not hunk.removed and (
+                    diff.old_path is None or any(re.match(r"\s*[*-] ", x) for x in lines)
+                ):
+                    entries += re.split(r"(?m)^\s*[*-] +", "\n".join(lines))
+    entries = [entry for entry in entries if entry.strip()]
+    text = " ".join(" ".join(entries).split()) if len(entries) <= 2 else ""
+    text = re.sub(r"[{:](?:issue|pr|gh)[}:]`(\d+)`", r"#\1", text)
+    text = re.sub(r"(?:[ ,]+#\d+)+$|(?:-- by )?[{:]user[}:]`[^`]*`[,.]?", "", text)
+    text = re.sub(r"[{:][\w:]+[}:]`[~!]?([^`<]*?)(?: ?<[^`]*>)?`", r"`\1`", text)
+    return text.replace("``", "`").strip()
+
+
+def _comments(hunk: Hunk) -> Iterator[str]:
+    inside = False
+
+    def commented(line: str) -> bool:
+        nonlocal inside
+        found = inside or has_comment_mark(line)
+        inside = found and (inside or line.lstrip().startswith("/*")) and "*/" not in line
+        return found
+
+    for found, lines in groupby(hunk.added, commented):
+        block = list(lines)
+        # Documentation comments describe an interface; they do not say why the code is as it is.
+        if found and not block[0].lstrip().startswith(("///", "//!", "/**", "#:", "* ")):
+            bare = (re.sub(r"^\s*(?:#+|//+|/\*+|\*+|--|;;|dnl)|\*+/\s*$", "", line) for line in block)
+            yield " ".join(" ".join(bare).split())
+
+
+def explaining_comment(diffs: Sequence[FileDiff]) -> str:
+    """The added comment that gives the most reason."""
+    before = " ".join(
+        word for diff in diffs for line in diff.removed for word in line.strip(" \t#/*").split()
+    )
+    comments = [
+        comment
+        for diff in diffs
+        for hunk in diff.hunks
+        for comment in _comments(hunk)
+        if 7 <= cues.word_count(comment) <= 120
+        and comment[:40] not in before
+        and (not hunk.removed or not comment[0].islower())
+        and not re.search(r"(?i)copyright|licen[sc]e|\btodo\b|\bfixme\b|[;{]$", comment)
+    ]
+
+    def reasons(comment: str) -> int:
+        return sum(cues.distinct(cue, comment) for cue in (cues.REASON, cues.RULE, cues.PROBLEM))
+
+    return max(filter(reasons, comments), key=reasons, default="")
+
+
+def guarding_tests(diffs: Sequence[FileDiff]) -> list[FileDiff]:
+    """Test files that gained something, and source files that gained a test of their own."""
+    found = [
+        diff
+        for diff in diffs
+        if (role_of(diff.path) is Role.TEST and len(substance(diff.added)) > len(substance(diff.removed)))
+        or "#[test]" in map(str.strip, diff.added)
+    ]
+    return [diff for diff in found if not re.search(r"(?i)makefile|conftest|cmakelists", diff.path)]
+
+
+def telling_hunks(diff: FileDiff) -> list[Hunk]:
+    """The hunks that change what the code does, as against its imports, comments and layout."""
+    real = [hunk for hunk in diff.hunks if _is_real(diff, hunk)]
+    return [h for h in real if not all(map(_IMPORT.match, filter(str.strip, h.removed + h.added)))] or real
+
+
+def excerpt(diff: FileDiff) -> str:
+    """The change, if it is short enough to take in at a glance."""
+    shown: list[tuple[str, str]] = []
+    for hunk in telling_hunks(diff):
+        lines = [("-", line) for line in hunk.removed] + [("+", line) for line in hunk.added]
+        code = [(sign, line.expandtabs(4)) for sign, line in lines if line.strip() and not is_comment(line)]
+        shown += [("", "")] * bool(shown and code) + code
+    if len(shown) > _EXCERPT_LINES or any(len(line) > 200 for _, line in shown):
+        return ""
+    margin = min((len(line) - len(line.lstrip()) for sign, line in shown if sign), default=0)
+    return "\n".join(f"{sign} {line[margin:].rstrip()}" if sign else "  ..." for sign, line in shown)

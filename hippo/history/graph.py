@@ -1,0 +1,89 @@
+"""The history as a whole: which commit a message names, what a merge brought, and what was taken back."""
+
+import heapq
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from hippo.history.kinds import REVERT_TITLE
+from hippo.search.commit_index import Commit
+
+_REVERTS = re.compile(
+    r"(?i)\b(?:reverts?|reverting|backs? out|backed out|undoes)\b:?\s+(?:the\s+)?(?:commits?|changeset)?\s*"
+    r"((?:[0-9a-f]{7,64}\b(?:,?\s+(?:and\s+)?)?)+)"
+)
+_PULL_REQUEST = re.compile(r"\([#!](\d+)\)$")
+
+
+class Graph:
+    def __init__(self, commits: Sequence[Commit]) -> None:
+        """`commits` has parents before their children."""
+        self.commits = commits
+        self.by_sha = {commit.sha: commit for commit in commits}
+        self._shas = sorted(self.by_sha)
+        self.reverts: dict[str, list[Commit]] = {}
+        """What each revert names as taken back."""
+        titled: dict[str, Commit] = {}
+        for commit in commits:
+            if targets := self._targets(commit, titled):
+                self.reverts[commit.sha] = targets
+            titled[commit.title] = commit
+            if number := _PULL_REQUEST.search(commit.title):
+                titled[f"#{number[1]}"] = titled[commit.title[: number.start()].strip()] = commit
+        self.reverted_by: dict[str, Commit] = {}
+        """For each commit that stands reverted, the revert. Reverting a revert makes it stand no more."""
+        for commit in reversed(commits):
+            if commit.sha not in self.reverted_by:
+                for target in self.reverts.get(commit.sha, ()):
+                    for undone in (target, *self.brought_by(target)):
+                        self.reverted_by.setdefault(undone.sha, commit)
+
+    def named(self, prefix: str, before: Commit) -> Commit | None:
+        """The one earlier commit whose id starts so."""
+        prefix = prefix.lower()
+        start = bisect_left(self._shas, prefix)
+        found = [self.by_sha[sha] for sha in self._shas[start : start + 2] if sha.startswith(prefix)]
+        return found[0] if len(found) == 1 and found[0].n < before.n else None
+
+    def _targets(self, commit: Commit, titled: dict[str, Commit]) -> list[Commit]:
+        text = f"{commit.title}\n{commit.body}"
+        lowered = text.lower()
+        if "revert" not in lowered and "back" not in lowered and "undoes" not in lowered:
+            return []
+        prefixes = [
+            sha for listed in _REVERTS.findall(text) for sha in re.findall("[0-9a-f]{7,}", listed.lower())
+        ]
+        targets = [target for prefix in prefixes if (target := self.named(prefix, commit))]
+        if targets or not REVERT_TITLE.match(commit.title):
+            return list(dict.fromkeys(targets))
+        # After a rebase or squash the id in the message is gone, but the title or number still tells.
+        names = re.findall(r'^\w+:? "(.*)"', commit.title) + re.findall(r"(?i)^revert: *(.*)", commit.title)
+        names += re.findall(r"(?i)\breverts?:? (?:PR )?[\w./-]*(#\d+)", text)
+        return [titled[name] for name in names if name in titled][:1]
+
+    def brought_by(self, merge: Commit) -> list[Commit]:
+        """The commits that a merge added to its first parent, newest first."""
+        if not merge.is_merge:
+            return []
+        mainline = {sha: sha == merge.parents[0] for sha in merge.parents if sha in self.by_sha}
+        waiting = [(-self.by_sha[sha].n, sha) for sha in mainline]
+        heapq.heapify(waiting)
+        brought = []
+        while not all(mainline[sha] for _, sha in waiting):
+            commit = self.by_sha[heapq.heappop(waiting)[1]]
+            if not mainline[commit.sha]:
+                brought.append(commit)
+            for parent in commit.parents:
+                if parent in self.by_sha:
+                    if parent not in mainline:
+                        heapq.heappush(waiting, (-self.by_sha[parent].n, parent))
+                    mainline[parent] = mainline.get(parent, False) or mainline[commit.sha]
+        return brought
+
+    def ancestors(self, shas: set[str]) -> set[str]:
+        """These commits, and all that they descend from."""
+        found = set(shas)
+        for commit in reversed(self.commits):
+            if commit.sha in found:
+                found.update(commit.parents)
+        return found

@@ -1,0 +1,96 @@
+"""Whether a commit is a fix, a revert, a refactor or none of these, in any style of message."""
+
+import re
+from enum import StrEnum
+
+from hippo.history import cues
+from hippo.history.roles import main_role
+from hippo.search.commit_index import Commit
+
+
+class Kind(StrEnum):
+    FIX = "fix"
+    REVERT = "revert"
+    REFACTOR = "refactor"
+
+
+_CONVENTIONAL = re.compile(
+    r"(fix|bugfix|hotfix|bug|security|feat|feature|docs?|style|refactor|perf|tests?|build|ci|chore|deps|release|revert)"
+    r"(?:\(([^)]*)\))?!?: *",
+    re.IGNORECASE,
+)
+_AREA = re.compile(r"(?:\[[^\]]{1,40}\] *|[\w./*,+-]{1,40}(?:, [\w./+-]+)*: +)+")
+_VERSION = r"v?\d+\.\d+[\w.+-]*"
+_NOISE = re.compile(
+    r"\btypos?\b|\b(?:mis)?spelling\b|\bgrammar\b|\bcopyright\b|\bchange ?log\b|\brelease[- ]notes\b|\bautoupdate\b"
+    rf"|^(?:bump|bumped|upgrade|upgraded|update|updated|pin|unpin)\b.*(?:\b(?:to|from) {_VERSION}|\bto v?\d+$|@\d)"
+    r"|^bump\b|^(?:upgrade|update)d? (?:\w+ )?(?:deps|dependenc|requirements|lock ?file|submodule|pre-commit)"
+    rf"|^(?:prepare |start |cut )?(?:for )?(?:the )?(?:release|version)(?: version)?:? {_VERSION}|^{_VERSION}$"
+    r"|^prepare (?:for )?(?:the |a )?(?:next )?release\b|^(?:wip|fixup!|squash!|amend!)"
+    r"|^(?:fix(?:e[sd])? (?:up )?|apply |run )?(?:the |some |code |trailing )*(?:re)?"
+    r"(?:format(?:ting)?|whitespace|indent(?:ation)?|style|lint(?:ing)?|pep ?8|flake8)"
+    r"(?: (?:code|issues?|errors?|fix(?:es)?|only|changes?|nits?|clean-?up))*(?: (?:with|using) \w+)?\.?$"
+    r"|^reformat\b|\b(?:gofmt|rustfmt|cargo fmt|clang-format|isort|pyupgrade)\b|\b(?:run|apply|with) (?:black|prettier|ruff)\b",
+    re.IGNORECASE,
+)
+_NOISE_AREA = re.compile(
+    r"(?:docs?|readme|style|deps(?:-dev)?|release|changelog|i18n|l10n|translations?)\b", re.I
+)
+_FEATURE = re.compile(
+    r"(?:add(?:s|ed)?|implement\w*|introduc\w+|support\w*|new|expose|deprecate\w*|document)\b", re.I
+)
+_BUGFIX_NOTE = re.compile(r"\.(?:bug)?fix(?:\.\w+)?$")
+_NAMES_CAUSE = re.compile(r"(?im)^fixes: *[0-9a-f]{7,}|\bregression\b|^bug: ")
+REVERT_TITLE = re.compile(
+    r"(?i)(?:partial(?:ly)? )?(?:revert(?:s|ed|ing)?|back(?:ed)?[ -]?out|roll(?:ed)?[ -]?back)\b"
+)
+
+
+def summary(title: str) -> str:
+    """The title without its type, area or pull request number."""
+    title = re.sub(r"(?: *\([#!]\d+\))+$", "", title)
+    prefix = _CONVENTIONAL.match(title)
+    title = title[prefix.end() :] if prefix else title
+    area = _AREA.match(title)
+    return title[area.end() :] if area else title
+
+
+def is_noise(commit: Commit) -> bool:
+    """Typos, releases, dependency bumps, formatting, bots and hippo's own commits."""
+    if commit.bot or commit.own or not commit.title:
+        return True
+    prefix = _CONVENTIONAL.match(commit.title)
+    areas = [prefix[1], prefix[2] or ""] if prefix else re.findall(r"^\[?([\w-]+)[\]:]", commit.title)
+    return any(_NOISE_AREA.fullmatch(area) for area in areas) or bool(_NOISE.search(summary(commit.title)))
+
+
+def kind_of(commit: Commit, paths: list[str], *, reverts: bool) -> Kind | None:
+    """`reverts` says that the message names a commit that it takes back."""
+    if is_noise(commit) or main_role(paths) is None:
+        return None
+    prefix = _CONVENTIONAL.match(commit.title)
+    declared = prefix[1].lower() if prefix else None
+    said = summary(commit.title)
+    # In plain prose these words are as often about the product: "Roll back the transaction on error".
+    if declared == "revert" or (reverts and not cues.FIX.match(said)) or re.match(r"(?i)revert\b", said):
+        return Kind.REVERT
+    if declared in ("fix", "bugfix", "hotfix", "bug", "security"):
+        return Kind.FIX
+    if declared in ("feat", "feature"):
+        return None
+    explained = bool(cues.REASON.search(commit.body))
+    if declared in ("refactor", "perf"):
+        return Kind.REFACTOR if commit.body else None
+    if _NAMES_CAUSE.search(commit.body) or any(_BUGFIX_NOTE.search(path) for path in paths):
+        return Kind.FIX
+    if _FEATURE.match(said):
+        repairs = re.search(r"(?i)\b(?:fix|missing|guard|check|lock|work-?around|prevent|avoid)", said)
+        return Kind.FIX if repairs and cues.PROBLEM.search(f"{said} {commit.body}") else None
+    if cues.FIX.search(commit.title) or cues.SEVERE.search(said):
+        return Kind.FIX
+    problems = cues.distinct(cues.PROBLEM, commit.body) + bool(cues.SEVERE.search(commit.body))
+    closes = bool(re.search(r"(?i)\bfix(?:e[sd])?\b", commit.body))
+    reshapes = bool(cues.REFACTOR.match(said))
+    if problems + closes + (explained and not reshapes) >= 2 + reshapes and problems:
+        return Kind.FIX
+    return Kind.REFACTOR if explained and cues.REFACTOR.search(commit.title) else None

@@ -1,0 +1,253 @@
+"""`hippo learn`: decides which commits are still to be mined, and writes their lessons.
+
+No file records how far mining has got. Each lesson names the HEAD that it was mined at, so every clone
+works that out alike from the lessons that it holds.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, islice
+from typing import NamedTuple
+
+from hippo import times
+from hippo.curation import setup
+from hippo.errors import HippoError
+from hippo.history import candidates
+from hippo.history.candidates import Candidate, Study
+from hippo.history.graph import Graph
+from hippo.history.lesson import lesson_body, title_of
+from hippo.history.provenance import Provenance, provenance
+from hippo.history.selection import Selection
+from hippo.history.survival import Head
+from hippo.ledger import tombstones
+from hippo.notes import header
+from hippo.notes.folder import file_name
+from hippo.notes.note import Note, Status, new_id, text_key
+from hippo.search.commit_index import Commit
+from hippo.search.indexes import Indexes
+
+DEFAULT_LIMIT = 25
+_WRITTEN_TOGETHER = 25
+
+
+class Request(NamedTuple):
+    days: int | None = None
+    all: bool = False
+    limit: int | None = None
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: str | None
+    path: str | None
+    """Both are None in a dry run."""
+    commit: str
+    kind: str
+    title: str
+    text: str
+    files: tuple[str, ...]
+    introduced_by: str | None
+
+
+@dataclass(frozen=True)
+class Learned:
+    scanned: int = 0
+    lessons: tuple[Lesson, ...] = ()
+    retired: tuple[str, ...] = ()
+    """Lessons whose commit has been reverted since they were written."""
+    restored: tuple[str, ...] = ()
+    known: int = 0
+    """Lessons mined so far, these and forgotten ones included."""
+    more: bool = False
+    dry_run: bool = False
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Started(Learned):
+    created: tuple[str, ...] = ()
+
+
+def start(indexes: Indexes, now: datetime) -> Started:
+    made = setup.init(indexes.store)
+    if indexes.store.repo.head is None:
+        empty = "this repository has no commits yet; run `hippo learn` when it has some"
+        return Started(created=made.created, warnings=(*made.warnings, empty))
+    learned = learn(indexes, Request(), now)
+    return Started(**{**vars(learned), "warnings": made.warnings + learned.warnings}, created=made.created)
+
+
+def learn(indexes: Indexes, request: Request, now: datetime) -> Learned:
+    if any(number is not None and number < 1 for number in (request.days, request.limit)):
+        raise HippoError("days and limit must be 1 or more", "leave them out for the defaults")
+    if request.days and request.all:
+        raise HippoError("days and all contradict each other", "give one of them")
+    store = indexes.store
+    store.repo.require_head()
+    warnings = [] if request.dry_run else setup.ensure_set_up(store)
+    warnings += indexes.warnings() + indexes.commits.warnings()
+    run = _Run(indexes, request, now)
+    chosen, lessons = run.chosen(), list[Lesson]()
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        while batch := list(islice(chosen, _WRITTEN_TOGETHER)):
+            origins = pool.map(lambda study: provenance(store.repo, study, run.graph, run.cut), batch)
+            traced = []
+            for done, pair in enumerate(zip(batch, origins, strict=True), 1):
+                indexes.progress(f"Tracing causes ({len(lessons):,} lessons written)", done, len(batch))
+                traced.append(pair)
+            lessons += run.write(traced)
+    retired, restored = run.follow_reverts()
+    known = len(run.lessons) + run.deleted + len(lessons)
+    return Learned(
+        len(run.window),
+        tuple(lessons),
+        retired,
+        restored,
+        known,
+        run.selection.more,
+        request.dry_run,
+        tuple(warnings),
+    )
+
+
+class _Run:
+    def __init__(self, indexes: Indexes, request: Request, now: datetime) -> None:
+        self._indexes, self._request, self._now = indexes, request, now
+        commits = indexes.commits
+        self.cut = commits.cut
+        self.graph = Graph(commits.all())
+        self._head = Head(commits)
+        self._since = times.days_before(now, request.days) if request.days else None
+        self.window = [
+            c for c in self.graph.commits if not self._since or c.committed >= self._since.timestamp()
+        ]
+        self.lessons = indexes.team.lessons()
+        held = {name for lesson in self.lessons for name in lesson.identities}
+        buried = tombstones.buried(indexes.events.of_types(tombstones.TYPES))
+        self._deleted = [names for names in buried.values() if held.isdisjoint(names)]
+        self.deleted = len(self._deleted)
+        self.selection = Selection(
+            lambda batch: candidates.studies(batch, commits, self.graph, self._head),
+            self._taken(),
+            [lesson.paths[0] for lesson in self.lessons if lesson.paths and lesson.status.active],
+        )
+
+    def _taken(self) -> set[str]:
+        taken = set(self._indexes.buried)
+        for lesson in self._indexes.team.lessons():
+            # A change that was reverted and then made again by another commit is that commit's lesson.
+            reverted = lesson.reverted_by is not None
+            taken.update(name for name in lesson.identities if not (reverted and name.startswith("patch:")))
+            taken.update(f"commit:{sha}" for sha in lesson.commits)
+        return taken
+
+    def _candidates(self, commits: Sequence[Commit]) -> Iterator[Candidate]:
+        for done, commit in enumerate(commits, 1):
+            self._indexes.progress("Reading messages", done, len(commits))
+            if found := candidates.candidate(commit, self._indexes.commits, self.graph, self._head):
+                yield found
+
+    def _best(self, commits: Sequence[Commit], limit: int | None) -> Iterator[Study]:
+        if limit is None or limit > 0:
+            yield from self.selection.best(self._candidates(commits), limit)
+        else:
+            self.selection.more = self.selection.more or bool(commits)
+
+    def chosen(self) -> Iterator[Study]:
+        """The best of the new commits; then, while the brain holds fewer than the limit, of the rest."""
+        limit = self._request.limit or (None if self._request.all else DEFAULT_LIMIT)
+        if limit is None:
+            yield from self._best(self.window, None)
+            return
+        inside = {name for commit in self.window for name in commit.identities}
+        counted = [lesson.identities for lesson in self.lessons if self._since or lesson.mined_at]
+        held = sum(not self._since or not inside.isdisjoint(names) for names in chain(counted, self._deleted))
+        covered = self._covered() if not self._since else set()
+        fresh = list(self._best([c for c in self.window if covered and c.sha not in covered], limit))
+        yield from fresh
+        rest = [commit for commit in self.window if not covered or commit.sha in covered]
+        yield from self._best(rest, limit - held - len(fresh))
+
+    def _covered(self) -> set[str]:
+        """The commits that an earlier run has weighed already."""
+        marks = {lesson.mined_at: lesson.created or "" for lesson in self.lessons if lesson.mined_at}
+        covered = self.graph.ancestors({mark for mark in marks if mark in self.graph.by_sha})
+        # Where a rebase or squash took that HEAD away, the date of the run has to stand in for it.
+        latest = max(
+            (created for mark, created in marks.items() if mark not in self.graph.by_sha), default=""
+        )
+        return covered | {
+            c.sha for c in self.graph.commits if latest and times.iso_from_epoch(c.authored) <= latest
+        }
+
+    def write(self, traced: Sequence[tuple[Study, Provenance]]) -> list[Lesson]:
+        indexes = self._indexes
+        with nullcontext() if self._request.dry_run else indexes.store.lock():
+            # Another run may have written some of these while this one was reading.
+            indexes.reread()
+            taken = self._taken()
+            return [
+                self._write(study, origin) for study, origin in traced if taken.isdisjoint(study.identities)
+            ]
+
+    def _write(self, study: Study, origin: Provenance) -> Lesson:
+        commit, title = study.commit, title_of(study.commit)
+        body = lesson_body(study, origin, lambda path: self._head.name_now(path, commit))
+        cause = origin.introduced_by.sha if origin.introduced_by else None
+        paths = tuple(dict.fromkeys(anchor.path for anchor in study.anchors)) or tuple(origin.code)
+        if self._request.dry_run:
+            return Lesson(None, None, commit.sha, study.kind, title, body, paths, cause)
+        note_id = new_id()
+        repeats_reverted = any(
+            lesson.reverted_by and study.patch in lesson.fingerprints for lesson in self.lessons
+        )
+        keys = {
+            "id": note_id,
+            "type": "lesson",
+            "kind": study.kind.value,
+            "commits": [commit.sha, *(part.sha for part in study.merged)],
+            "introduced_by": cause,
+            "files": [anchor.stored() for anchor in study.anchors],
+            "committed": times.iso_from_epoch(commit.authored),
+            "created": times.iso(self._now),
+            "mined_at": None if self._since else self._indexes.store.repo.head,
+            "fingerprints": [commit.fingerprint, *[study.patch] * (not repeats_reverted), text_key(body)],
+        }
+        path = self._indexes.team.folder.create(
+            f"lessons/{file_name(title, note_id)}", header.compose(keys, body)
+        )
+        return Lesson(note_id, path, commit.sha, study.kind, title, body, paths, cause)
+
+    def follow_reverts(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Retires lessons whose commit now stands reverted, and restores them when it stands again.
+
+        Every clone makes the same edit, so that two teammates' edits merge.
+        """
+        by_identity = {name: commit for commit in self.graph.commits for name in commit.identities}
+        retired, restored = [], []
+        for lesson in self.lessons:
+            commit = next((by_identity[name] for name in lesson.identities if name in by_identity), None)
+            revert = self.graph.reverted_by.get(commit.sha) if commit else None
+            if revert and lesson.status.active:
+                self._set_keys(lesson, {"status": Status.RETIRED.value, "reverted_by": revert.sha})
+                retired.append(lesson.id)
+            elif (
+                commit
+                and not revert
+                and lesson.reverted_by
+                and self._indexes.buried.isdisjoint(lesson.identities)
+            ):
+                self._set_keys(lesson, {"status": None, "reverted_by": None})
+                restored.append(lesson.id)
+        return tuple(retired), tuple(restored)
+
+    def _set_keys(self, lesson: Note, changes: dict[str, object]) -> None:
+        if not self._request.dry_run:
+            with self._indexes.store.lock():
+                for path in (lesson.path, *lesson.twins):
+                    self._indexes.team.folder.set_keys(path, changes)

@@ -1,0 +1,52 @@
+"""Lines of source, compared by what they say and not by how they are laid out."""
+
+import re
+
+_COMMENT = re.compile(r"(?:#(?:\s|$|#|:)|//|/\*|\*(?:\s|/|$)|--\s|;;|<!--|dnl\b)")
+_DOCSTRING = re.compile(
+    r'r?"""(?:[A-Z]|$)|.*\."""$|:(?:param|type|returns?|rtype|raises?)\b.*:|\.\. [\w-]+::'
+)
+_CODE = re.compile(
+    r"""[;{}]$| [-+|:]?= |^(?:[frb]?["']|[\w.]+[(=]|\w+: |[<@$]|(?:if|elif|for|while|return|raise|assert|echo|with)\b)"""
+    r"""|\(["']|\s(?:#|//|/\*)"""
+)
+_PROSE = re.compile(
+    r"[a-z`,.] (?:the|an|to|of|this|that|be|are|it|was|will|when|which) [A-Za-z`:]|^(?:The|This|If|When) [a-z]"
+)
+_TRIVIAL = re.compile(
+    r"\W*(?:else|try|finally|end|fi|done|do|then|pass|break|continue|default|endif|return"
+    r"|return ?(?:none|null|nil|true|false|0|1|err|result|self|this))?\W*",
+    re.IGNORECASE,
+)
+
+
+def has_comment_mark(line: str) -> bool:
+    return bool(_COMMENT.match(line.lstrip()))
+
+
+def is_comment(line: str) -> bool:
+    """A diff does not show where a docstring or block comment began, so its lines are known as prose."""
+    text = line.strip()
+    if _COMMENT.match(text) or _DOCSTRING.match(text):
+        return True
+    return " " in text and not _CODE.search(text) and bool(_PROSE.search(text))
+
+
+def squeezed(line: str) -> str:
+    """Without white space, and with the quotes and line endings that formatters differ on made alike."""
+    return "".join(line.split()).replace("'", '"').rstrip(",;")
+
+
+def substance(lines: list[str]) -> list[str]:
+    """The squeezed lines that are code, and particular enough to be recognised elsewhere."""
+    kept = (squeezed(line) for line in lines if not is_comment(line))
+    return [line for line in kept if len(line) > 3 and not _TRIVIAL.fullmatch(line)]
+
+
+def only_layout(removed: list[str], added: list[str]) -> bool:
+    """Whether the two sides differ in nothing but comments, wrapping and spacing."""
+
+    def joined(lines: list[str]) -> str:
+        return re.sub(r",(?=[)\]}])", "", "".join(squeezed(line) for line in lines if not is_comment(line)))
+
+    return joined(removed).replace(",", "") == joined(added).replace(",", "")

@@ -1,0 +1,151 @@
+"""The explanation in a commit's description, in its author's words and without the bookkeeping."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from hippo.history import cues
+
+
+class Topic(Enum):
+    PROBLEM = "problem"
+    CAUSE = "cause"
+    REMEDY = "remedy"
+
+
+class Statement(NamedTuple):
+    topic: Topic
+    text: str
+    quoted: bool = False
+    """Code or output, whose layout matters."""
+
+
+_REFERENCE = r"(?:[\w./-]*[#!]\d+|gh-\d+|(?-i:[A-Z][A-Z0-9]+-\d+)|<?https?://\S+|[0-9a-f]{7,64}\b(?: \(\".*\"\))?|\d+\b)"
+_BOOKKEEPING = re.compile(
+    r"[*-]?\s*(?:(?:this|it|also|partially|partly|should|and) )*(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|references?"
+    r"|see(?: also)?|bug|issues?|pr(?:-url)?|related(?: to)?|follow[- ]?up(?: to| for)?|reverts?|part of|cherry-picked from"
+    r"|link|supersedes?|address(?:es)?|continuation of|split from|regression (?:from|since|in)|hippo-ack)?"
+    rf"(?: (?:issues?|bug|commit|pr))?[:\s]*(?:{_REFERENCE}(?:[\s,.;()]|and|also|fixes|closes)*)+$"
+    r"|\[(?:skip ci|ci skip)\]|[*-] \[[ x]\] .*|#+ .*|\[\d+\]:? +http\S+|(?:reported|found|spotted|pointed out)[- ]by .*"
+    r"|thanks\b.*|.*generated with .*|changes made to [0-9a-f]{7,}\.|for more information, see .*",
+    re.IGNORECASE,
+)
+_BULLET = re.compile(r"\s{0,3}(?:[*+=-]|\d+[.)])\s+|-(?=[a-z]{3})")
+_CHORE = re.compile(
+    r"(?i)(?:also,? |and |while at it,? )?(?:add|updat|fix|adjust|improv|tweak|includ|remov)\w* (?:[\w-]+ ){0,3}"
+    r"(?:tests?|test ?cases?|notes?|information|changelog|docs?|documentation|typos?|comments?|news|authors|coverage)\b"
+    r"|apply suggestions?|address\w* (?:\w+ )?(?:review|comment|feedback)|\[pre-commit|fixup|wip\b|revert \"|merge |update \S+\.\w+$"
+    r"|(?:verified|tested) (?:by|with|in|on|locally)\b|test that |(?:a |the )?(?:new|added|regression) tests? |rebased? "
+)
+_REMEDY = re.compile(
+    r"(?i)(?:(?:so|now|instead|also|therefore|thus|and|just|simply|then|explicitly|we|let's|always|only),? )*"
+    r"(?:(?:to (?:fix|avoid|prevent|solve|address|work|resolve|handle|keep|optimi[sz]e)|the (?:fix|solution|workaround)"
+    r"|(?:with|after) this|this (?:commit|patch|change|pr|fix)|this (?:is )?(?:fixe|solve|resolve|change|add|make|remove)[sd])\b"
+    r"|now\b|instead of\b|(?:fix|use|add|make|avoid|keep|check|move|set|pass|call|return|remove|replace|change|switch"
+    r"|ensure|handle|store|record|restore|skip|stop|treat|wrap|guard|take|hold|close|reset|clear|raise|catch|convert"
+    r"|compare|copy|retry|validate|reject|escape|drop|defer|prefer|allow|disable|update|introduce|solve|resolve|read"
+    r"|normali[sz]e|acquire|release|wait|send|limit|cap|look|put|run|do|don't|never|split|track|ignore|work|give)"
+    r"(?:(?<=fix)ed|(?<=add)ed|(?<=change)d|(?<=remove)d)? (?!of\b|is\b|was\b|are\b|were\b))"
+)
+_CAUSE = re.compile(
+    r"(?i)(?:th(?:is|at) (?:is|was|happen\w+|occur\w+) (?:because|due|caused)|the (?:root )?(?:cause|reason|culprit)"
+    r"|(?:it |as it )?turn(?:s|ed) out|the (?:problem|issue|bug) (?:is|was) that|because)\b"
+)
+_CONTINUES = re.compile(r"(?i)(?:this|that|these|it|they|otherwise|which|but|however|for example|e\.g)\b")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<! vs\.)(?<!\.\.\.)\s+(?=[A-Z`\"'(])|(?<=。)"
+)
+_MAX_QUOTED_LINES = 8
+
+
+def _blocks(body: str) -> Iterator[tuple[str, str]]:
+    """`prose`, `bullet` or `quoted`, and the text. Wrapped lines are joined."""
+    body = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", body.replace("\r", ""))
+    for position, part in enumerate(re.split(r"(?m)^[ \t]*```.*\n?", body)):
+        if position % 2:
+            yield "quoted", part
+            continue
+        for paragraph in re.split(r"\n[ \t]*\n", part):
+            lines = [line for line in paragraph.split("\n") if line.strip()]
+            if lines and all(line.startswith(("    ", "\t", ">", "$ ")) for line in lines):
+                yield "quoted", paragraph
+                continue
+            form, held = "prose", list[str]()
+            for line in lines:
+                # The last line of a wrapped sentence can be a bare number or address too.
+                ends_sentence = (
+                    held and not held[-1].endswith((".", ")")) and not re.match(r"\s*[A-Z][\w-]+:? ", line)
+                )
+                if len(line) < 300 and not ends_sentence and _BOOKKEEPING.fullmatch(line.strip()):
+                    continue
+                if bullet := _BULLET.match(line):
+                    yield form, " ".join(held)
+                    form, held, line = "bullet", [], line[bullet.end() :]
+                held.append(line.strip())
+            yield form, " ".join(held)
+
+
+def _topic(sentence: str, previous: Topic | None, *, opens_block: bool) -> Topic:
+    if _CAUSE.match(sentence) and previous in (Topic.PROBLEM, Topic.CAUSE):
+        return Topic.CAUSE
+    if _REMEDY.match(sentence) or re.search(r"(?i)\b(?:we|is|are|it|will) now\b|\bnow \w+s\b", sentence[:80]):
+        return Topic.REMEDY
+    # A sentence that leans on the one before it stays with it.
+    past = re.search(r"\b(?:was|were|had)\b", sentence) and cues.REASON.search(sentence)
+    if previous and (_CONTINUES.match(sentence) or not (past or cues.PROBLEM.search(sentence))):
+        return previous
+    return previous if previous is Topic.CAUSE and not opens_block else Topic.PROBLEM
+
+
+def statements(title: str, body: str) -> list[Statement]:
+    found: list[Statement] = []
+    seen = {_bare(title)}
+    for form, text in _blocks(body):
+        previous = found[-1].topic if found else None
+        if form == "quoted":
+            lines = textwrap.dedent(text.expandtabs(4)).strip("\n").splitlines()
+            if 0 < len(lines) <= _MAX_QUOTED_LINES:
+                found.append(
+                    Statement(previous or Topic.PROBLEM, "\n".join(line[:160] for line in lines), True)
+                )
+            continue
+        # The titles of a squashed branch's commits are mostly too short to say anything.
+        if form == "bullet" and cues.word_count(text) < (4 if cues.PROBLEM.search(text) else 7):
+            continue
+        if text.startswith(("...", "…")) and not found:
+            text = f"{title.rstrip('. ')} {text.lstrip('.… ')}"
+        for position, sentence in enumerate(filter(None, _SENTENCE_END.split(text))):
+            chore = _CHORE.match(sentence) and not cues.REASON.search(sentence)
+            if chore or _bare(sentence) in seen or (len(sentence) < 300 and _BOOKKEEPING.fullmatch(sentence)):
+                continue
+            seen.add(_bare(sentence))
+            previous = _topic(sentence, previous, opens_block=position == 0)
+            found.append(Statement(previous, sentence if sentence[-1] in ".!?:。" else f"{sentence}."))
+    return found
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"\(#\d+\)|\W+", "", text.lower())
+
+
+def spoken(found: list[Statement]) -> str:
+    return " ".join(statement.text for statement in found if not statement.quoted)
+
+
+def issues(text: str) -> list[str]:
+    """Issues and pull requests, those that the commit closes first."""
+    pattern = r"(?<![\w&/])(?:[\w.-]+/[\w.-]+)?#\d{1,7}\b|https?://\S+/issues/\d+|\b(?:CVE-\d+|[A-Z][A-Z0-9]{1,9})-\d+\b"
+    standards = re.compile(
+        r"(?:UTF|SHA|ISO|RFC|PEP|UCS|MD|AES|CRC|TLS|HTTP|GPL|X|CP|LATIN|IEEE|BSD|P|UTC|GMT)-"
+    )
+    closed = [m[1] for m in re.finditer(rf"(?i:fix(?:e[sd])?|resolve[sd]?|bug|issue):? +({pattern})", text)]
+    named = [name for name in dict.fromkeys(closed + re.findall(pattern, text)) if not standards.match(name)]
+    return named[:4]
+
+
+def blamed(text: str) -> list[str]:
+    """The starts of the ids of commits that the message gives as the cause."""
+    cause = r"^fixes:?|regress\w+ (?:from|since|in|by)|(?:introduced|broken?|caused) (?:in|by|with|since)"
+    return re.findall(rf"(?im)(?:{cause})\s+(?:commit\s+|\S+/commit/)?([0-9a-f]{{7,64}})\b", text)

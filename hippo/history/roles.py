@@ -1,0 +1,54 @@
+"""What a file is for, judged by its path."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+
+class Role(Enum):
+    CODE = "code"
+    BUILD = "build"
+    TEST = "test"
+    CHANGELOG = "changelog"
+    DOCS = "docs"
+    GENERATED = "generated"
+    BRAIN = "brain"
+
+
+_PATTERNS = {
+    Role.BRAIN: r"^\.hippo/",
+    Role.GENERATED: (
+        r"(^|/)(node_modules|vendor|third_party|dist|__snapshots__|_?generated)/|\.(lock|sum|snap|map|po|pot|svg)$"
+        r"|[-.]lock\.(json|ya?ml)$|npm-shrinkwrap|\.min\.\w+$|_pb2(_grpc)?\.py$|\.pb\.\w+$|[._]generated\.\w+$"
+        r"|\.(png|jpe?g|gif|ico|pdf|woff2?|ttf|zip|gz|jar)$"
+    ),
+    Role.CHANGELOG: (
+        r"(^|/)(changes|changelog|history|news|release[-_]?notes)(\.(md|rst|txt|adoc|rdoc)|\.\d+)?$"
+        r"|(^|/)(changelog|changes|news|newsfragments|\.changeset)(\.d)?/[^/]*\.(md|rst|txt|bugfix|feature|misc)$"
+    ),
+    Role.TEST: (
+        r"(^|/)(tests?|testing|specs?|__tests__|testdata|fixtures|e2e|benchmarks?)/|(^|/)(test_[^/]*|conftest\.py)$"
+        r"|[._-](tests?|spec)\.\w+$|(?-i:[a-z]Tests?\.\w+$)|(^|/)tests?\.\w+$"
+    ),
+    Role.BUILD: (
+        r"^\.|(^|/)(makefile[^/]*|cmakelists\.txt|dockerfile[^/]*|configure\.\w+|setup\.(py|cfg)|pyproject\.toml"
+        r"|tox\.ini|package\.json|cargo\.toml|go\.mod|pom\.xml|gemfile|manifest\.in|requirements[^/]*|appveyor\.\w+)$"
+        r"|\.(m4|cmake|gradle|mk|bat|vcxproj|csproj|gemspec)$|^(ci|scripts|requirements|packages/(os400|vms))/"
+    ),
+    Role.DOCS: (
+        r"(^|/)(docs?|documentation|examples?|man)/|\.(md|mdx|markdown|rst|txt|adoc|rdoc|pod|[1-8])$"
+        r"|(^|/)(readme|license|licence|copying|authors|contributors|thanks|todo|notice|faq)(\.html)?$"
+    ),
+}
+_COMPILED = {role: re.compile(pattern, re.IGNORECASE) for role, pattern in _PATTERNS.items()}
+
+
+@lru_cache(maxsize=1 << 16)
+def role_of(path: str) -> Role:
+    return next((role for role, pattern in _COMPILED.items() if pattern.search(path)), Role.CODE)
+
+
+def main_role(paths: list[str]) -> Role | None:
+    """What a change to these files is a change to; None if it is to nothing that runs."""
+    roles = set(map(role_of, paths))
+    return next((role for role in (Role.CODE, Role.BUILD, Role.TEST) if role in roles), None)

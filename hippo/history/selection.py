@@ -1,0 +1,61 @@
+"""Picks the best lessons, one for each change, spread over the project."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from hippo.history.candidates import Candidate, Study
+
+_BATCH = 400
+_STUDIED_PER_LESSON = 12
+# What a lesson keeps of its worth for each one already taken from its file, and from its folder.
+_SAME_FILE = 0.85
+_SAME_FOLDER = 0.985
+
+
+def _place(study: Study) -> str:
+    return study.anchors[0].path if study.anchors else study.core[0].path
+
+
+class Selection:
+    def __init__(
+        self, study: Callable[[Sequence[Candidate]], Iterable[Study]], taken: set[str], places: Iterable[str]
+    ) -> None:
+        """`taken` has the identities of lessons that exist or were forgotten, and `places` their files."""
+        self._study = study
+        self._taken = taken
+        self._files = Counter(places)
+        self._folders = Counter(posixpath.dirname(place) for place in self._files.elements())
+        self.more = False
+        """Whether a larger limit might have found more."""
+
+    def best(self, candidates: Iterable[Candidate], limit: int | None) -> Iterator[Study]:
+        waiting = sorted(
+            (each for each in candidates if self._taken.isdisjoint(each.commit.identities)),
+            key=lambda each: (-each.promise, each.commit.sha),
+        )
+        pool: list[Study] = []
+        picked = 0
+        while picked != limit:
+            wanted = _STUDIED_PER_LESSON * (limit - picked) if limit and not pool else 1
+            while waiting and len(pool) < wanted:
+                pool += [study for study in self._study(waiting[:_BATCH]) if self._is_new(study)]
+                del waiting[:_BATCH]
+            if not pool:
+                break
+            study = max(pool, key=lambda study: (self._value(study), study.commit.sha))
+            self._taken |= study.identities
+            self._files[_place(study)] += 1
+            self._folders[posixpath.dirname(_place(study))] += 1
+            pool = list(filter(self._is_new, pool))
+            picked += 1
+            yield study
+        self.more = self.more or bool(pool or waiting)
+
+    def _is_new(self, study: Study) -> bool:
+        return self._taken.isdisjoint(study.identities)
+
+    def _value(self, study: Study) -> float:
+        place = _place(study)
+        crowding = _SAME_FILE ** self._files[place] * _SAME_FOLDER ** self._folders[posixpath.dirname(place)]
+        return study.worth * max(crowding, 0.4)

@@ -1,0 +1,54 @@
+"""The names of the functions, classes and tests around some lines, in the common languages."""
+
+import re
+from collections.abc import Sequence
+
+from hippo.history.lines import is_comment
+
+_MODIFIERS = r"(?:(?:export|default|pub(?:\([\w ]+\))?|public|private|protected|internal|static|final|abstract|async|unsafe|const|override|open)\s+)*"
+_DEFINITIONS = [
+    re.compile(pattern)
+    for pattern in (
+        r"""\s*(?:it|test|describe|context|specify)(?:\.\w+)?[( ]\s*(?:'([^']+)'|"([^"]+)"|`([^`]+)`)""",
+        r"func\s+(?:\([^)]*\)\s*)?(\w+)",
+        rf"\s*{_MODIFIERS}(?:def|class|fn|fun|func|function\*?|sub|module|trait|interface)\s+(?:self\.)?([\w$]+)",
+        r"impl\b(?:<[^>]*>)?\s+(?:.* for )?(\w+)",
+        rf"\s*{_MODIFIERS}(?:(?:let|var)\s+)?([\w$.]+)\s*[=:]\s*(?:async\s*)?(?:function\b|\([^()]*\)\s*=>)",
+        r"\s+(?:(?:public|private|protected|internal|static|async|override)\s+)+(?:[\w<>\[\],.?]+\s+)*(\w+)\s*\([^;]*$",
+        r"\s+(?!(?:if|for|while|switch|catch|return|with|match)\b)(\w+)\([\w\s,:=]*\)\s*\{\s*$",
+        r"(?!(?:if|for|while|switch|return|else|import|from|with|typedef)\b)(?:[\w:<>]+[\s*&]+)*([A-Za-z_][\w:]*)\s*\([^;]*$",
+    )
+]
+_MAX_LINE = 240
+
+
+def defined_by(line: str) -> str | None:
+    if len(line) <= _MAX_LINE:
+        for pattern in _DEFINITIONS:
+            if match := pattern.match(line):
+                return match[match.lastindex or 0]
+    return None
+
+
+def enclosing(lines: Sequence[str], number: int) -> list[str]:
+    """The definitions that hold a line, outermost first."""
+    names: list[str] = []
+    depth = _MAX_LINE
+    for line in reversed(lines[:number]):
+        code = line.expandtabs(4).lstrip()
+        indent = len(line.expandtabs(4)) - len(code)
+        # A lone brace, the end of a wrapped signature or a label is not a block of its own.
+        if (
+            not code
+            or indent >= depth
+            or is_comment(code)
+            or code[0] in "{)#@"
+            or re.fullmatch(r"\w+:", code)
+        ):
+            continue
+        if name := defined_by(line):
+            names.append(name)
+        depth = indent
+        if not depth:
+            break
+    return names[::-1]

@@ -1,0 +1,1 @@
+"""Events: facts that are written once, one a file, and folded into state."""

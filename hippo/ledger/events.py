@@ -1,0 +1,75 @@
+"""The event record, and the order in which every clone folds events."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple, TypeVar
+
+from hippo import config, files, times
+from hippo.errors import Malformed
+
+State = TypeVar("State")
+
+_BASE32 = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+_COMMON = ("id", "type", "at", "by", "source", "subject")
+
+
+class Event(NamedTuple):
+    id: str
+    type: str
+    at: str
+    """To the millisecond, so that text order is time order."""
+    by: str
+    source: str
+    subject: str
+    data: Mapping[str, Any]
+    """The type's own keys, and any that this release does not know."""
+
+    @property
+    def path(self) -> str:
+        return f"{config.LEDGER_DIR}/{self.at[:4]}/{self.at[5:7]}/{self.id}.yaml"
+
+
+def new_event(
+    kind: str, subject: str, data: Mapping[str, Any], *, by: str, now: datetime, seen: Iterable[Event]
+) -> Event:
+    """Later than every event in `seen` on the same subject, even when this machine's clock is slow."""
+    earlier = [times.parse_time(event.at) for event in seen if event.subject == subject]
+    at = max([now, *(time + timedelta(milliseconds=1) for time in earlier)])
+    number = int(at.timestamp() * 1000) << 80 | int.from_bytes(os.urandom(10))
+    ulid = "".join(_BASE32[number >> shift & 31] for shift in range(125, -1, -5))
+    return Event(ulid, kind, times.iso(at, "milliseconds"), by, "cli", subject, data)
+
+
+def fold(
+    events: Iterable[Event], steps: Mapping[str, Callable[[State | None, Event], State | None]]
+) -> dict[str, State]:
+    """Each subject's state. `steps` gives the next state by event type; other types are skipped."""
+    states: dict[str, State | None] = {}
+    unique = {event.id: event for event in events}
+    for event in sorted(unique.values(), key=lambda event: (event.at, event.id)):
+        if event.type in steps:
+            states[event.subject] = steps[event.type](states.get(event.subject), event)
+    return {subject: state for subject, state in states.items() if state is not None}
+
+
+def event_text(event: Event) -> str:
+    from hippo import yamltext
+
+    return yamltext.dump({**{key: getattr(event, key) for key in _COMMON}, **event.data}) + "\n"
+
+
+def parse_event(text: str) -> Event:
+    from hippo import yamltext
+
+    data = yamltext.load(files.lf(text))
+    if not isinstance(data, dict):
+        raise Malformed("it is not a set of `key: value` lines")
+    common = {key: data.pop(key, "") for key in _COMMON}
+    for key, value in common.items():
+        if not isinstance(value, str) or not (value or key in ("by", "source")):
+            raise Malformed(f"it has no {key}")
+    at = times.parse_time(common["at"])
+    if at.year >= 9999:
+        raise Malformed("no event could come after its time")
+    return Event(**{**common, "at": times.iso(at, "milliseconds")}, data=data)

@@ -1,0 +1,1 @@
+"""Notes: their format, anchors, twins and links."""

@@ -1,0 +1,63 @@
+"""An anchor ties a note to a file, or to some of its lines."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hippo import files
+from hippo.errors import Malformed
+
+Span = tuple[int, int]
+"""First and last line, counted from 1."""
+
+
+class Anchor(NamedTuple):
+    path: str
+    lines: Span | None = None
+    hash: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}:{format_span(self.lines)}" if self.lines else self.path
+
+    def stored(self) -> str | dict[str, str]:
+        if self.lines is None:
+            return self.path
+        entry = {"path": self.path, "lines": format_span(self.lines)}
+        return {**entry, "hash": self.hash} if self.hash else entry
+
+
+def format_span(span: Span) -> str:
+    return f"{span[0]}-{span[1]}"
+
+
+def parse_span(text: str) -> Span:
+    match = re.fullmatch(r"\s*L?(\d{1,9})(?:\s*[-–]\s*L?(\d{1,9}))?\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
+        raise Malformed(f"{text!r} is not a range of lines such as 40-52")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def split_place(text: str) -> tuple[str, Span | None]:
+    """`PATH`, `PATH:A` or `PATH:A-B`."""
+    match = re.fullmatch(r"(.+)(?::|#(?=L))(L?\d[-–\dL]*)", text.strip())
+    return (match[1], parse_span(match[2])) if match else (text.strip(), None)
+
+
+def parse_anchor(value: object) -> Anchor:
+    if isinstance(value, str):
+        path, span = split_place(value)
+        return Anchor(files.relative_path(path), span)
+    if not isinstance(value, dict) or not value.get("path"):
+        raise Malformed("an entry must be a path, or have a path key")
+    path, lines, digest = value["path"], value.get("lines", ""), value.get("hash", "")
+    if not all(isinstance(part, str) for part in (path, lines, digest)):
+        raise Malformed('path, lines and hash must be text, such as lines: "40-52"')
+    return Anchor(files.relative_path(path), parse_span(lines) if lines else None, digest or None)
+
+
+def hash_lines(lines: Sequence[str]) -> str:
+    return files.stored_hash("".join(f"{line}\n" for line in lines))
+
+
+def anchor_to(path: str, lines: Sequence[str], span: Span) -> Anchor:
+    return Anchor(path, span, hash_lines(lines[span[0] - 1 : span[1]]))

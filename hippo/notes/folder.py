@@ -1,0 +1,125 @@
+"""A folder of notes: listing it quickly, and reading and changing the files in it."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hippo import files
+from hippo.errors import HippoError, Malformed
+from hippo.notes.note import PERSONAL_PREFIX, SUFFIXES
+from hippo.store import Store
+
+Stamp = tuple[int, int, int]
+"""Modification time, change time and size."""
+
+_PERSONAL_DIR = "personal"
+
+
+class Folder(NamedTuple):
+    root: Path
+    """Nothing is read or written outside this."""
+    directory: str
+    prefix: str
+    """Goes before a name inside the folder, to give the note's path."""
+
+    def name_of(self, path: str) -> str:
+        return path.removeprefix(self.prefix)
+
+    def locate(self, name: str) -> Path:
+        real = files.inside(self.root, f"{self.directory}/{name}")
+        if not real.name.lower().endswith(SUFFIXES):
+            raise Malformed("it is a symbolic link to something other than a markdown file")
+        return real
+
+    def file(self, path: str) -> Path:
+        try:
+            return self.locate(self.name_of(path))
+        except Malformed as error:
+            raise HippoError(f"{path}: {error}", "replace the link with a real file or folder") from None
+
+    def scan(self) -> dict[str, Stamp]:
+        """Every note's name. This runs before each read, so it does one `stat` a file and little else."""
+        found: dict[str, Stamp] = {}
+        waiting = [""]
+        while waiting:
+            below = waiting.pop()
+            try:
+                _scan_one(f"{self.root}/{self.directory}/{below}", below, found, waiting)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+        return found
+
+    def create(self, name: str, text: str) -> str:
+        files.write_text(self.file(self.prefix + name), text)
+        return self.prefix + name
+
+    def keys(self, path: str) -> dict[str, Any]:
+        """The frontmatter as typed, values that hippo cannot use included."""
+        from hippo.notes import header
+
+        return header.load(header.split(files.read_text(self.file(path))))
+
+    def set_keys(self, path: str, changes: Mapping[str, object]) -> None:
+        from hippo.notes import header
+
+        file = self.file(path)
+        try:
+            text = files.read_text(file)
+            if (changed := header.with_keys(text, changes)) != text:
+                files.write_text(file, changed)
+        except Malformed as error:
+            raise HippoError(f"{path} was not changed: {error}", "edit the file by hand") from None
+
+    def delete(self, path: str) -> None:
+        self.file(path)
+        # A link goes, and the file that it points to stays.
+        (self.root / self.directory / self.name_of(path)).unlink()
+
+
+def _scan_one(directory: str, below: str, found: dict[str, Stamp], waiting: list[str]) -> None:
+    # From a descriptor, `stat` looks up one name and not a whole path: a third less time.
+    handle = os.open(directory, os.O_RDONLY) if os.scandir in os.supports_fd else None
+    try:
+        for entry in os.scandir(directory if handle is None else handle):
+            name = entry.name
+            if name[0] == ".":
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                waiting.append(f"{below}{name}/")
+                continue
+            try:
+                if (name.lower().endswith(SUFFIXES) and entry.is_file()) or _is_odd_link(entry):
+                    stat = entry.stat()
+                    found[below + name] = (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size)
+            except OSError:
+                found[below + name] = (0, 0, 0)
+    finally:
+        if handle is not None:
+            os.close(handle)
+
+
+def _is_odd_link(entry: os.DirEntry[str]) -> bool:
+    """A link to a folder or to nothing is listed, so that reading it fails and it is named."""
+    return entry.is_symlink() and (entry.is_dir() or entry.name.lower().endswith(SUFFIXES))
+
+
+def team_folder(store: Store) -> Folder:
+    directory = store.settings.notes_dir
+    store.path(directory)
+    return Folder(store.repo.root, directory, f"{directory}/")
+
+
+def personal_folder(store: Store) -> Folder:
+    return Folder(store.home, _PERSONAL_DIR, f"{PERSONAL_PREFIX}{_PERSONAL_DIR}/")
+
+
+def file_name(title: str, note_id: str) -> str:
+    """Readable in a listing, valid on every file system, and unique through the id."""
+    import unicodedata
+
+    letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    slug = "-".join(re.findall(r"[a-z0-9]+", letters))
+    slug = slug if len(slug) <= 48 else slug[:49].rpartition("-")[0]
+    return f"{slug}-{note_id}.md" if slug else f"{note_id}.md"

@@ -1,0 +1,111 @@
+"""A note's frontmatter: finding it, and changing one key without touching another byte."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import yaml
+
+from hippo import yamltext
+from hippo.errors import Malformed
+
+_NEWLINE = r"(?:\r\n|\n|\r)"
+_OPENING = re.compile(rf"\ufeff?\s*+-{{3,}}[ \t]*{_NEWLINE}")
+_CLOSING = re.compile(rf"(?<=[\r\n])(?:-{{3,}}|\.\.\.)[ \t]*(?:{_NEWLINE}|\Z)")
+_KEY_LINE = re.compile(r"[ \t]*(?:[\"']?[\w.-]+[\"']?[ \t]*:|\{|<{7} )")
+
+
+class Parts(NamedTuple):
+    """The four parts join to give the file."""
+
+    opening: str
+    header: str
+    closing: str
+    body: str
+
+
+def split(text: str) -> Parts:
+    """Prose between two rules at the top of a file is part of the body, not a header."""
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    bare = Parts(bom, "", "", text[len(bom) :])
+    opening = _OPENING.match(text)
+    if not opening:
+        return bare
+    closing = _CLOSING.search(text, opening.end())
+    header = text[opening.end() : closing.start() if closing else None]
+    lines = [line for line in header.splitlines() if line.strip() and not line.lstrip().startswith("#")]
+    if not closing:
+        if lines and _KEY_LINE.match(lines[0]) and header.startswith(lines[0]):
+            raise Malformed("its frontmatter has no closing --- line")
+        return bare
+    keys_follow = any(re.match(r"[a-z_]+:", line) for line in lines)
+    if lines and not _KEY_LINE.match(lines[0]) and not keys_follow:
+        return bare
+    return Parts(opening[0], header, closing[0], text[closing.end() :])
+
+
+def load(parts: Parts) -> dict[str, Any]:
+    """Keys in lower case; scalars as typed."""
+    # Editors put a no-break space where a space was typed, and YAML does not take it for one.
+    header = parts.header.replace("\u00a0", " ")
+    data = yamltext.load(header, first_line=len(parts.opening.splitlines()) + 1) or {}
+    if not isinstance(data, dict):
+        raise Malformed("its frontmatter is not a set of `key: value` lines")
+    return {key_name(key): value for key, value in data.items()}
+
+
+def key_name(typed: str) -> str:
+    return re.sub(r"[ -]", "_", typed.strip().lower())
+
+
+def compose(keys: Mapping[str, object], body: str) -> str:
+    """A new note. Keys with no value are left out."""
+    header = yamltext.dump({key: value for key, value in keys.items() if value})
+    return f"---\n{header}\n---\n{body.strip(chr(10))}\n"
+
+
+def with_keys(text: str, changes: Mapping[str, object]) -> str:
+    """The note with these keys set; None removes a key."""
+    before = load(split(text))
+    for key, value in changes.items():
+        text = _with_key(text, key, value)
+    try:
+        after = load(split(text))
+    except Malformed:
+        after = {}
+    wanted = {**before, **{key: yamltext.load(yamltext.dump_value(value)) for key, value in changes.items()}}
+    if after != {key: value for key, value in wanted.items() if changes.get(key, True) is not None}:
+        raise Malformed(f"its frontmatter is laid out so that {', '.join(changes)} cannot be set alone")
+    return text
+
+
+def _with_key(text: str, key: str, value: object) -> str:
+    parts = split(text)
+    newline = match[0] if (match := re.search(_NEWLINE, text)) else "\n"
+    if not parts.closing:
+        if value is None:
+            return text
+        parts = Parts(f"{parts.opening}---{newline}", "", f"---{newline}", parts.body)
+    header = parts.header
+    root = yaml.compose(header.replace("\u00a0", " "), Loader=yaml.BaseLoader)
+    pairs = root.value if root else []
+    found = [(name, old) for name, old in pairs if key_name(name.value) == key]
+    if not found and value is not None:
+        indent = " " * (pairs[0][0].start_mark.column if pairs else 0)
+        header += f"{indent}{key}: {yamltext.dump_value(value)}{newline}"
+    for name, old in reversed(found):
+        end = max(_end_of(old), header.index(":", name.end_mark.index) + 1)
+        if value is None:
+            rest = re.sub(rf"\A[^\r\n]*{_NEWLINE}", "", header[end:])
+            header = header[: name.start_mark.index].rstrip(" ") + rest
+        else:
+            header = f"{header[: name.end_mark.index]}: {yamltext.dump_value(value)}{header[end:]}"
+    return "".join(parts._replace(header=header))
+
+
+def _end_of(node: Any) -> int:
+    """Where a value's last character is. YAML's own mark for a block runs on over what follows."""
+    if isinstance(node, yaml.CollectionNode) and not node.flow_style and node.value:
+        last = node.value[-1]
+        return _end_of(last[1] if isinstance(last, tuple) else last)
+    return len(node.end_mark.buffer[: node.end_mark.index].rstrip())

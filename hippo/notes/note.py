@@ -1,0 +1,118 @@
+"""A note, as read."""
+
+import json
+import os
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from hippo import files
+from hippo.notes.anchors import Anchor
+
+SUFFIXES = (".md", ".markdown")
+PERSONAL_PREFIX = "$HIPPO_HOME/"
+"""Starts the path of a personal note, where a team note's is relative to the repository."""
+
+
+class Status(StrEnum):
+    CURRENT = "current"
+    PLANNED = "planned"
+    SUPERSEDED = "superseded"
+    RETIRED = "retired"
+
+    @property
+    def active(self) -> bool:
+        return self in (Status.CURRENT, Status.PLANNED)
+
+
+@dataclass(frozen=True)
+class Note:
+    id: str
+    path: str
+    title: str
+    body: str
+    """Everything after the frontmatter, with LF line ends and credentials redacted."""
+    text_key: str
+    lead_end: int
+    """Where the first `##` section starts in `body`."""
+    type: str = "note"
+    status: Status = Status.CURRENT
+    superseded_by: str | None = None
+    tags: tuple[str, ...] = ()
+    scope: str | None = None
+    pinned: bool = False
+    created: str | None = None
+    author: str | None = None
+    review_after: str | None = None
+    commits: tuple[str, ...] = ()
+    files: tuple[Anchor, ...] = ()
+    project: str | None = None
+    # Set on mined lessons.
+    kind: str | None = None
+    committed: str | None = None
+    fingerprints: tuple[str, ...] = ()
+    mined_at: str | None = None
+    reverted_by: str | None = None
+    # Derived from the text.
+    links: tuple[str, ...] = ()
+    flaws: tuple[str, ...] = ()
+    has_credential: bool = False
+    twins: tuple[str, ...] = ()
+    """The paths of the other files that fold into this note."""
+
+    @property
+    def personal(self) -> bool:
+        return self.path.startswith(PERSONAL_PREFIX)
+
+    @property
+    def mined(self) -> bool:
+        return bool(self.fingerprints and self.commits)
+
+    @property
+    def identities(self) -> tuple[str, ...]:
+        """Two notes that share any of these are twins."""
+        origin = (f"commit:{self.commits[0]}", *self.fingerprints) if self.mined else ()
+        return (self.text_key, *origin)
+
+    @property
+    def time(self) -> str | None:
+        """When what it records happened."""
+        return self.committed or self.created
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(anchor.path for anchor in self.files))
+
+    @property
+    def text(self) -> str:
+        """The body without a heading that only repeats the title."""
+        first, _, rest = self.body.partition("\n")
+        return rest.strip() if first.strip("# ") == self.title and first != self.title else self.body
+
+    def to_json(self) -> str:
+        return json.dumps(vars(self))
+
+    @staticmethod
+    def from_json(data: str) -> "Note":
+        values: dict[str, Any] = {
+            key: tuple(value) if isinstance(value, list) else value for key, value in json.loads(data).items()
+        }
+        values["status"] = Status(values["status"])
+        values["files"] = tuple(
+            Anchor(path, (span[0], span[1]) if span else None, digest)
+            for path, span, digest in values["files"]
+        )
+        return Note(**values)
+
+
+def text_key(body: str) -> str:
+    """The same for two texts that differ only in white space or Unicode composition."""
+    import unicodedata
+
+    return files.fingerprint("text", " ".join(unicodedata.normalize("NFC", body).split()))
+
+
+def new_id() -> str:
+    """Ten random characters. The first is a letter past f, so that no id reads as a number or a sha."""
+    first, *rest = os.urandom(10)
+    return "ghjkmnpqrstvwxyz"[first % 16] + "".join("0123456789abcdefghjkmnpqrstvwxyz"[b % 32] for b in rest)

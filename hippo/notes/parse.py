@@ -1,0 +1,139 @@
+"""From a file's text to a Note. A bad value costs only its key."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from hippo import files, times
+from hippo.errors import Malformed
+from hippo.notes import header
+from hippo.notes.anchors import parse_anchor
+from hippo.notes.markdown import outline
+from hippo.notes.note import Note, Status, text_key
+from hippo.plain import one_line
+from hippo.redact import redact_credentials
+
+_FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(
+    ("false", "no", "off", "n", "0"), False
+)
+
+
+def _line(value: Any) -> str:
+    if not isinstance(value, str):
+        raise Malformed("it must be one value, not a list or a mapping")
+    return one_line(value, 500)
+
+
+def _word(value: Any) -> str:
+    return _line(value).strip("“”‘’").lower()
+
+
+def _status(value: Any) -> Status:
+    try:
+        return Status(_word(value))
+    except ValueError:
+        raise Malformed(f"{value!r} is not one of {', '.join(Status)}") from None
+
+
+def _flag(value: Any) -> bool:
+    if _word(value) not in _FLAGS:
+        raise Malformed(f"{value!r} is not true or false")
+    return _FLAGS[_word(value)]
+
+
+def _time(value: Any) -> str:
+    return times.iso(times.parse_time(_word(value)))
+
+
+def _sha(value: Any) -> str:
+    sha = _word(value).removeprefix("commit:")
+    if not re.fullmatch(r"[0-9a-f]{4,64}", sha):
+        raise Malformed(f"{value!r} is not a commit id")
+    return sha
+
+
+def _reference(value: Any) -> str:
+    # YAML reads an unquoted [[wiki link]] as a list in a list.
+    while isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return _line(value).strip("[]")
+
+
+def _tag(value: Any) -> str:
+    return _line(value).strip("“”‘’").removeprefix("#")
+
+
+_SCALARS: dict[str, Callable[[Any], object]] = {
+    "id": _line,
+    "type": _word,
+    "status": _status,
+    "superseded_by": _reference,
+    "scope": _line,
+    "pinned": _flag,
+    "created": _time,
+    "author": _line,
+    "review_after": _time,
+    "project": _line,
+    "kind": _word,
+    "committed": _time,
+    "mined_at": _sha,
+    "reverted_by": _sha,
+}
+_LISTS: dict[str, Callable[[Any], object]] = {
+    "tags": _tag,
+    "commits": _sha,
+    "files": parse_anchor,
+    "fingerprints": _line,
+}
+
+
+def items(value: Any) -> list[Any]:
+    """A list may be typed as one comma-separated string."""
+    listed = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else [value]
+    return [item.strip() if isinstance(item, str) else item for item in listed if str(item).strip()]
+
+
+def _read_keys(data: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    values: dict[str, Any] = {}
+    flaws = []
+    for key, value in data.items():
+        if value in ("", "~", "null"):
+            continue
+        if key in _SCALARS:
+            try:
+                values[key] = _SCALARS[key](value)
+            except Malformed as error:
+                flaws.append(f"{key} is ignored: {error}")
+        elif key in _LISTS:
+            good = []
+            for item in items(value):
+                try:
+                    good.append(_LISTS[key](item))
+                except Malformed as error:
+                    flaws.append(f"an entry of {key} is ignored: {error}")
+            values[key] = tuple(dict.fromkeys(good))
+    return values, flaws
+
+
+def parse_note(text: str, path: str, name: str) -> Note:
+    """`name` is the path inside the notes folder. Raises Malformed for a note that cannot be trusted."""
+    parts = header.split(files.lf(text))
+    values, flaws = _read_keys(header.load(parts))
+    if lost := re.search(r"(?im)^(tags|scope):[ \t]+(?:[^\n\"'#]*,[ \t]+)?#\w", parts.header):
+        flaws.append(f"YAML reads a # in {lost[1]} as the start of a comment; put the value in quotes")
+    redacted = redact_credentials(parts.body.strip("\n").rstrip())
+    shape = outline(redacted.text)
+    default_id = name.rpartition(".")[0]
+    return Note(
+        id=values.pop("id", None) or default_id,
+        path=path,
+        title=shape.title or default_id,
+        body=redacted.text,
+        # Empty notes are placeholders, not twins of each other.
+        text_key=text_key(parts.body if redacted.text else path),
+        lead_end=shape.lead_end,
+        links=shape.links,
+        flaws=tuple(flaws),
+        has_credential=bool(redacted.kinds or redact_credentials(parts.header).kinds),
+        **values,
+    )

@@ -1,0 +1,62 @@
+"""Twins are files with the same text, or lessons from the same commit. They read as one note.
+
+Teammates who record the same thing write different files, so that git never sees a conflict.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from hippo.notes.note import Note, Status
+
+
+def groups(identities: Mapping[str, Iterable[str]]) -> list[list[str]]:
+    """Sorted lists of the names that are joined by any chain of shared identities."""
+    leader: dict[str, str] = {}
+
+    def find(name: str) -> str:
+        while (above := leader.setdefault(name, name)) != name:
+            leader[name] = name = leader[above]
+        return name
+
+    owner: dict[str, str] = {}
+    for name, keys in identities.items():
+        for key in keys:
+            if (other := owner.setdefault(key, name)) != name:
+                leader[find(name)] = find(other)
+    joined: dict[str, list[str]] = {}
+    for name in sorted(identities):
+        joined.setdefault(find(name) if name in leader else name, []).append(name)
+    return list(joined.values())
+
+
+def fold(twins: Sequence[Note], *, forgotten: bool) -> Note:
+    """The one note that these files stand for, whatever their order.
+
+    A text that anyone holds current is current: they wrote it on purpose. A lesson that anyone retired
+    is retired: its twin was only mined by someone who had not heard yet.
+    """
+    mined = all(note.mined for note in twins)
+    ordered = sorted(
+        twins,
+        key=lambda note: (
+            not (mined or note.status.active),
+            note.text_key in note.fingerprints,  # A lesson that someone reworded goes first.
+            note.created or "",
+            note.path,
+        ),
+    )
+    first = ordered[0]
+    deciding = next((note for note in ordered if mined and not note.status.active), first)
+    counted = [note for note in ordered if mined or note.status.active == first.status.active]
+    return replace(
+        first,
+        status=Status.RETIRED if forgotten and mined and deciding.status.active else deciding.status,
+        superseded_by=deciding.superseded_by,
+        reverted_by=deciding.reverted_by,
+        pinned=any(note.pinned for note in counted),
+        scope=next((note.scope for note in counted if note.scope), None),
+        tags=tuple(dict.fromkeys(tag for note in counted for tag in note.tags)),
+        files=first.files if mined else tuple(dict.fromkeys(a for note in counted for a in note.files)),
+        fingerprints=tuple(dict.fromkeys(key for note in ordered for key in note.fingerprints)),
+        twins=tuple(note.path for note in ordered[1:]),
+    )

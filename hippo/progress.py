@@ -1,0 +1,10 @@
+"""How long work reports on itself without the library printing."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, int, int], None]
+"""Called with what is being done, the units finished and the units in all."""
+
+
+def silent(label: str, done: int, total: int) -> None:
+    """The reporter for callers that show nothing."""

@@ -1,0 +1,140 @@
+"""Replaces credentials and personal data with `[redacted:<kind>]`.
+
+Redacting twice gives the same text as redacting once, so redacted text passes a credential scan.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class _Rule:
+    kind: str
+    cues: tuple[str, ...]
+    """Lower-case text of which one must occur. Most messages then cost no pattern at all."""
+    pattern: str
+    """The last group that took part is replaced, or else the whole match."""
+    harmless: str | None = None
+    """Matches, whole, a value that only stands for a secret."""
+
+
+@dataclass(frozen=True)
+class Redacted:
+    text: str
+    kinds: tuple[str, ...]
+
+
+_KEY_EDGE = r"-----(?:BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_PLACEHOLDER = r"\$\{[^}]*\}+|\$\(.*|\$[A-Z_][A-Z0-9_]*|%\w+%|<[\w -]*>|\{\{.*|\{[\w.]*\}|\*+|.*\[redacted:.*"
+_CALL = r"[A-Za-z_&*][A-Za-z_.:>-]*[(\[](?:[A-Za-z_.,\[\]()]*|\d{1,3}[\]),]*)"
+# A number is not personal data inside a word, a UUID, a decimal or a URL, or where it is called a commit.
+_ALONE = r"(?<![\w/#+])(?<![0-9A-Fa-f]-)(?<!\d\.)(?<![Cc]ommit )(?<!commit:)(?<!sha )"
+_ENDS = r"(?!\w|-[0-9A-Fa-f]{4}|\.\d)"
+
+_CREDENTIALS = (
+    _Rule(
+        "pem",
+        ("private key",),
+        # A key that was cut short has no END line.
+        rf"{_KEY_EDGE}(?:(?:(?!-----)[\s\S]){{1,16000}}+{_KEY_EDGE}|(?:(?:\s|\\[rn])++[A-Za-z0-9+/=]{{16,}}+)+)",
+    ),
+    _Rule("aws", ("akia", "asia"), r"(?<![A-Z0-9])(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Z0-9])"),
+    _Rule(
+        "github",
+        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+        r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}",
+    ),
+    _Rule(
+        "provider",
+        ("sk-", "k_live_", "k_test_", "whsec_", "xox", "xapp-", "aiza", "hooks.slack", "gocspx-", "ya29."),
+        r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:sk-(?:ant|proj|svcacct|admin)-[\w-]{16,}|sk-[A-Za-z0-9]{20,}[\w-]*"
+        r"|[sr]k_(?:live|test)_[A-Za-z0-9]{10,}|whsec_[A-Za-z0-9+/=]{16,}|(?:xox[a-z]|xapp)-[A-Za-z0-9-]{10,}"
+        r"|AIza[\w-]{30,}|GOCSPX-[\w-]{20,}|ya29\.[\w-]{20,}|hooks\.slack\.com/services/[\w/]{20,})",
+    ),
+    _Rule("jwt", ("eyj",), r"(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]{5,}+\.[\w-]{5,}+\.[\w-]*"),
+    _Rule(
+        "auth",
+        ("authorization",),
+        r"(?i:authorization)[\\\"'\]]{0,3}[ \t]{0,8}[:=,][ \t]{0,8}[\\\"']{0,2}"
+        r"(?:(?i:digest|aws4-hmac-sha256|oauth)[ \t]+(\w+=[^\n']{8,})"
+        r"|(?i:bearer|basic|token|negotiate|ntlm|apikey|bot)[ \t]+([\w.~+/=:-]{3,}[\w=])"
+        r"|([\w.~+/=-]{16,}))",
+        harmless=r"[A-Za-z][a-z]{0,14}|[A-Z_]{0,15}",
+    ),
+    _Rule(
+        "url",
+        ("://",),
+        r"://([^\s/:@\"'<>]{0,200}:[^\s/\"'<>]{1,400}|[\w-]{20,200})@(?=[\w\[$-])",
+        harmless=rf"[^:]*:(?:{_PLACEHOLDER})|\[redacted:.*",
+    ),
+    _Rule(
+        "kv",
+        ("secret", "token", "passw", "api_key", "apikey", "api-key"),
+        r"(?i:secret|token|password|passwd|api[_-]?key)[\w.-]{0,40}+[\\\"'\]`*]{0,3}[ \t]{0,30}(?::=|=>|[=:](?![:=]))"
+        r"\**[ \t]{0,30}(?:\\?\"((?:[^\"\\\n]|\\[^\"\n]){16,4000}+)\\?\"|'([^'\n]{16,4000}+)'"
+        r"|[\"'`]?+([^\s\"'`]{16,}+))",
+        harmless=rf"(?:{_PLACEHOLDER}|{_CALL})[,;.)]*",
+    ),
+)
+_PERSONAL = (
+    _Rule(
+        "email",
+        ("@",),
+        r"(?<![\w.%+-])[\w.%+-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,8}[A-Za-z]{2,24}(?![A-Za-z0-9])",
+        # An SSH address, a package at a version, an image for a dense screen.
+        harmless=r"git@.*|.*@v?\d+\.[\dx]+\b.*|.*@\dx\.\w+",
+    ),
+    _Rule(
+        "phone",
+        ("",),
+        rf"(?=[+\d]){_ALONE}(?:\+91[ -]?|91[ -]|0)?[6-9](?:\d{{4}}[ -]?\d{{5}}|\d\d[ -]\d{{3}}[ -]\d{{4}}){_ENDS}",
+    ),
+    _Rule(
+        "aadhaar",
+        ("",),
+        rf"(?=\d){_ALONE}(?:[2-9]\d{{11}}|\d{{4}} \d{{4}} \d{{4}}|\d{{4}}-\d{{4}}-\d{{4}}){_ENDS}",
+    ),
+)
+
+
+def _spans(rule: _Rule, text: str, lowered: str) -> Iterator[tuple[int, int]]:
+    if any(cue in lowered for cue in rule.cues):
+        for match in re.finditer(rule.pattern, text):
+            group = match.lastindex or 0
+            if not (rule.harmless and re.fullmatch(rule.harmless, match[group])):
+                yield match.span(group)
+
+
+def _apply(rules: tuple[_Rule, ...], text: str) -> Redacted:
+    kinds = []
+    lowered = text.lower()
+    for rule in rules:
+        pieces, position = [], 0
+        for start, end in _spans(rule, text, lowered):
+            pieces += [text[position:start], f"[redacted:{rule.kind}]"]
+            position = end
+        if pieces:
+            text = "".join(pieces) + text[position:]
+            kinds.append(rule.kind)
+    return Redacted(text, tuple(kinds))
+
+
+def redact(text: str) -> str:
+    """For mined text and transcripts: every kind goes."""
+    return _apply(_CREDENTIALS + _PERSONAL, text).text
+
+
+def redact_credentials(text: str) -> Redacted:
+    """For what a person dictates: an address or number there was put there on purpose."""
+    return _apply(_CREDENTIALS, text)
+
+
+def find_credentials(text: str) -> list[tuple[int, str]]:
+    """The line number and kind of each credential, one a line."""
+    lowered = text.lower()
+    found: dict[int, str] = {}
+    for rule in _CREDENTIALS:
+        for start, _ in _spans(rule, text, lowered):
+            found.setdefault(text.count("\n", 0, start) + 1, rule.kind)
+    return sorted(found.items())

@@ -1,0 +1,104 @@
+"""Listing notes, and showing one note or commit whole."""
+
+import re
+from dataclasses import dataclass
+
+from hippo import times
+from hippo.notes.note import Note
+from hippo.search.filters import Filters
+from hippo.search.indexes import Indexes
+from hippo.search.lookup import find_commit, find_note
+
+
+@dataclass(frozen=True)
+class NoteSummary:
+    id: str
+    path: str
+    title: str
+    type: str
+    status: str
+    tags: tuple[str, ...]
+    scope: str | None
+    pinned: bool
+    personal: bool
+    time: str | None
+    files: tuple[str, ...]
+    commits: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Listing:
+    notes: tuple[NoteSummary, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ShownNote(NoteSummary):
+    kind: str
+    text: str
+    anchors: tuple[str, ...]
+    author: str | None
+    review_after: str | None
+    superseded_by: str | None
+    twins: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ShownCommit:
+    id: str
+    kind: str
+    title: str
+    text: str
+    time: str
+    files: tuple[str, ...]
+
+
+def _summary(note: Note) -> NoteSummary:
+    return NoteSummary(
+        note.id,
+        note.path,
+        note.title,
+        note.type,
+        note.status,
+        note.tags,
+        note.scope,
+        note.pinned,
+        note.personal,
+        note.time,
+        note.paths,
+        note.commits,
+    )
+
+
+def list_notes(indexes: Indexes, filters: Filters, *, personal: bool) -> Listing:
+    """Newest first."""
+    notes = [
+        note for index in indexes.notes for note in index.select(filters) if note.personal or not personal
+    ]
+    notes.sort(key=lambda note: note.time or "", reverse=True)
+    return Listing(tuple(map(_summary, notes)), tuple(indexes.warnings()))
+
+
+def show(indexes: Indexes, typed: str) -> ShownNote | ShownCommit:
+    """Takes any id that recall cites."""
+    sha_like = re.fullmatch("[0-9a-f]{7,64}", typed) and not any(
+        i.starting("id", typed) for i in indexes.notes
+    )
+    if typed.startswith("commit:") or sha_like:
+        commit = find_commit(indexes, typed)
+        time, paths = times.iso_from_epoch(commit.authored), tuple(indexes.commits.paths(commit))
+        text = f"{commit.title}\n\n{commit.body}".strip()
+        return ShownCommit(f"commit:{commit.sha}", "commit", commit.title, text, time, paths)
+    note = find_note(indexes, typed)
+    return ShownNote(
+        **vars(_summary(note)),
+        kind="note",
+        text=note.body,
+        anchors=tuple(map(str, note.files)),
+        author=note.author,
+        review_after=note.review_after,
+        superseded_by=note.superseded_by,
+        twins=note.twins,
+        warnings=tuple(problem for problem in indexes.problems() if problem.startswith(note.path)),
+    )

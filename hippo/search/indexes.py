@@ -1,0 +1,136 @@
+"""The indexes that one operation uses, each opened and brought up to date on first use."""
+
+import sqlite3
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from hippo.errors import HippoError
+from hippo.ledger import tombstones
+from hippo.notes.folder import personal_folder, team_folder
+from hippo.notes.note import Note
+from hippo.progress import Progress
+from hippo.search import commit_index, database, event_index, note_refresh
+from hippo.search.commit_index import CommitIndex
+from hippo.search.event_index import EventIndex
+from hippo.search.note_index import NoteIndex
+from hippo.store import Store
+
+Result = TypeVar("Result")
+
+_MAX_WARNINGS = 8
+
+
+class Indexes:
+    def __init__(self, store: Store, progress: Progress, *, in_memory: bool = False) -> None:
+        self.store = store
+        self.progress = progress
+        self._in_memory = in_memory
+        self._open: dict[Path, sqlite3.Connection] = {}
+        self.touched: set[Path] = set()
+
+    def connect(self, path: Path, schema: str) -> sqlite3.Connection:
+        if path not in self._open:
+            self.touched.add(path)
+            try:
+                self._open[path] = database.connect(path, schema, in_memory=self._in_memory)
+            except OSError:
+                self._open[path] = database.connect(path, schema, in_memory=True)
+        return self._open[path]
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
+
+    def _records(self) -> sqlite3.Connection:
+        path = self.store.repo.git_dir / "hippo" / "records.sqlite"
+        return self.connect(path, f"{note_refresh.SCHEMA};{event_index.SCHEMA}")
+
+    @cached_property
+    def events(self) -> EventIndex:
+        index = EventIndex(self._records(), self.store)
+        index.refresh()
+        return index
+
+    @cached_property
+    def buried(self) -> frozenset[str]:
+        """Every identity that a standing tombstone names."""
+        return frozenset().union(*tombstones.buried(self.events.of_types(tombstones.TYPES)).values())
+
+    @cached_property
+    def team(self) -> NoteIndex:
+        folder = team_folder(self.store)
+        note_refresh.refresh(self._records(), folder, self.buried, self.progress)
+        return NoteIndex(self._records(), folder)
+
+    @cached_property
+    def personal(self) -> NoteIndex | None:
+        """Indexed in the user's home, so that no word of it enters a repository's folder."""
+        folder = personal_folder(self.store)
+        if not (folder.root / folder.directory).is_dir():
+            return None
+        db = self.connect(self.store.home / "personal.sqlite", note_refresh.SCHEMA)
+        note_refresh.refresh(db, folder, (), self.progress)
+        return NoteIndex(db, folder)
+
+    @property
+    def notes(self) -> list[NoteIndex]:
+        return [self.team, self.personal] if self.personal else [self.team]
+
+    def holding(self, note: Note) -> NoteIndex:
+        return self.personal if note.personal and self.personal else self.team
+
+    @cached_property
+    def commits(self) -> CommitIndex:
+        repo = self.store.repo
+        db = self.connect(repo.common_dir / "hippo" / "commits.sqlite", commit_index.SCHEMA)
+        return CommitIndex(db, repo, self.progress)
+
+    def reread(self) -> None:
+        """After a write, or after taking the lock: the next use looks at the files again."""
+        for name in ("events", "buried", "team", "personal"):
+            vars(self).pop(name, None)
+
+    def problems(self) -> list[str]:
+        found = [problem for index in self.notes for problem in index.problems()]
+        return [*self.store.warnings(), *found, *self.events.broken().values()]
+
+    def warnings(self) -> list[str]:
+        """The problems, cut to what can go beside an answer."""
+        problems = self.problems()
+        if len(problems) > _MAX_WARNINGS:
+            problems[_MAX_WARNINGS:] = [
+                f"and {len(problems) - _MAX_WARNINGS} more; `hippo status` lists them"
+            ]
+        return problems
+
+
+def with_indexes(store: Store, progress: Progress, operation: Callable[[Indexes], Result]) -> Result:
+    """Runs the operation, and runs it again if an index fails it.
+
+    A damaged index is rebuilt. One that cannot be written, as in an agent's sandbox, is kept in memory.
+    Operations that write records are safe to repeat: each finds what it wrote and does not write it again.
+    """
+    failure: sqlite3.Error | None = None
+    for in_memory in (False, False, True):
+        if failure and not in_memory and not database.is_damage(failure):
+            continue
+        indexes = Indexes(store, progress, in_memory=in_memory)
+        try:
+            return operation(indexes)
+        except sqlite3.Error as error:
+            failure = error
+        except UnicodeEncodeError:
+            raise HippoError("the input is not valid UTF-8 text", "convert it to UTF-8") from None
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise HippoError(
+                f"{place}{error.strerror}", "check the path, its permissions and the free space"
+            ) from None
+        finally:
+            indexes.close()
+        if database.is_damage(failure):
+            for path in indexes.touched:
+                database.discard(path)
+    raise HippoError(f"the index cannot be built: {failure}", "hippo needs a Python whose SQLite has FTS5")

@@ -1,0 +1,62 @@
+"""From what a person typed to the one note or commit that they meant."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from hippo.errors import HippoError
+from hippo.notes.note import Note
+from hippo.search.commit_index import Commit
+from hippo.search.indexes import Indexes
+
+
+def _spellings(indexes: Indexes, typed: str) -> list[str]:
+    with suppress(HippoError):
+        return [typed, indexes.store.repo_path(typed)]
+    return [typed]
+
+
+def _readings(indexes: Indexes, typed: str) -> Iterator[list[Note]]:
+    """The notes that each way of reading it gives, the most exact way first."""
+    yield [note for index in indexes.notes for note in index.with_key("id", [typed])]
+    yield [note for index in indexes.notes for note in index.with_key("name", _spellings(indexes, typed))]
+    if broken := find_broken(indexes, typed):
+        raise HippoError(broken[1], f"mend the file: `hippo edit {broken[0]}`")
+    for kind in ("id", "name") if typed else ():
+        yield [note for index in indexes.notes for note in index.starting(kind, typed)]
+
+
+def find_note(indexes: Indexes, typed: str) -> Note:
+    """By id, by path, or by a unique start of either."""
+    for notes in _readings(indexes, typed.strip()):
+        if len(notes) == 1:
+            return notes[0]
+        if notes:
+            choices = ", ".join(f"{note.id} ({note.path})" for note in notes[:5])
+            raise HippoError(
+                f"{typed!r} is ambiguous: it fits {len(notes)} notes",
+                f"give more of the id, or the path: {choices}{', ...' if len(notes) > 5 else ''}",
+            )
+    raise HippoError(f"no note has the id {typed!r}", "`hippo notes --all` lists every id")
+
+
+def find_broken(indexes: Indexes, typed: str) -> tuple[str, str] | None:
+    """The path and problem of a file that does not parse. Its id is unknown, but may end its name."""
+    spellings = _spellings(indexes, typed)
+    for index in indexes.notes:
+        for path, problem in index.broken().items():
+            name = index.folder.name_of(path)
+            stem = name.rpartition(".")[0]
+            if path in spellings or typed in (name, stem, stem.rpartition("-")[2]):
+                return path, problem
+    return None
+
+
+def find_commit(indexes: Indexes, typed: str) -> Commit:
+    prefix = typed.removeprefix("commit:").lower()
+    commits = indexes.commits.starting(prefix) if re.fullmatch("[0-9a-f]{4,64}", prefix) else []
+    if len(commits) > 1:
+        raise HippoError(f"{typed!r} is ambiguous: it fits {len(commits)} commits", "give more of the id")
+    if not commits:
+        raise HippoError(f"no commit of this branch has the id {typed!r}", "`git log` lists them")
+    return commits[0]

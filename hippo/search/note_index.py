@@ -1,0 +1,108 @@
+"""Questions to the index of one notes folder."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+
+from hippo import times
+from hippo.notes.folder import Folder
+from hippo.notes.note import Note
+from hippo.search.filters import Filters, under
+from hippo.search.ranking import Corpus
+
+# Someone chose to keep a note, so it goes ahead of a commit that matches as well.
+_NOTE_BOOST = 1.25
+_HAS_KEY = "r.n IN (SELECT n FROM note_keys WHERE kind = '{}' AND {})"
+
+
+def _conditions(filters: Filters) -> tuple[list[str], list[object]]:
+    conditions = [f"r.status IN ({','.join('?' * len(filters.statuses))})"]
+    values: list[object] = list(filters.statuses)
+    for tag in filters.tags:
+        conditions.append(_HAS_KEY.format("tag", "value = ?"))
+        values.append(tag.casefold().removeprefix("#"))
+    if filters.file:
+        condition, paths = under("value", filters.file)
+        conditions.append(_HAS_KEY.format("file", condition))
+        values += paths
+    compared = {
+        "r.scope = ?": filters.scope and filters.scope.casefold(),
+        "r.type = ?": filters.type and filters.type.lower(),
+        "r.pinned = ?": filters.pinned,
+        "r.time >= ?": filters.since and times.iso(filters.since),
+    }
+    given = {condition: value for condition, value in compared.items() if value}
+    return [*conditions, *given], [*values, *given.values()]
+
+
+class NoteIndex:
+    def __init__(self, db: sqlite3.Connection, folder: Folder) -> None:
+        self.db = db
+        self.folder = folder
+
+    def _where(self, conditions: Sequence[str], values: Sequence[object]) -> list[Note]:
+        sql = f"SELECT data FROM notes r JOIN note_data USING (n) WHERE {' AND '.join(conditions)}"
+        try:
+            return [Note.from_json(data) for (data,) in self.db.execute(f"{sql} ORDER BY r.path", values)]
+        except (ValueError, TypeError, KeyError) as error:
+            raise sqlite3.DatabaseError("a note's row is damaged") from error
+
+    def select(self, filters: Filters) -> list[Note]:
+        return self._where(*_conditions(filters))
+
+    def at(self, row: int) -> Note:
+        found = self._where(["r.n = ?"], [row])
+        if not found:
+            raise sqlite3.DatabaseError("indexed text has no note")
+        return found[0]
+
+    def with_key(self, kind: str, keys: Iterable[str], filters: Filters | None = None) -> list[Note]:
+        """`kind` is id, name, target, identity, commit, tag or file."""
+        conditions, values = _conditions(filters) if filters else ([], [])
+        listed = _HAS_KEY.format(kind, "value IN (SELECT value FROM json_each(?))")
+        return self._where([listed, *conditions], [json.dumps(list(keys)), *values])
+
+    def starting(self, kind: str, prefix: str) -> list[Note]:
+        return self._where(
+            [_HAS_KEY.format(kind, "value >= ? AND value < ?")], [prefix, f"{prefix}\U0010ffff"]
+        )
+
+    def lessons(self) -> list[Note]:
+        """The mined ones, whatever their status."""
+        return self._where(["r.mined"], [])
+
+    def overdue(self, today: str) -> list[Note]:
+        conditions, values = _conditions(Filters())
+        return self._where(["r.review_after < ?", *conditions], [today, *values])
+
+    def dangling_links(self) -> list[tuple[str, str]]:
+        """The path of each active note that has one, and the link."""
+        from hippo.notes.links import is_dangling
+
+        conditions, values = _conditions(Filters())
+        sql = f"SELECT r.path, value FROM note_keys JOIN notes r USING (n) WHERE kind = 'link' AND {conditions[0]}"
+        links = sorted(self.db.execute(sql, values))
+        targets = self.db.execute("SELECT value FROM note_keys WHERE kind = 'target'") if links else []
+        names = {name for (name,) in targets}
+        return [(path, link) for path, link in links if is_dangling(link, path, self.folder, names)]
+
+    def counts(self) -> list[tuple[str, bool, bool, int]]:
+        """How many notes there are of each status, mined or not, and pinned or not."""
+        return self.db.execute(
+            "SELECT status, mined, pinned, count(*) FROM notes GROUP BY 1, 2, 3"
+        ).fetchall()
+
+    def problems(self) -> list[str]:
+        sql = "SELECT problem FROM files WHERE problem IS NOT NULL ORDER BY path"
+        return [problem for (problem,) in self.db.execute(sql)]
+
+    def broken(self) -> dict[str, str]:
+        """Why each file that is not read as a note is not, by path."""
+        return dict(self.db.execute("SELECT path, problem FROM files WHERE problem IS NOT NULL AND broken"))
+
+    def corpus(self, filters: Filters) -> Corpus:
+        conditions, values = _conditions(filters)
+        size = self.db.execute("SELECT count(*) FROM note_text_docsize").fetchone()[0]
+        return Corpus(
+            self.db, "note_text", "notes", "r.path", size, tuple(conditions), tuple(values), _NOTE_BOOST
+        )

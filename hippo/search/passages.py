@@ -1,0 +1,32 @@
+"""The part of a long text that shows why it matched."""
+
+import re
+from collections.abc import Sequence
+
+from hippo.plain import shorten
+from hippo.search.tokens import fold
+
+PASSAGE_CHARACTERS = 700
+
+
+def passage(text: str, words: Sequence[str], limit: int = PASSAGE_CHARACTERS) -> str:
+    """The whole text when it is short, else the stretch that holds the most of the words."""
+    if len(text) <= limit:
+        return text
+    # Lines, with long ones broken between words. Folding changes lengths, so each is folded alone.
+    size = max(limit // 4, 8)
+    pieces = re.findall(rf"[^\n]{{0,{size}}}\n|[^\n]{{1,{size}}}(?:[ 。]|\Z)|[^\n]{{1,{size}}}", text)
+    found = [{word for word in words if word in folded} for folded in map(fold, pieces)]
+    best, best_count = 0, 0
+    for start in [0, *(i for i, held in enumerate(found) if held)]:
+        seen: set[str] = set()
+        room, end = limit - size, start
+        while end < len(pieces) and (room := room - len(pieces[end])) >= 0:
+            seen |= found[end]
+            end += 1
+        if len(seen) > best_count:
+            best, best_count = start, len(seen)
+    if best and pieces[best - 1].strip():
+        best -= 1
+    rest = "".join(pieces[best:]).strip()
+    return shorten("…" + rest if best else rest, limit)

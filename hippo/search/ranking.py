@@ -1,0 +1,112 @@
+"""BM25 over several indexes at once.
+
+Each index's own scores cannot be compared: a word is rare or common only relative to its neighbours, and
+among three notes every word is common. So each index proposes candidates, and they are scored again
+with word rarity pooled over all of them.
+"""
+
+import math
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hippo.search.tokens import Term
+
+# Title, body, and tags or paths. Checked with benchmarks/retrieval.py.
+_WEIGHTS = "2.0, 1.0, 1.0"
+_MAX_TERMS = 32
+_MAX_COUNTED = 400
+CANDIDATES = 100
+
+
+class Corpus(NamedTuple):
+    db: sqlite3.Connection
+    text_table: str
+    row_table: str
+    """Has the same row numbers, in `n`. Conditions and `tie_break` call it `r`."""
+    tie_break: str
+    size: int
+    conditions: tuple[str, ...] = ()
+    parameters: tuple[object, ...] = ()
+    boost: float = 1.0
+
+
+class Match(NamedTuple):
+    corpus: Corpus
+    row: int
+    score: float
+    terms: dict[Term, float]
+    """Each term found, with its rarity."""
+
+
+class Ranking(NamedTuple):
+    matches: list[Match]
+    """Best first."""
+    rarity: dict[Term, float]
+    """Of every term of the query, found or not."""
+
+
+def _frequency(corpus: Corpus, term: Term) -> int:
+    sql = f"SELECT count(*) FROM {corpus.text_table}(?)"
+    return int(corpus.db.execute(sql, [term.fts]).fetchone()[0])
+
+
+def _rarity(frequency: int, size: int) -> float:
+    return math.log(1 + (size - frequency + 0.5) / (frequency + 0.5))
+
+
+def _fts5_rarity(frequency: int, size: int) -> float:
+    """What FTS5's bm25() multiplies by, which is divided out to leave the term-frequency part."""
+    rarity = math.log((size - frequency + 0.5) / (frequency + 0.5))
+    return rarity if rarity > 0 else 1e-6
+
+
+def _candidates(corpus: Corpus, expression: str, depth: int) -> list[int]:
+    text = corpus.text_table
+    where = " AND ".join([f"{text} MATCH ?", *corpus.conditions])
+    sql = (
+        f"SELECT r.n FROM {text} CROSS JOIN {corpus.row_table} r ON r.n = {text}.rowid WHERE {where}"
+        f" ORDER BY bm25({text}, {_WEIGHTS}), {corpus.tie_break} LIMIT {depth}"
+    )
+    return [row for (row,) in corpus.db.execute(sql, [expression, *corpus.parameters])]
+
+
+def rank(
+    corpora: Sequence[Corpus], terms: Sequence[Term], depth: int = CANDIDATES, expression: str | None = None
+) -> Ranking:
+    """Rows that hold any of the most telling terms, or else that satisfy an FTS5 `expression`."""
+    counts = {term: [_frequency(corpus, term) for corpus in corpora] for term in terms[:_MAX_COUNTED]}
+    size = sum(corpus.size for corpus in corpora)
+    rarity = {term: _rarity(sum(counted), size) for term, counted in counts.items()}
+    telling = sorted((term for term in counts if any(counts[term])), key=lambda term: -rarity[term])
+    matches = []
+    for position, corpus in enumerate(corpora):
+        present = [term for term in telling[:_MAX_TERMS] if counts[term][position]]
+        if not present and expression is None:
+            continue
+        rows = _candidates(corpus, expression or " OR ".join(term.fts for term in present), depth)
+        scores = dict.fromkeys(rows, 1e-9)
+        found: dict[int, dict[Term, float]] = {row: {} for row in rows}
+        text = corpus.text_table
+        # The + keeps SQLite from running the match once a row, each time counting the term anew.
+        sql = f"SELECT rowid, bm25({text}, {_WEIGHTS}) FROM {text}(?) WHERE +rowid IN ({','.join(map(str, rows))})"
+        for term in present:
+            scale = rarity[term] / _fts5_rarity(counts[term][position], corpus.size)
+            for row, score in corpus.db.execute(sql, [term.fts]):
+                scores[row] -= score * scale
+                found[row][term] = rarity[term]
+        matches += [Match(corpus, row, round(scores[row] * corpus.boost, 9), found[row]) for row in rows]
+    return Ranking(sorted(matches, key=lambda match: -match.score), rarity)
+
+
+def matched_words(match: Match) -> list[str]:
+    """The row's own words that the terms matched: `retries` where the query had `retry`."""
+    if not match.terms:
+        return []
+    text = match.corpus.text_table
+    marked = " || ' ' || ".join(f"highlight({text}, {column}, char(1), char(2))" for column in range(3))
+    expression = " OR ".join(term.fts for term in match.terms)
+    sql = f"SELECT {marked} FROM {text}(?) WHERE rowid = ?"
+    row = match.corpus.db.execute(sql, [expression, match.row]).fetchone()
+    pieces = row[0].split("\x01")[1:] if row else []
+    return list(dict.fromkeys(piece.partition("\x02")[0][:80] for piece in pieces))[:_MAX_TERMS]

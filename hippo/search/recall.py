@@ -1,0 +1,182 @@
+"""Recall: notes and commits in one ranking, cut to a budget."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from hippo import times
+from hippo.errors import HippoError
+from hippo.notes.note import Note
+from hippo.plain import one_line
+from hippo.search import ranking, tokens
+from hippo.search.commit_index import Commit
+from hippo.search.database import reading
+from hippo.search.filters import Filters
+from hippo.search.indexes import Indexes
+from hippo.search.passages import passage
+from hippo.search.ranking import Corpus, Match
+from hippo.serialise import to_json
+
+SOURCES = ("notes", "history")
+CHARACTERS_PER_TOKEN = 4
+MAX_BUDGET = 100_000
+_MAX_FILES = 12
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    kind: str
+    title: str
+    text: str
+    score: float
+    time: str | None
+    files: tuple[str, ...]
+    matched: tuple[str, ...]
+    path: str | None = None
+    status: str | None = None
+    commit: str | None = None
+    project: str | None = None
+
+
+@dataclass(frozen=True)
+class Recalled:
+    hits: tuple[Hit, ...]
+    omitted: int
+    """Hits within the limit that the budget had no room for."""
+    warnings: tuple[str, ...]
+
+
+def budget_characters(budget: int) -> int:
+    if budget < 1:
+        raise HippoError(f"a budget of {budget} tokens leaves room for nothing", "give a larger budget")
+    return min(budget, MAX_BUDGET) * CHARACTERS_PER_TOKEN
+
+
+def recall(
+    indexes: Indexes,
+    query: str,
+    sources: Sequence[str],
+    filters: Filters,
+    *,
+    limit: int,
+    budget: int,
+    raw: bool,
+) -> Recalled:
+    if not sources or set(sources) - set(SOURCES):
+        raise HippoError(f"cannot search in {', '.join(sources)!r}", f"choose from {', '.join(SOURCES)}")
+    if limit < 1:
+        raise HippoError(f"a limit of {limit} leaves room for nothing", "give a limit of 1 or more")
+    room = budget_characters(budget)
+    with_notes, with_commits = "notes" in sources, "history" in sources and filters.admits_commits
+    warnings = indexes.warnings() if with_notes else indexes.store.warnings()
+    note_indexes = indexes.notes if with_notes else []
+    databases = [index.db for index in note_indexes]
+    if with_commits:
+        warnings += indexes.commits.warnings()
+        databases.append(indexes.commits.db)
+
+    with ExitStack() as stack:
+        for db in databases:
+            stack.enter_context(reading(db))
+        corpora = [index.corpus(filters) for index in note_indexes]
+        corpora += [indexes.commits.corpus(filters)] if with_commits else []
+        # Hits that turn out to be one leave gaps, so more are ranked than are asked for.
+        matches = _rank(corpora, query, max(ranking.CANDIDATES, 2 * min(limit, MAX_BUDGET)), raw=raw)
+        hits: list[Hit] = []
+        for match, found in _distinct(indexes, matches, filters if with_notes else None):
+            hits.append(_hit(indexes, found, match, match.score / matches[0].score))
+            if len(hits) == limit:
+                break
+    return _within(Recalled(tuple(hits), 0, tuple(warnings)), room)
+
+
+def _rank(corpora: Sequence[Corpus], query: str, depth: int, *, raw: bool) -> list[Match]:
+    if not raw:
+        return ranking.rank(corpora, tokens.query_terms(query), depth).matches
+    expression, terms = tokens.raw_query(query)
+    try:
+        for corpus in corpora[:1]:
+            corpus.db.execute(f"SELECT 1 FROM {corpus.text_table}(?) LIMIT 1", [expression]).fetchall()
+    except sqlite3.OperationalError as error:
+        raise HippoError(
+            f"that is not an FTS5 query: {error}", "put punctuation in double quotes, or leave out --raw"
+        ) from None
+    return ranking.rank(corpora, terms, depth, expression).matches
+
+
+def _distinct(
+    indexes: Indexes, matches: Sequence[Match], note_filters: Filters | None
+) -> Iterator[tuple[Match, Note | Commit]]:
+    """A lesson stands in for its commit, and a merge that repeats its commit's title is the same hit."""
+    seen: set[str] = set()
+    for match in matches:
+        found: Note | Commit
+        if match.corpus.row_table == "notes":
+            found = next(index for index in indexes.notes if index.db is match.corpus.db).at(match.row)
+        else:
+            found = indexes.commits.at(match.row)
+            found = (_lesson_of(indexes, found, note_filters) if note_filters else None) or found
+        names = checks = list(found.identities)
+        if isinstance(found, Commit):
+            title = f"{found.title.partition(' (#')[0]} {indexes.commits.paths(found)}"
+            names = [*names, f"{found.is_merge} {title}"]
+            checks = [*checks, f"{not found.is_merge} {title}"]
+        if seen.isdisjoint(checks):
+            yield match, found
+        seen.update(names)
+
+
+def _lesson_of(indexes: Indexes, commit: Commit, filters: Filters) -> Note | None:
+    # The commit has passed the filters on file and time already.
+    filters = filters._replace(file=None, since=None)
+    lessons = indexes.team.with_key("identity", commit.identities, filters)
+    return next(iter(lessons or indexes.team.with_key("commit", [commit.sha], filters)), None)
+
+
+def _hit(indexes: Indexes, found: Note | Commit, match: Match, score: float) -> Hit:
+    words = tuple(ranking.matched_words(match))
+    if isinstance(found, Commit):
+        return Hit(
+            id=f"commit:{found.sha}",
+            kind="commit",
+            title=one_line(found.title),
+            text=passage(f"{found.title}\n\n{found.body}".strip(), words),
+            score=round(score, 4),
+            time=times.iso_from_epoch(found.authored),
+            files=tuple(indexes.commits.paths(found)[:_MAX_FILES]),
+            matched=words,
+            commit=found.sha,
+        )
+    return Hit(
+        id=found.id,
+        kind="note",
+        title=found.title,
+        text=passage(found.text or found.title, words),
+        score=round(score, 4),
+        time=found.time,
+        files=found.paths[:_MAX_FILES],
+        matched=words,
+        path=found.path,
+        status=found.status,
+        commit=found.commits[0] if found.mined else None,
+        project=found.project,
+    )
+
+
+def _within(result: Recalled, room: int) -> Recalled:
+    """Measured as JSON, which is the longer of the two ways that a result is printed."""
+    room -= len(to_json(replace(result, hits=(), omitted=len(result.hits)))) + 1
+    kept: list[Hit] = []
+    for hit in result.hits:
+        over = len(to_json(hit)) + 2 - room
+        if over > 0 and not kept and len(hit.text) - over >= 40:
+            # Part of the best hit is worth more than none. Escapes make JSON longer than its text.
+            keep = (len(hit.text) - over) * len(hit.text) // len(to_json(hit.text))
+            hit = replace(hit, text=passage(hit.text, hit.matched, keep))
+        room -= len(to_json(hit)) + 2
+        if room < 0:
+            break
+        kept.append(hit)
+    return replace(result, hits=tuple(kept), omitted=len(result.hits) - len(kept))

@@ -1,0 +1,120 @@
+"""The one tokeniser for stored text and for queries.
+
+SQLite splits at punctuation and stems English. What it cannot do is done to the text first: identifiers
+are indexed whole and in parts, accents go, and scripts written without spaces become pairs of characters.
+"""
+
+import re
+from typing import NamedTuple
+
+TOKENISER = "porter unicode61 remove_diacritics 0 categories 'L* N* Co M*'"
+VERSION = 1
+"""Raise it when indexed text would come out differently: every index then rebuilds."""
+
+MAX_QUERY_CHARACTERS = 20_000
+
+# Thai, Lao, Hangul, kana and Han.
+_UNSPACED = (
+    "[\u0e00-\u0eff\u1100-\u11ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002fa1f]+"
+)
+# Letters, digits and the combining marks of Indic and Arabic scripts, which \w leaves out.
+_WORD = "(?:[^\\W_]|[\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff])+"
+_COMPOUND = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z0-9]*?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|_[A-Za-z0-9]))\w+")
+_PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_LANGUAGE = re.compile(r"(?<![a-z0-9])[cfg](?:\+\+|#)(?![a-z0-9])")
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by can
+    could d did didn do does doesn doing don each for from had has have having he her here hers him his how
+    i if in into is isn it its just ll m me my no nor not of on or our ours re s she should so some such t
+    than that the their theirs them then there these they this those to too us ve very was wasn we were what
+    when where which while who whom why will with won would you your yours""".split()  # noqa: SIM905
+)
+
+
+class Term(NamedTuple):
+    word: str
+    prefix: bool = False
+
+    @property
+    def fts(self) -> str:
+        return f'"{self.word}"' + "*" * self.prefix
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents, and with full-width and ligature forms made plain."""
+    if text.isascii():
+        return text.lower()
+    import unicodedata
+
+    bare = re.sub("[\u0300-\u036f\ufe0f]", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).casefold().translate(str.maketrans("øłđı", "oldi"))
+
+
+def _pairs(run: str) -> str:
+    return " ".join(run[i : i + 2] for i in range(max(len(run) - 1, 1)))
+
+
+def _spaced(folded: str) -> str:
+    return folded if folded.isascii() else re.sub(_UNSPACED, lambda run: f" {_pairs(run[0])} ", folded)
+
+
+def _spellings(text: str, folded: str) -> list[str]:
+    """Words to add: `parseArgs` and `parse_args` both come to hold parse, args and parseargs."""
+    added = []
+    for name in _COMPOUND.findall(text):
+        pieces = [piece for piece in name.split("_") if piece]
+        if len(pieces) > 1:
+            added.append("".join(pieces))
+        for piece in pieces:
+            if piece.isascii() and len(parts := _PART.findall(piece)) > 1:
+                added += parts
+    if "++" in folded or "#" in folded:
+        added += [name.replace("+", "p").replace("#", "sharp") for name in _LANGUAGE.findall(folded)]
+    return [fold(word) for word in added]
+
+
+def indexed(text: str) -> str:
+    """What goes in the index. Additions come last, so that phrases stay together."""
+    folded = fold(text)
+    singles = [] if folded.isascii() else [letter for run in re.findall(_UNSPACED, folded) for letter in run]
+    return " ".join([_spaced(folded), *_spellings(text, folded), *singles])
+
+
+def words(text: str) -> list[str]:
+    """The text's distinct words, in order."""
+    folded = fold(text)
+    found = re.findall("[a-z0-9]+" if folded.isascii() else _WORD, _spaced(folded))
+    return list(dict.fromkeys(found + [word for word in _spellings(text, folded) if word.isalnum()]))
+
+
+def query_terms(query: str) -> list[Term]:
+    """Stop words count only when there is nothing else."""
+    found = words(query[:MAX_QUERY_CHARACTERS])
+    return list(dict.fromkeys(map(_term, [word for word in found if word not in STOP_WORDS] or found)))
+
+
+def _term(word: str) -> Term:
+    # The stemmer knows English alone. Cyrillic words vary in their endings, so the start is matched.
+    if len(word) > 4 and "а" <= word[0] <= "ґ":
+        stem = re.sub("(?:[ая]ми|[ое]го|[ое]му|[ое]в|[аяоеыи][мх]|[аеиоуыьэюяі]{1,2})$", "", word)
+        return Term(stem if len(stem) > 3 else word[:4], prefix=True)
+    return Term(word)
+
+
+def raw_query(query: str) -> tuple[str, list[Term]]:
+    """An FTS5 expression with its words folded as stored text is, and those words."""
+    terms: list[Term] = []
+
+    def respell(match: re.Match[str]) -> str:
+        word = match[0]
+        if word in ("AND", "OR", "NOT", "NEAR") or match.string.startswith(":", match.end()):
+            return word
+        starred = match.string.startswith("*", match.end())
+        terms.extend(Term(part, starred) for part in words(word))
+        quoted = match.string.count('"', 0, match.start()) % 2
+        spaced = _spaced(fold(word)).strip()
+        return spaced if quoted or spaced.isascii() else f'"{spaced}"'
+
+    pattern = r"[A-Za-z0-9_]+" if query.isascii() else f"(?:_|{_WORD})+"
+    return re.sub(pattern, respell, query[:MAX_QUERY_CHARACTERS]), list(dict.fromkeys(terms))
