@@ -26,7 +26,7 @@ def parse_time(text: str) -> datetime:
     typed = re.sub(
         r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)",
         lambda match: f"{match[1]}-{match[2]:0>2}-{match[3]:0>2}",
-        text.strip(),
+        text.strip().upper(),
     )
     try:
         time = datetime.fromisoformat(typed)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from hippo.cli import common, output
-from hippo.search.recall import SOURCES, Hit, Recalled
+from hippo.search.recall import MAX_BUDGET, SOURCES, Hit, Recalled, within
 
 
 def _marked(text: str, hit: Hit, **style: Any) -> str:
@@ -20,7 +20,8 @@ def _marked(text: str, hit: Hit, **style: Any) -> str:
     )
 
 
-def _render(result: Recalled) -> None:
+def _styled(result: Recalled) -> str:
+    lines = []
     for hit in result.hits:
         source = [hit.id if hit.kind == "note" else hit.id[:19], (hit.time or "")[:10]]
         source += [hit.status or ""] * (hit.status != "current")
@@ -28,14 +29,12 @@ def _render(result: Recalled) -> None:
         # A title that is only the first line, cut short, is not printed twice.
         rest = hit.text.removeprefix(hit.title).strip()
         if not (hit.title.endswith("…") and rest.startswith(hit.title[:-1])):
-            click.echo(_marked(hit.title, hit, bold=True))
-        if rest:
-            click.echo(_marked("\n".join(f"  {line}" for line in rest.splitlines() if line.strip()), hit))
-        output.say(f"  [{' · '.join(filter(None, source))}]\n", fg="cyan")
+            lines.append(_marked(hit.title, hit, bold=True))
+        lines += [_marked(f"  {line}", hit) for line in rest.splitlines() if line.strip()]
+        lines += [output.styled(f"  [{' · '.join(filter(None, source))}]", fg="cyan"), ""]
     if result.omitted:
-        output.say(f"{result.omitted} more over --budget")
-    elif not result.hits:
-        output.say("Nothing found.")
+        lines.append(f"{result.omitted} more over --budget")
+    return "\n".join(lines).rstrip("\n") or "Nothing found."
 
 
 def _sources(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]) -> list[str]:
@@ -59,7 +58,7 @@ def _sources(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]
 @click.option("--budget", type=click.IntRange(min=1), default=4000, help="The most tokens. Default: 4000.")
 @click.option("--raw", is_flag=True, help="Read QUERY as SQLite FTS5 syntax.")
 @common.json_option
-def recall(query: tuple[str, ...], everything: bool, as_json: bool, **options: Any) -> None:
+def recall(query: tuple[str, ...], everything: bool, budget: int, as_json: bool, **options: Any) -> None:
     """Search notes and the commit history together.
 
     \b
@@ -67,5 +66,9 @@ def recall(query: tuple[str, ...], everything: bool, as_json: bool, **options: A
       hippo recall "why do refunds retry"
       hippo recall --raw '"cookie jar" NOT test' --in history --since 1y
     """
-    result = common.open_brain().recall(" ".join(query), statuses=common.statuses(everything), **options)
-    output.report(result, as_json, _render)
+    # The library fits its result to the budget as JSON. Text is shorter, so more of it fits.
+    options |= {"statuses": common.statuses(everything), "budget": budget if as_json else MAX_BUDGET}
+    result = common.open_brain().recall(" ".join(query), **options)
+    if not as_json:
+        result = within(result, budget, lambda hits: click.unstyle(_styled(hits)))
+    output.report(result, as_json, lambda hits: click.echo(_styled(hits)))

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from hippo.plain import shorten
+
 _MERGE = re.compile(
     r"Merged? (?:pull request|(?:remote[- ]tracking |remote )?branch|tag|commit|in |'|\w+ into)"
 )
@@ -22,8 +24,15 @@ class Message(NamedTuple):
 
 def parse_message(text: str, *, merge: bool) -> Message:
     """Drops the lines that give credit, and for a merge the line that the forge wrote."""
-    title, _, body = text.strip().partition("\n")
+    title, _, body = text.replace("\r\n", "\n").strip().partition("\n")
+    number = ""
     if merge and _MERGE.match(title):
+        number = "".join(f" ({found})" for found in re.findall(r"pull request (#\d+)", title))
         body = re.sub(r"(?im)^[ \t]*conflicts:\n(?:\s*\S+$)*|^\* .*:\n(?:  .*\n?)+", "", body)
         title, _, body = _CREDIT.sub("", body).strip().partition("\n")
-    return Message(_AZURE.sub("", title).strip(), _CREDIT.sub("", body).strip("\n").rstrip())
+    title, body = _AZURE.sub("", title).strip().removeprefix("- "), _CREDIT.sub("", body)
+    # With no subject line, the first line is only the start of a wrapped paragraph.
+    if len(title) > 55 and re.match(r" *[a-z]", body):
+        body = f"{title}\n{body}"
+        title = shorten(re.split(r"(?<=[.!?]) ", " ".join(body.partition("\n\n")[0].split()))[0], 120)
+    return Message(title and title + number, body.strip("\n").rstrip())

@@ -22,7 +22,8 @@ from hippo.search.commit_index import Commit, CommitIndex
 _MAX_FILES = 40
 _MAX_LINES = 800
 _MAX_MERGED = 20
-_ROLE_WEIGHT = {Role.CODE: 1.0, Role.BUILD: 0.5, Role.TEST: 0.4}
+_YEAR = 365 * 86400
+_ROLE_WEIGHT = {Role.CODE: 1.0, Role.BUILD: 0.35, Role.TEST: 0.25}
 _KIND_WEIGHT = {Kind.FIX: 1.0, Kind.REVERT: 1.0, Kind.REFACTOR: 0.7}
 
 
@@ -65,7 +66,7 @@ def _depth(text: str, enough: int) -> float:
 
 def _weight(commit: Commit, kind: Kind, role: Role, said: str, graph: Graph) -> float:
     oldest, newest = graph.commits[0].authored, graph.commits[-1].committed
-    recency = min(max((commit.authored - oldest) / max(newest - oldest, 1), 0), 1)
+    recency = 1 - min(max((newest - commit.authored) / max(newest - oldest, _YEAR), 0), 1)
     return (
         _ROLE_WEIGHT[role]
         * _KIND_WEIGHT[kind]

@@ -124,14 +124,37 @@ def telling_hunks(diff: FileDiff) -> list[Hunk]:
     return [h for h in real if not all(map(_IMPORT.match, filter(str.strip, h.removed + h.added)))] or real
 
 
-def excerpt(diff: FileDiff) -> str:
-    """The change, if it is short enough to take in at a glance."""
+def _docstring_lines(lines: Sequence[str]) -> set[int]:
+    numbers, inside = set(), False
+    for number, line in enumerate(lines, 1):
+        opens = line.lstrip().startswith('"""') and lines[max(number - 2, 0)].rstrip().endswith(":")
+        if inside or opens:
+            numbers.add(number)
+            inside ^= line.count('"""') == 1
+    return numbers
+
+
+def excerpt(diff: FileDiff, after: Sequence[str] = ()) -> str:
+    """The change, if it is short enough to take in at a glance. `after` is the file that it left."""
+    documentation = _docstring_lines(after)
     shown: list[tuple[str, str]] = []
+    reached = 0
     for hunk in telling_hunks(diff):
-        lines = [("-", line) for line in hunk.removed] + [("+", line) for line in hunk.added]
-        code = [(sign, line.expandtabs(4)) for sign, line in lines if line.strip() and not is_comment(line)]
-        shown += [("", "")] * bool(shown and code) + code
+        first = hunk.new_start + (not hunk.added)
+        added = [line for number, line in enumerate(hunk.added, first) if number not in documentation]
+        removed = [] if {first, first - (not hunk.added)} <= documentation else hunk.removed
+        code = _code("-", removed) + _code("+", added)
+        if code and shown:
+            # What lies between two close changes is often the point: a line was moved past it.
+            shown += _code(" ", after[reached : first - 1]) if after and first - reached <= 3 else [("", "")]
+        if code:
+            shown += code
+            reached = first - 1 + len(hunk.added)
     if len(shown) > _EXCERPT_LINES or any(len(line) > 200 for _, line in shown):
         return ""
     margin = min((len(line) - len(line.lstrip()) for sign, line in shown if sign), default=0)
     return "\n".join(f"{sign} {line[margin:].rstrip()}" if sign else "  ..." for sign, line in shown)
+
+
+def _code(sign: str, lines: Sequence[str]) -> list[tuple[str, str]]:
+    return [(sign, line.expandtabs(4)) for line in lines if line.strip() and not is_comment(line)]

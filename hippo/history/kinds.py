@@ -16,7 +16,7 @@ class Kind(StrEnum):
 
 _CONVENTIONAL = re.compile(
     r"(fix|bugfix|hotfix|bug|security|feat|feature|docs?|style|refactor|perf|tests?|build|ci|chore|deps|release|revert)"
-    r"(?:\(([^)]*)\))?!?: *",
+    r"(?: ?\(([^)]*)\))?!?: *",
     re.IGNORECASE,
 )
 _AREA = re.compile(r"(?:\[[^\]]{1,40}\] *|[\w./*,+-]{1,40}(?:, [\w./+-]+)*: +)+")
@@ -72,7 +72,11 @@ def kind_of(commit: Commit, paths: list[str], *, reverts: bool) -> Kind | None:
     declared = prefix[1].lower() if prefix else None
     said = summary(commit.title)
     # In plain prose these words are as often about the product: "Roll back the transaction on error".
-    if declared == "revert" or (reverts and not cues.FIX.match(said)) or re.match(r"(?i)revert\b", said):
+    if (
+        declared == "revert"
+        or (reverts and not cues.FIX.match(said))
+        or re.match(r"(?i)(?:partial(?:ly)? )?revert\b", said)
+    ):
         return Kind.REVERT
     if declared in ("fix", "bugfix", "hotfix", "bug", "security"):
         return Kind.FIX

@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from hippo import times
-from hippo.history import cues, evidence, prose
+from hippo.history import cues, prose
 from hippo.history.candidates import Study
 from hippo.history.kinds import Kind
 from hippo.history.prose import Statement, Topic
 from hippo.history.provenance import Provenance
-from hippo.plain import inert, one_line, shorten
+from hippo.plain import inert, one_line
 from hippo.redact import redact
 from hippo.search.commit_index import Commit
 
-_SECTION_CHARACTERS = 650
+_SECTION_CHARACTERS = 700
 
 
 def title_of(commit: Commit) -> str:
@@ -23,7 +23,10 @@ def title_of(commit: Commit) -> str:
 
 def _text(words: str) -> str:
     """Outside code spans, nothing that an author typed becomes a link, an image or HTML."""
-    pieces = re.split(r"(`+[^`]+`+)", redact(words).replace("``", "`"))
+    spans = r"(`+[^`]+`+)"
+    pieces = re.split(spans, redact(words).replace("``", "`"))
+    pieces[::2] = [re.sub(r"\w*(?:<[A-Za-z/][^<>`]{0,60}>)+", r"`\g<0>`", piece) for piece in pieces[::2]]
+    pieces = re.split(spans, "".join(pieces))
     pieces[::2] = [
         re.sub(r"<(?=[A-Za-z/!?])|(?<=\])\(|(?<=\[)\[", r"\\\g<0>", piece) for piece in pieces[::2]
     ]
@@ -36,14 +39,7 @@ def _fenced(code: str, language: str = "") -> str:
 
 
 def _section(label: str, statements: Sequence[Statement]) -> list[str]:
-    kept, room = list[Statement](), _SECTION_CHARACTERS
-    for statement in statements:
-        if len(statement.text) > room and kept:
-            if statement.quoted:
-                continue
-            break
-        kept.append(statement._replace(text=shorten(statement.text, _SECTION_CHARACTERS)))
-        room -= len(statement.text)
+    kept = prose.gist(statements, _SECTION_CHARACTERS)
     blocks: list[str] = []
     for quoted, run in groupby(kept, lambda statement: statement.quoted):
         texts = [statement.text for statement in run]
@@ -108,8 +104,8 @@ def _cite(commit: Commit) -> str:
 def lesson_body(study: Study, origin: Provenance, name_now: Callable[[str], str | None]) -> str:
     commit = study.commit
     blocks = [f"# {_text(title_of(commit))}", *_explanation(study, origin)]
-    if change := evidence.excerpt(study.core[0]):
-        blocks += [f"**The {study.kind}:**", _fenced(change, "diff")]
+    if origin.excerpt:
+        blocks += [f"**The {study.kind}:**", _fenced(origin.excerpt, "diff")]
     cause = origin.introduced_by
     relation = "Reverts" if study.kind is Kind.REVERT else "Introduced by"
     facts = {

@@ -1,12 +1,15 @@
 """The explanation in a commit's description, in its author's words and without the bookkeeping."""
 
+import math
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
 from hippo.history import cues
+from hippo.history.kinds import summary
+from hippo.plain import shorten
 
 
 class Topic(Enum):
@@ -26,7 +29,7 @@ _REFERENCE = r"(?:[\w./-]*[#!]\d+|gh-\d+|(?-i:[A-Z][A-Z0-9]+-\d+)|<?https?://\S+
 _BOOKKEEPING = re.compile(
     r"[*-]?\s*(?:(?:this|it|also|partially|partly|should|and) )*(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|references?"
     r"|see(?: also)?|bug|issues?|pr(?:-url)?|related(?: to)?|follow[- ]?up(?: to| for)?|reverts?|part of|cherry-picked from"
-    r"|link|supersedes?|address(?:es)?|continuation of|split from|regression (?:from|since|in)|hippo-ack)?"
+    r"|link|url|supersedes?|address(?:es)?|continuation of|split from|regression (?:from|since|in)|hippo-ack)?"
     rf"(?: (?:issues?|bug|commit|pr))?[:\s]*(?:{_REFERENCE}(?:[\s,.;()]|and|also|fixes|closes)*)+$"
     r"|\[(?:skip ci|ci skip)\]|[*-] \[[ x]\] .*|#+ .*|\[\d+\]:? +http\S+|(?:reported|found|spotted|pointed out)[- ]by .*"
     r"|thanks\b.*|.*generated with .*|changes made to [0-9a-f]{7,}\.|for more information, see .*",
@@ -40,13 +43,13 @@ _CHORE = re.compile(
     r"|(?:verified|tested) (?:by|with|in|on|locally)\b|test that |(?:a |the )?(?:new|added|regression) tests? |rebased? "
 )
 _REMEDY = re.compile(
-    r"(?i)(?:(?:so|now|instead|also|therefore|thus|and|just|simply|then|explicitly|we|let's|always|only),? )*"
+    r"(?i)(?:(?:so|now|instead|also|therefore|thus|hence|and|just|simply|then|explicitly|we|let's|always|only),? )*"
     r"(?:(?:to (?:fix|avoid|prevent|solve|address|work|resolve|handle|keep|optimi[sz]e)|the (?:fix|solution|workaround)"
     r"|(?:with|after) this|this (?:commit|patch|change|pr|fix)|this (?:is )?(?:fixe|solve|resolve|change|add|make|remove)[sd])\b"
-    r"|now\b|instead of\b|(?:fix|use|add|make|avoid|keep|check|move|set|pass|call|return|remove|replace|change|switch"
+    r"|now\b(?!, `)|instead of\b|(?:fix|use|add|make|avoid|keep|check|move|set|pass|call|return|remove|replace|change|switch"
     r"|ensure|handle|store|record|restore|skip|stop|treat|wrap|guard|take|hold|close|reset|clear|raise|catch|convert"
     r"|compare|copy|retry|validate|reject|escape|drop|defer|prefer|allow|disable|update|introduce|solve|resolve|read"
-    r"|normali[sz]e|acquire|release|wait|send|limit|cap|look|put|run|do|don't|never|split|track|ignore|work|give)"
+    r"|normali[sz]e|acquire|release|wait|send|limit|cap|look|put|run|apply|do|don't|never|split|track|ignore|work|give)"
     r"(?:(?<=fix)ed|(?<=add)ed|(?<=change)d|(?<=remove)d)? (?!of\b|is\b|was\b|are\b|were\b))"
 )
 _CAUSE = re.compile(
@@ -101,7 +104,7 @@ def _topic(sentence: str, previous: Topic | None, *, opens_block: bool) -> Topic
 
 def statements(title: str, body: str) -> list[Statement]:
     found: list[Statement] = []
-    seen = {_bare(title)}
+    seen = {_bare(title), _bare(summary(title))}
     for form, text in _blocks(body):
         previous = found[-1].topic if found else None
         if form == "quoted":
@@ -122,12 +125,45 @@ def statements(title: str, body: str) -> list[Statement]:
                 continue
             seen.add(_bare(sentence))
             previous = _topic(sentence, previous, opens_block=position == 0)
-            found.append(Statement(previous, sentence if sentence[-1] in ".!?:。" else f"{sentence}."))
-    return found
+            found.append(Statement(previous, sentence))
+    # Statements are run together in a lesson, so each needs an end of its own.
+    ends = [":" if after.quoted else "." for after in found[1:]] + ["."]
+    return [
+        each if each.quoted or each.text[-1] in ".,!?:。" else each._replace(text=each.text + end)
+        for each, end in zip(found, ends, strict=False)
+    ]
 
 
 def _bare(text: str) -> str:
     return re.sub(r"\(#\d+\)|\W+", "", text.lower())
+
+
+def gist(found: Sequence[Statement], room: int) -> list[Statement]:
+    """The statements that say the most in so many characters, in their order. The opening always stays."""
+    # A quotation and the sentence that leads into it stay or go together.
+    units: list[list[Statement]] = []
+    for statement in found:
+        if statement.quoted and units:
+            units[-1].append(statement)
+        else:
+            units.append([statement._replace(text=shorten(statement.text, room))])
+
+    def weight(position: int) -> float:
+        text = units[position][0].text
+        signs = sum(cues.distinct(cue, text) for cue in (cues.PROBLEM, cues.REASON, cues.RULE, cues.FIX))
+        return math.inf if position == 0 else min(signs, 3) - position / 8
+
+    kept: dict[int, list[Statement]] = {}
+    for position in sorted(range(len(units)), key=weight, reverse=True):
+        unit = units[position]
+        if sum(len(statement.text) for statement in unit) > room and not kept:
+            unit = unit[:1]
+        if (size := sum(len(statement.text) for statement in unit)) <= room:
+            kept[position] = unit
+            room -= size
+    ordered = [kept[position] for position in sorted(kept)]
+    dangling = [unit for unit in ordered[1:] if len(unit) == 1 and unit[0].text.endswith(":")]
+    return [statement for unit in ordered if unit not in dangling for statement in unit]
 
 
 def spoken(found: list[Statement]) -> str:
@@ -147,5 +183,7 @@ def issues(text: str) -> list[str]:
 
 def blamed(text: str) -> list[str]:
     """The starts of the ids of commits that the message gives as the cause."""
-    cause = r"^fixes:?|regress\w+ (?:from|since|in|by)|(?:introduced|broken?|caused) (?:in|by|with|since)"
+    cause = (
+        r"^fixes:?|regress\w+ (?:from|since|in|by)|(?:introduced|broken?|caused) (?:in|by|with|since)|\bsince"
+    )
     return re.findall(rf"(?im)(?:{cause})\s+(?:commit\s+|\S+/commit/)?([0-9a-f]{{7,64}})\b", text)

@@ -19,7 +19,7 @@ _MAX_FILES = 3
 _MAX_NAMES = 3
 _MAX_PASSED = 3
 _COSMETIC = re.compile(
-    r"(?i)\b(?:typing|type (?:hints|annotations)|f-?strings?|renam\w+|code style|line length)\b"
+    r"(?i)\b(?:typing|type (?:hints|annotations)|f-?strings?|renam\w+|code style|lint\w*|constify|line length)\b"
 )
 
 
@@ -27,6 +27,7 @@ class Provenance(NamedTuple):
     code: dict[str, list[str]]
     """The symbols that changed in each file, by its path in the commit."""
     tests: dict[str, list[str]]
+    excerpt: str
     introduced_by: Commit | None
     by_blame: bool
 
@@ -39,6 +40,7 @@ def provenance(repo: Repo, study: Study, graph: Graph, cut: frozenset[str]) -> P
     return Provenance(
         code={diff.path: _symbols(diff, lines[diff.path]) for diff in core},
         tests={diff.path: _test_names(diff, lines[diff.path]) for diff in tests},
+        excerpt=evidence.excerpt(core[0], lines[core[0].path]),
         introduced_by=named or (_blamed(repo, study, graph, cut) if study.kind is Kind.FIX else None),
         by_blame=named is None,
     )

@@ -1,7 +1,8 @@
 """Recall: notes and commits in one ranking, cut to a budget."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
@@ -68,7 +69,6 @@ def recall(
         raise HippoError(f"cannot search in {', '.join(sources)!r}", f"choose from {', '.join(SOURCES)}")
     if limit < 1:
         raise HippoError(f"a limit of {limit} leaves room for nothing", "give a limit of 1 or more")
-    room = budget_characters(budget)
     with_notes, with_commits = "notes" in sources, "history" in sources and filters.admits_commits
     warnings = indexes.warnings() if with_notes else indexes.store.warnings()
     note_indexes = indexes.notes if with_notes else []
@@ -89,7 +89,7 @@ def recall(
             hits.append(_hit(indexes, found, match, match.score / matches[0].score))
             if len(hits) == limit:
                 break
-    return _within(Recalled(tuple(hits), 0, tuple(warnings)), room)
+    return within(Recalled(tuple(hits), 0, tuple(warnings)), budget)
 
 
 def _rank(corpora: Sequence[Corpus], query: str, depth: int, *, raw: bool) -> list[Match]:
@@ -165,18 +165,24 @@ def _hit(indexes: Indexes, found: Note | Commit, match: Match, score: float) -> 
     )
 
 
-def _within(result: Recalled, room: int) -> Recalled:
-    """Measured as JSON, which is the longer of the two ways that a result is printed."""
-    room -= len(to_json(replace(result, hits=(), omitted=len(result.hits)))) + 1
-    kept: list[Hit] = []
-    for hit in result.hits:
-        over = len(to_json(hit)) + 2 - room
-        if over > 0 and not kept and len(hit.text) - over >= 40:
-            # Part of the best hit is worth more than none. Escapes make JSON longer than its text.
-            keep = (len(hit.text) - over) * len(hit.text) // len(to_json(hit.text))
-            hit = replace(hit, text=passage(hit.text, hit.matched, keep))
-        room -= len(to_json(hit)) + 2
-        if room < 0:
-            break
-        kept.append(hit)
-    return replace(result, hits=tuple(kept), omitted=len(result.hits) - len(kept))
+def within(result: Recalled, budget: int, printed: Callable[[Recalled], str] = to_json) -> Recalled:
+    """The hits that fit the budget when printed so."""
+    room, total = budget_characters(budget), len(result.hits) + result.omitted
+
+    def keeping(hits: Sequence[Hit]) -> Recalled:
+        return replace(result, hits=tuple(hits), omitted=total - len(hits))
+
+    def too_long(hits: Sequence[Hit]) -> bool:
+        return len(printed(keeping(hits))) >= room
+
+    if not result.hits or not too_long(result.hits):
+        return result
+    if kept := bisect_left(range(1, len(result.hits)), True, key=lambda n: too_long(result.hits[:n])):
+        return keeping(result.hits[:kept])
+    # Part of the best hit is worth more than none.
+    best = result.hits[0]
+    sizes = range(len(best.text), 30, -10)
+    parts = (
+        replace(best, text=passage(best.text, best.matched, size), files=best.files[:1]) for size in sizes
+    )
+    return keeping(next(([part] for part in parts if not too_long([part])), []))

@@ -1,0 +1,121 @@
+import os
+import pty
+import re
+import subprocess
+import sys
+
+import pytest
+
+from hippo import files
+from tests.sandbox import HIPPO, Clone
+
+
+def on_a_terminal(repo, *args, typed=""):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(
+        [HIPPO, *args], cwd=repo.root, stdin=theirs, stdout=theirs, stderr=theirs
+    ) as process:
+        os.close(theirs)
+        os.write(ours, typed.encode())
+        shown = b""
+        try:
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+        except OSError:
+            pass  # The program has closed the terminal.
+    os.close(ours)
+    return process.returncode, shown.decode()
+
+
+def test_help_groups_commands_by_job(plain):
+    text = plain.hippo("--help").stdout
+    assert re.search(r"Set up:\n  start .*Find what is known:\n  recall ", text, re.DOTALL)
+    assert "hippo, version" in plain.run("git", "hippo", "--version").stdout
+
+
+def test_bare_hippo_offers_to_start_and_then_shows_status(plain):
+    plain.fix("cart")
+    assert "hippo start" in plain.hippo().stdout
+    assert "--yes" in plain.error("start")
+    on_a_terminal(plain, typed="n\n")
+    assert plain.status() == []
+    status, shown = on_a_terminal(plain, typed="y\n")
+    assert (status, "Fix descriptor leak in cart" in shown, "hippo recall" in shown) == (0, True, True)
+    assert "1 note in .hippo/notes/, 1 mined" in plain.hippo().stdout
+    assert len(plain.json("status")["uncommitted"]) == 3
+
+
+def test_config_and_delete_ask_on_a_terminal(repo):
+    repo.note("a.md", "Keep me")
+    assert on_a_terminal(repo, "forget", "a", "--delete", typed="\n")[0] == 1
+    assert on_a_terminal(repo, "config", "set", "budget_bytes", "500", typed="y\n")[0] == 0
+    assert repo.status() == [" M .hippo/hippo.toml", "?? .hippo/notes/a.md"]
+
+
+def test_reading_needs_no_brain_and_changes_nothing(plain):
+    sha = plain.fix("cart")
+    (hit,) = plain.json("recall", "descriptor", cwd="src")["hits"]
+    assert (hit["id"], hit["kind"], hit["files"]) == (f"commit:{sha}", "commit", ["src/cart.py"])
+    assert {"title", "text", "score", "time"} <= set(hit)
+    for command in (
+        ["status"],
+        ["notes"],
+        ["context"],
+        ["brief", "--task", "cart"],
+        ["config"],
+        ["show", sha],
+    ):
+        assert plain.json(*command, cwd="src")
+    assert plain.status() == []
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ["nope"],
+        ["recall"],
+        ["recall", "x", "--limt", "3"],
+        ["recall", "x", "--limit"],
+        ["recall", "x", "--in", "mars"],
+        ["learn", "--days", "1", "--all"],
+        ["learn", "--limit", "0"],
+    ],
+)
+def test_misuse_exits_2(plain, args):
+    assert "--help" in plain.error(*args, status=2)
+
+
+def test_no_repository_and_no_git(tmp_path, plain):
+    assert "not a git repository" in Clone(tmp_path).error("recall", "x")
+    assert "not a git repository" in Clone(tmp_path).error("start")
+    assert "no work tree" in plain.error("status", cwd=".git")
+    for command in (["learn"], ["recall", "x"], ["remember", "x"], ["commit"]):
+        assert "git is not installed" in plain.error(*command, env={"PATH": str(tmp_path)})
+
+
+def test_stored_text_cannot_drive_the_terminal(repo):
+    hostile = "needle \x1b]0;owned\x07 \x9b2J \u202e [bold]x"
+    repo.commit(hostile)
+    repo.note("a\x1b[2J.md", f"---\npinned: true\n---\n{hostile}")
+    for command in (["recall", "needle"], ["notes"], ["show", "a"], ["context"], ["status"]):
+        shown = on_a_terminal(repo, *command)[1] + repo.hippo(*command, "--json").stdout
+        assert not re.search(
+            "[\x1b\x07\x9b\u202e]", re.sub(r"\x1b\[[\d;]*m|\x1b\[\?25[hl]|\x1b\[(?:1A|2K)", "", shown)
+        )
+    assert "[bold]x" in on_a_terminal(repo, "notes")[1]
+
+
+def test_text_survives_an_ascii_locale(repo):
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    made = repo.json("remember", "-", stdin="Café 连接", env=env)
+    assert repo.json("show", made["id"], env=env)["text"] == "Café 连接"
+
+
+def test_recall_from_a_fresh_index_imports_only_click(repo, monkeypatch):
+    repo.brain.remember("needle")
+    monkeypatch.setattr(files, "_CLOCK_TICK_NS", 0)
+    repo.found("needle")
+    done = repo.run(sys.executable, "-X", "importtime", "-m", "hippo", "recall", "needle")
+    imported = {line.split("|")[-1].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert "needle" in done.stdout
+    assert not imported & {"git", "yaml", "rich", "frontmatter", "markdown_it", "filelock", "tomlkit"}

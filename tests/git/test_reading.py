@@ -1,0 +1,70 @@
+import pytest
+
+from hippo.git import diffs, log
+from hippo.git.locate import locate
+from hippo.git.message import parse_message
+
+ODD = 'dir é/a "b" b/c.py'
+
+
+def test_awkward_names_and_user_settings_change_nothing(empty):
+    for key, value in {
+        "diff.noprefix": "true",
+        "color.ui": "always",
+        "log.showSignature": "true",
+        "diff.external": "false",
+        "diff.renames": "false",
+    }.items():
+        empty.git("config", key, value)
+    body = "".join(f"line {n}\n" for n in range(20))
+    first = empty.commit("one", {ODD: body, "bin": b"\0\1"})
+    empty.git("mv", ODD, "new name.py")
+    second = empty.commit("two\n\ncommit abc", {"new name.py": body + "-- x\r\n"})
+    third = empty.commit("nothing")
+    repo = locate(empty.root)
+
+    entries = list(log.read_log(repo, [first, second, third]))
+    assert [entry.changes for entry in entries] == [
+        (("A", "bin", None), ("A", ODD, None)),
+        (("R", "new name.py", ODD),),
+        (),
+    ]
+    read = dict(diffs.commit_diffs(repo, [first, second, third]))
+    assert [(diff.path, diff.unread) for diff in read[first]] == [("bin", True), (ODD, False)]
+    assert [(diff.old_path, diff.new_path, diff.added) for diff in read[second]] == [
+        (ODD, "new name.py", ["-- x"])
+    ]
+    assert read[third] == []
+
+
+def test_a_hooks_variables_do_not_lead_to_another_repository(plain, tmp_path, monkeypatch):
+    other = plain.clone(tmp_path / "other")
+    sha = other.commit("Only in the zebra clone")
+    monkeypatch.setenv("GIT_DIR", str(plain.root / ".git"))
+    monkeypatch.setenv("GIT_INDEX_FILE", str(plain.root / ".git" / "index"))
+    assert other.found("zebra") == [f"commit:{sha}"]
+    assert locate(other.root).index_file == other.root / ".git" / "index"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Merge pull request #1 from a/b\n\nFix it\n\nWhy.", ("Fix it (#1)", "Why.")),
+        ("Merge branch 'a' into 'main'\n\nFix it\n\nSigned-off-by: A <a@example.com>", ("Fix it", "")),
+        ("Merge branch 'main' into a\n\n# Conflicts:\n#\ta.py", ("", "")),
+        ("Merge branch 'a'\n\nConflicts:\n\ta.py\n\tb.py", ("", "")),
+        ("Merged PR 7: Fix it\r\n\r\nWhy.", ("Fix it", "Why.")),
+    ],
+)
+def test_a_merges_title_is_its_description(text, expected):
+    assert parse_message(text, merge=True) == expected
+
+
+def test_a_message_with_no_subject_line_is_titled_by_its_first_sentence():
+    text = (
+        "- A user found that the connection was reused after the server\n  had closed it. Now it is dropped."
+    )
+    assert (
+        parse_message(text, merge=False).title
+        == "A user found that the connection was reused after the server had closed it."
+    )
