@@ -1,3 +1,19 @@
-from hippo.cli.main import main
+"""The entry point of the `hippo` command."""
 
-main()
+import gc
+
+
+def main() -> None:
+    # Imports make many objects and no garbage. Collecting among them, at start and at exit, is a
+    # tenth of a recall's time (benchmarks/recall_speed.py).
+    gc.set_threshold(100_000)
+    from hippo.cli.main import run
+
+    try:
+        run()
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    main()

@@ -54,7 +54,7 @@ def hippo(ctx: click.Context) -> None:
         greet(ctx)
 
 
-def main() -> None:
+def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -14,6 +14,9 @@ from hippo.search.tokens import Term
 
 # Title, body, and tags or paths. Checked with benchmarks/retrieval.py.
 _WEIGHTS = "2.0, 1.0, 1.0"
+# As in BM25+, a term counts this much just for being there, so that a long text with more of the
+# terms is not beaten by a short one with fewer. Tuned with the same benchmark.
+_PRESENCE = 0.5
 _MAX_TERMS = 32
 _MAX_COUNTED = 400
 CANDIDATES = 100
@@ -77,7 +80,7 @@ def rank(
     """Rows that hold any of the most telling terms, or else that satisfy an FTS5 `expression`."""
     counts = {term: [_frequency(corpus, term) for corpus in corpora] for term in terms[:_MAX_COUNTED]}
     size = sum(corpus.size for corpus in corpora)
-    rarity = {term: _rarity(sum(counted), size) for term, counted in counts.items()}
+    rarity = {term: term.weight * _rarity(sum(counted), size) for term, counted in counts.items()}
     telling = sorted((term for term in counts if any(counts[term])), key=lambda term: -rarity[term])
     matches = []
     for position, corpus in enumerate(corpora):
@@ -93,7 +96,7 @@ def rank(
         for term in present:
             scale = rarity[term] / _fts5_rarity(counts[term][position], corpus.size)
             for row, score in corpus.db.execute(sql, [term.fts]):
-                scores[row] -= score * scale
+                scores[row] += _PRESENCE * rarity[term] - score * scale
                 found[row][term] = rarity[term]
         matches += [Match(corpus, row, round(scores[row] * corpus.boost, 9), found[row]) for row in rows]
     return Ranking(sorted(matches, key=lambda match: -match.score), rarity)

@@ -12,6 +12,8 @@ VERSION = 1
 """Raise it when indexed text would come out differently: every index then rebuilds."""
 
 MAX_QUERY_CHARACTERS = 20_000
+# A long query says what it is about in its first line. Tuned with benchmarks/retrieval.py.
+_LATER_LINES = 0.67
 
 # Thai, Lao, Hangul, kana and Han.
 _UNSPACED = (
@@ -35,6 +37,7 @@ STOP_WORDS = frozenset(
 class Term(NamedTuple):
     word: str
     prefix: bool = False
+    weight: float = 1.0
 
     @property
     def fts(self) -> str:
@@ -91,7 +94,10 @@ def words(text: str) -> list[str]:
 def query_terms(query: str) -> list[Term]:
     """Stop words count only when there is nothing else."""
     found = words(query[:MAX_QUERY_CHARACTERS])
-    return list(dict.fromkeys(map(_term, [word for word in found if word not in STOP_WORDS] or found)))
+    first_line = set(words(query[:MAX_QUERY_CHARACTERS].strip().partition("\n")[0]))
+    kept = [word for word in found if word not in STOP_WORDS] or found
+    terms = (_term(word)._replace(weight=1.0 if word in first_line else _LATER_LINES) for word in kept)
+    return list(dict.fromkeys(terms))
 
 
 def _term(word: str) -> Term:
