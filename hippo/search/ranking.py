@@ -20,6 +20,9 @@ _PRESENCE = 0.5
 _MAX_TERMS = 32
 _MAX_COUNTED = 400
 CANDIDATES = 100
+# Scoring every row that holds a common word is most of a search's time, and such a word seldom lifts a
+# row that has no rarer one. It fetches candidates only when the rarer words find too few.
+_COMMON = 1200
 
 
 class Corpus(NamedTuple):
@@ -87,7 +90,12 @@ def rank(
         present = [term for term in telling[:_MAX_TERMS] if counts[term][position]]
         if not present and expression is None:
             continue
-        rows = _candidates(corpus, expression or " OR ".join(term.fts for term in present), depth)
+        rare = [term for term in present if counts[term][position] <= _COMMON]
+        rows = []
+        if expression is None and 0 < len(rare) < len(present):
+            rows = _candidates(corpus, " OR ".join(term.fts for term in rare), 3 * depth)
+        if len(rows) < depth:
+            rows = _candidates(corpus, expression or " OR ".join(term.fts for term in present), depth)
         scores = dict.fromkeys(rows, 1e-9)
         found: dict[int, dict[Term, float]] = {row: {} for row in rows}
         text = corpus.text_table
