@@ -30,17 +30,17 @@ def require_identity(repo: Repo) -> None:
 def draft(repo: Repo, paths: Sequence[str]) -> Draft:
     """HEAD's tree with these paths as they are in the work tree, built in a private index."""
     with tempfile.TemporaryDirectory() as folder:
-        env = {"GIT_INDEX_FILE": str(Path(folder) / "index"), "GIT_CONFIG_PARAMETERS": _whole_index()}
+        env = {"GIT_INDEX_FILE": str(Path(folder) / "index"), **private_index_settings()}
         runner.run(repo, "read-tree", repo.head or "--empty", env=env)
         listed = "".join(f"{path}\0" for path in paths)
         runner.run(repo, "update-index", "--add", "--remove", "-z", "--stdin", stdin=listed, env=env)
         return Draft(runner.run(repo, "write-tree", "--missing-ok", env=env), _entries(repo, paths, env))
 
 
-def _whole_index() -> str:
+def private_index_settings() -> dict[str, str]:
     """Settings under which the private index is one ordinary file, added to any that git passed down."""
     ours = "'core.splitIndex=false' 'core.sparseCheckout=false' 'index.sparse=false' 'core.fsmonitor='"
-    return f"{os.environ.get('GIT_CONFIG_PARAMETERS', '')} {ours}".strip()
+    return {"GIT_CONFIG_PARAMETERS": f"{os.environ.get('GIT_CONFIG_PARAMETERS', '')} {ours}".strip()}
 
 
 def _entries(

@@ -2,37 +2,72 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
 
 from hippo.git import runner
 from hippo.git.locate import Repo
 
-_FLAGS = ("-p", "-U0", "-M", "-l1000", "--no-color", "--no-ext-diff", "--no-textconv", "--indent-heuristic")
-_HUNK = re.compile(rb"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
+PATCH_FLAGS = (
+    "-p",
+    "-M",
+    "-l1000",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--indent-heuristic",
+    "--ignore-submodules",
+)
+CONTEXT = 3
+_REGION = re.compile(rb"@@ -(\d+)(,0)?(?:,\d+)? \+(\d+)(,0)?(?:,\d+)? @@")
 _MAX_FILE_BYTES = 1_000_000
 
 
-@dataclass(frozen=True, slots=True)
-class Hunk:
+class Hunk(NamedTuple):
+    """One run of changed lines."""
+
     old_start: int
     new_start: int
     """With nothing added, the line after which lines were removed. `old_start` likewise."""
-    removed: list[str] = field(default_factory=list)
-    added: list[str] = field(default_factory=list)
+    removed: list[str]
+    added: list[str]
 
 
-@dataclass(slots=True)
+class Region(NamedTuple):
+    """Hunks that lie close together, with the unchanged lines around them."""
+
+    old_start: int
+    new_start: int
+    lines: list[str]
+    """Each starts with a space, + or -."""
+
+    def hunks(self) -> Iterator[Hunk]:
+        old, new = self.old_start, self.new_start
+        for unchanged, run in groupby(self.lines, lambda line: line[0] == " "):
+            lines = list(run)
+            removed = [line[1:] for line in lines if line[0] != "+"]
+            added = [line[1:] for line in lines if line[0] != "-"]
+            if not unchanged:
+                yield Hunk(old - (not removed), new - (not added), removed, added)
+            old, new = old + len(removed), new + len(added)
+
+
 class FileDiff:
-    old_path: str | None
-    new_path: str | None
-    hunks: list[Hunk] = field(default_factory=list)
-    unread: bool = False
-    """Binary, or with over 1 MB of changed lines: it has no hunks."""
+    def __init__(self, old_path: str | None, new_path: str | None) -> None:
+        self.old_path, self.new_path = old_path, new_path
+        self.regions: list[Region] = []
+        self.unread = False
+        """Binary, or larger than 1 MB: it has no regions."""
 
     @property
     def path(self) -> str:
         return self.new_path or self.old_path or ""
+
+    @cached_property
+    def hunks(self) -> list[Hunk]:
+        return [hunk for region in self.regions for hunk in region.hunks()]
 
     @property
     def added(self) -> list[str]:
@@ -43,40 +78,46 @@ class FileDiff:
         return [line for hunk in self.hunks for line in hunk.removed]
 
 
-def commit_diffs(repo: Repo, shas: Sequence[str]) -> Iterator[tuple[str, list[FileDiff]]]:
+def commit_diffs(repo: Repo, shas: Sequence[str], context: int = 0) -> Iterator[tuple[str, list[FileDiff]]]:
     """Each commit against its first parent."""
     if not shas:
         return
     args = ["diff-tree", "--stdin", "-r", "--root", "--always", "--diff-merges=first-parent"]
-    listed = "\n".join([*shas, ""]).encode()
-    with runner.stream(repo, *args, "--format=commit %H", *_FLAGS, stdin=listed) as output:
+    args += ["--format=commit %H", f"-U{context}", *PATCH_FLAGS]
+    with runner.stream(repo, *args, stdin="\n".join([*shas, ""]).encode()) as output:
         yield from _parse(runner.split(output, b"\n"))
+
+
+def read_diff(repo: Repo, command: str, *args: str, env: Mapping[str, str] | None = None) -> list[FileDiff]:
+    """One run of `diff-tree` or `diff-index`, with context."""
+    with runner.stream(repo, command, "-r", f"-U{CONTEXT}", *PATCH_FLAGS, *args, env=env) as output:
+        return [diff for _, diffs in _parse(runner.split(output, b"\n")) for diff in diffs]
 
 
 def _parse(lines: Iterable[bytes]) -> Iterator[tuple[str, list[FileDiff]]]:
     sha, diffs = "", list[FileDiff]()
-    diff, hunk, size = FileDiff(None, None), None, 0
+    diff, region, size = FileDiff(None, None), None, 0
     for line in lines:
-        if hunk is not None and line[:1] in (b"+", b"-"):
+        # With diff.suppressBlankEmpty, git leaves the space off an empty line of context.
+        if region is not None and line[:1] in (b"+", b"-", b" ", b""):
             size += len(line)
             if size > _MAX_FILE_BYTES:
-                diff.hunks, diff.unread = [], True
+                diff.regions, diff.unread = [], True
             else:
-                side = hunk.added if line[:1] == b"+" else hunk.removed
-                side.append(runner.text(line[1:]).removesuffix("\r"))
-        elif header := _HUNK.match(line):
-            hunk = Hunk(int(header[1]), int(header[2]))
+                region.lines.append(runner.text(line).removesuffix("\r") or " ")
+        elif header := _REGION.match(line):
+            region = Region(int(header[1]) + bool(header[2]), int(header[3]) + bool(header[4]), [])
             if not diff.unread:
-                diff.hunks.append(hunk)
+                diff.regions.append(region)
         elif line.startswith(b"commit "):
             if sha:
                 yield sha, diffs
-            sha, diffs, hunk = runner.text(line[7:]), [], None
+            sha, diffs, region = runner.text(line[7:]), [], None
         elif line.startswith(b"diff --git "):
             # Both halves name the same path unless it was renamed, which later lines then say.
             names = line[11:]
             path = _unquote(names[len(names) // 2 + 1 :])[2:]
-            diff, hunk, size = FileDiff(path, path), None, 0
+            diff, region, size = FileDiff(path, path), None, 0
             diffs.append(diff)
         else:
             _read_file_header(line, diff)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from hippo.errors import HippoError
 from hippo.git import runner
 from hippo.git.locate import Repo
 
@@ -58,3 +59,38 @@ def read_log(repo: Repo, shas: Sequence[str]) -> Iterator[LogEntry]:
                 changes.append(Change(field[0], next(fields, ""), old_path))
             times = (int(authored or 0), int(committed or 0))
             yield LogEntry(sha, tuple(parents.split()), *times, author, email, message, tuple(changes))
+
+
+def require(repo: Repo, revision: str) -> str:
+    if sha := resolve(repo, revision):
+        return sha
+    hint = (
+        "this clone is shallow; run `git fetch --unshallow`"
+        if repo.shallow_commits()
+        else "check it with `git log`"
+    )
+    raise HippoError(f"there is no commit called {revision!r}", hint)
+
+
+def is_ancestor(repo: Repo, older: str, newer: str) -> bool:
+    """A commit counts as its own ancestor."""
+    return runner.ask(repo, "merge-base", "--is-ancestor", older, newer) is not None
+
+
+def merge_base(repo: Repo, one: str, other: str) -> str | None:
+    return runner.ask(repo, "merge-base", one, other)
+
+
+def line_history(repo: Repo, commit: str, path: str, span: tuple[int, int]) -> list[str]:
+    """The commits that changed these lines, newest first, across renames."""
+    args = ["log", "--no-patch", "--no-show-signature", "--no-notes", "--no-color", "-M", "--format=%H"]
+    return runner.run(repo, *args, f"-L{span[0]},{span[1]}:{path}", commit, "--").split()
+
+
+def difference(repo: Repo, old: str, new: str) -> tuple[list[str], list[str]] | None:
+    """The commits that only `old` reaches and that only `new` does, parents first; None if `old` is gone."""
+    listed = runner.ask(repo, "rev-list", "--topo-order", "--reverse", "--left-right", f"{old}...{new}", "--")
+    if listed is None:
+        return None
+    marked = listed.split()
+    return [sha[1:] for sha in marked if sha[0] == "<"], [sha[1:] for sha in marked if sha[0] == ">"]

@@ -44,9 +44,10 @@ def stream(
     with tempfile.TemporaryFile() as source:
         source.write(stdin)
         source.seek(0)
+        # Over the threshold, git takes a file for binary and does not work out its diff.
         runner: Any = Git(repo.root)
         handle = runner.execute(
-            ["git", "-c", "core.quotepath=false", *args],
+            ["git", "-c", "core.quotepath=false", "-c", "core.bigFileThreshold=1m", *args],
             istream=source,
             as_process=True,
             env={**_environment(repo), **(env or {})},

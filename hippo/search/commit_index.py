@@ -16,7 +16,7 @@ OWN_TRAILER = "Committed-by: hippo"
 
 SCHEMA = f"""
 CREATE TABLE commits(
-    n INTEGER PRIMARY KEY, sha TEXT UNIQUE, parents TEXT, authored INT, committed INT, fingerprint TEXT,
+    n INTEGER PRIMARY KEY AUTOINCREMENT, sha TEXT UNIQUE, parents TEXT, authored INT, committed INT, fingerprint TEXT,
     bot INT, own INT, title TEXT, body TEXT);
 CREATE TABLE paths(id INTEGER PRIMARY KEY, path TEXT UNIQUE);
 CREATE TABLE changes(n INT, path INT, status TEXT, old_path INT, PRIMARY KEY(n, path)) WITHOUT ROWID;
@@ -56,16 +56,18 @@ def _commit(row: Sequence[Any]) -> Commit:
 
 
 class CommitIndex:
-    def __init__(self, db: sqlite3.Connection, repo: Repo, progress: Progress) -> None:
+    def __init__(self, db: sqlite3.Connection, repo: Repo, progress: Progress, view: str = "") -> None:
+        """`view` names a second view for this worktree, when `repo.head` is not its real HEAD."""
         self.db = db
         self.repo = repo
         self.cut = repo.shallow_commits()
-        self._view = self._view_of(repo.head, progress) if repo.head else 0
+        self._view = self._view_of(repo.head, view, progress) if repo.head else 0
         self.reached = f"EXISTS (SELECT 1 FROM reach WHERE view = {self._view} AND n = r.n)"
         """The condition that the commit numbered `r.n` is part of this history."""
 
-    def _view_of(self, head: str, progress: Progress) -> int:
-        name, cut = os.path.relpath(self.repo.git_dir, self.repo.common_dir), " ".join(sorted(self.cut))
+    def _view_of(self, head: str, view: str, progress: Progress) -> int:
+        name = f"{os.path.relpath(self.repo.git_dir, self.repo.common_dir)}#{view}"
+        cut = " ".join(sorted(self.cut))
         row = self.db.execute("SELECT view FROM views WHERE name = ? AND head = ?", [name, head]).fetchone()
         if row and get_meta(self.db, "cut") == cut:
             return int(row[0])
@@ -89,6 +91,48 @@ class CommitIndex:
     def starting(self, prefix: str) -> list[Commit]:
         return list(self._where("sha >= ? AND sha < ?", [prefix, f"{prefix}g"]))
 
+    def get(self, sha: str) -> Commit | None:
+        return next(self._where("sha = ?", [sha]), None)
+
+    def added_after(self, mark: str | None) -> tuple[list[Commit], str]:
+        """The commits of any view that were indexed since `mark`, and the mark to give next time."""
+        generation = get_meta(self.db, "generation")
+        marked, _, number = (mark or "").partition(" ")
+        last = int(number) if marked == generation else 0
+        commits = list(map(_commit, self.db.execute("SELECT * FROM commits WHERE n > ? ORDER BY n", [last])))
+        return commits, f"{generation} {commits[-1].n if commits else last}"
+
+    def touching(self, path: str, limit: int = -1, before: Commit | None = None) -> list[Commit]:
+        """The commits that changed this file under any of its names, or anything in this folder. Latest first."""
+        condition, values = under("p.path", path)
+        sql = (
+            "SELECT r.*, old.path, p.path FROM paths p CROSS JOIN changes c ON c.path = p.id CROSS JOIN commits r USING (n)"
+            f" LEFT JOIN paths old ON old.id = c.old_path WHERE {condition} AND c.n <= ? AND {self.reached}"
+        )
+        found: dict[int, Commit] = {}
+        waiting = [(path, before.n if before else 1 << 62)]
+        while waiting and not 0 <= limit <= len(found):
+            name, upto = waiting.pop()
+            values = under("p.path", name)[1]
+            for *row, old, new in self.db.execute(f"{sql} ORDER BY c.n DESC LIMIT ?", [*values, upto, limit]):
+                if old and new == name and row[0] not in found:
+                    waiting.append((old, row[0] - 1))
+                found[row[0]] = _commit(row)
+        return [found[n] for n in sorted(found, reverse=True)][: limit if limit >= 0 else None]
+
+    def recent_changes(self, commits: int) -> list[tuple[int, str]]:
+        """The row and path of each change in about the latest so many commits, latest first."""
+        sql = (
+            f"SELECT r.n, p.path FROM (SELECT n FROM reach WHERE view = {self._view} ORDER BY n DESC LIMIT ?) r"
+            " CROSS JOIN changes c USING (n) CROSS JOIN paths p ON p.id = c.path ORDER BY r.n DESC"
+        )
+        return self.db.execute(sql, [commits]).fetchall()
+
+    def drop_other_views(self, copy: sqlite3.Connection) -> None:
+        """In a copy of the index, so that moving this view back leaves no later commit in it."""
+        for table in ("views", "reach"):
+            copy.execute(f"DELETE FROM {table} WHERE view != ?", [self._view])
+
     def count(self) -> int:
         return int(self.db.execute("SELECT count(*) FROM reach WHERE view = ?", [self._view]).fetchone()[0])
 
@@ -96,14 +140,14 @@ class CommitIndex:
         sql = "SELECT p.path FROM changes c JOIN paths p ON p.id = c.path WHERE n = ? ORDER BY 1"
         return [path for (path,) in self.db.execute(sql, [commit.n])]
 
-    def later_name(self, path: str, commit: Commit) -> str:
-        """What the file that had this path in `commit` was last renamed to."""
+    def later_name(self, path: str, commit: Commit | None = None) -> str:
+        """What the file that had this path, in `commit` if one is given, was last renamed to."""
         sql = (
             "SELECT r.n, new.path FROM changes r JOIN paths new ON new.id = r.path"
             f" WHERE r.old_path = (SELECT id FROM paths WHERE path = ?) AND r.n > ? AND {self.reached}"
             " ORDER BY r.n LIMIT 1"
         )
-        after = commit.n
+        after = commit.n if commit else 0
         while row := self.db.execute(sql, [path, after]).fetchone():
             after, path = row
         return path

@@ -4,6 +4,7 @@ Worktrees share the commits, and each has a view: the ones that its HEAD reaches
 reaches is dropped, so what a rebase or force-push removed is neither found nor counted in any score.
 """
 
+import os
 import re
 import sqlite3
 from collections.abc import Iterable
@@ -32,13 +33,14 @@ def refresh(db: sqlite3.Connection, repo: Repo, view: str, head: str, cut: str, 
             for table in ("views", "reach", "commits", "changes", "commit_text"):
                 db.execute(f"DELETE FROM {table}")
             set_meta(db, "cut", cut)
+            set_meta(db, "generation", os.urandom(8).hex())
         db.execute("INSERT OR IGNORE INTO views(name) VALUES (?)", [view])
         number, old = db.execute("SELECT view, head FROM views WHERE name = ?", [view]).fetchone()
         if old == head:
             return int(number)
 
-        if old and log.resolve(repo, old):
-            came, went = log.rev_list(repo, head, f"^{old}"), log.rev_list(repo, old, f"^{head}")
+        if moved := log.difference(repo, old, head) if old else None:
+            went, came = moved
             sql = "DELETE FROM reach WHERE view = ? AND n = (SELECT n FROM commits WHERE sha = ?)"
             dropped = db.executemany(sql, [(number, sha) for sha in went]).rowcount
         else:
@@ -96,7 +98,7 @@ def _add(
 
 def _drop_removed_worktrees(db: sqlite3.Connection, repo: Repo) -> bool:
     views = db.execute("SELECT view, name FROM views").fetchall()
-    gone = [(view,) for view, name in views if not Path(repo.common_dir, name.partition("#")[0]).exists()]
+    gone = [(view,) for view, name in views if not Path(repo.common_dir, name.rpartition("#")[0]).exists()]
     db.executemany("DELETE FROM reach WHERE view = ?", gone)
     db.executemany("DELETE FROM views WHERE view = ?", gone)
     return bool(gone)

@@ -51,6 +51,12 @@ def _copy(path: Path, version: int) -> sqlite3.Connection:
     return sqlite3.connect(":memory:", isolation_level=None)
 
 
+def copy_of(db: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    db.backup(copy)
+    return copy
+
+
 def _create(db: sqlite3.Connection, schema: str, version: int) -> None:
     # Changing the journal mode does not wait for a lock, as other statements do.
     for _ in range(200):

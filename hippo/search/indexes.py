@@ -81,11 +81,18 @@ class Indexes:
     def holding(self, note: Note) -> NoteIndex:
         return self.personal if note.personal and self.personal else self.team
 
+    def _history(self) -> sqlite3.Connection:
+        return self.connect(self.store.repo.common_dir / "hippo" / "commits.sqlite", commit_index.SCHEMA)
+
     @cached_property
     def commits(self) -> CommitIndex:
-        repo = self.store.repo
-        db = self.connect(repo.common_dir / "hippo" / "commits.sqlite", commit_index.SCHEMA)
-        return CommitIndex(db, repo, self.progress)
+        return CommitIndex(self._history(), self.store.repo, self.progress)
+
+    def commits_at(self, sha: str) -> CommitIndex:
+        """The history that another commit reaches. It is good until the next call."""
+        if sha == self.store.repo.head:
+            return self.commits
+        return CommitIndex(self._history(), self.store.repo._replace(head=sha), self.progress, "other")
 
     def reread(self) -> None:
         """After a write, or after taking the lock: the next use looks at the files again."""
