@@ -17,7 +17,7 @@ FIX = re.compile(
 SEVERE = _any(
     r"crash\w*|segfault\w*|panic\w*|deadlock\w*|race|races|racy|leak\w*|overflow\w*|underflow\w*|corrupt\w*",
     r"hang(?:s|ing)?|hung|infinite \w+|use[- ]after[- ]free|double[- ](?:free|charg\w+)|data loss|security",
-    r"vulnerab\w+|CVE-\d+|injection|regress\w+|silently|out[- ]of[- ]bounds|off[- ]by[- ]one|null pointer",
+    r"vulnerab\w+|CVE-\d+|(?:sql|shell|command|code|header|html|script) injection|regress\w+|silently|out[- ]of[- ]bounds|off[- ]by[- ]one|null pointer",
 )
 PROBLEM = _any(
     SEVERE.pattern,

@@ -36,6 +36,10 @@ _NOISE = re.compile(
 _NOISE_AREA = re.compile(
     r"(?:docs?|readme|style|deps(?:-dev)?|release|changelog|i18n|l10n|translations?)\b", re.I
 )
+_CONSEQUENCE = re.compile(
+    r"(?i)\b(?:crash|segfault|panic|deadlock|hangs?\b|corrupt|data loss|broke\b|breaks\b|caus(?:e[sd]|ing))"
+)
+_FIX_TYPES = ("fix", "bugfix", "hotfix", "bug", "security")
 _FEATURE = re.compile(
     r"(?:add(?:s|ed)?|implement\w*|introduc\w+|support\w*|new|expose|deprecate\w*|document)\b", re.I
 )
@@ -61,7 +65,13 @@ def is_noise(commit: Commit) -> bool:
         return True
     prefix = _CONVENTIONAL.match(commit.title)
     areas = [prefix[1], prefix[2] or ""] if prefix else re.findall(r"^\[?([\w-]+)[\]:]", commit.title)
-    return any(_NOISE_AREA.fullmatch(area) for area in areas) or bool(_NOISE.search(summary(commit.title)))
+    said = summary(commit.title)
+    if prefix and prefix[1].lower() in _FIX_TYPES and prefix[2] in ("release", "changelog"):
+        areas = []  # A fix to the code that makes releases.
+    if any(_NOISE_AREA.fullmatch(area) for area in areas):
+        return True
+    # A typo can break authentication, and a timeout can be updated to 2.5.
+    return bool(_NOISE.search(said)) and not _CONSEQUENCE.search(said)
 
 
 def kind_of(commit: Commit, paths: list[str], *, reverts: bool) -> Kind | None:
@@ -78,7 +88,7 @@ def kind_of(commit: Commit, paths: list[str], *, reverts: bool) -> Kind | None:
         or re.match(r"(?i)(?:partial(?:ly)? )?revert\b", said)
     ):
         return Kind.REVERT
-    if declared in ("fix", "bugfix", "hotfix", "bug", "security"):
+    if declared in _FIX_TYPES:
         return Kind.FIX
     if declared in ("feat", "feature"):
         return None
@@ -96,5 +106,7 @@ def kind_of(commit: Commit, paths: list[str], *, reverts: bool) -> Kind | None:
     closes = bool(re.search(r"(?i)\bfix(?:e[sd])?\b", commit.body))
     reshapes = bool(cues.REFACTOR.match(said))
     if problems + closes + (explained and not reshapes) >= 2 + reshapes and problems:
+        return Kind.FIX
+    if not reshapes and re.search(r"(?i)\botherwise\b", commit.body):
         return Kind.FIX
     return Kind.REFACTOR if explained and cues.REFACTOR.search(commit.title) else None
