@@ -134,7 +134,7 @@ def _study(
     worth *= 0.95 if merged else 1
     anchors = head.anchors(commit, core)
     patch = evidence.patch_fingerprint(diffs)
-    worth *= 1 if anchors else 0.4
+    worth *= (1 if anchors else 0.4) * (0.6 if commit.sha in graph.corrected_by else 1)
     return Study(
         commit, each.kind, each.statements, merged, core, tests, changelog, comment, anchors, patch, worth
     )

@@ -4,7 +4,9 @@ import heapq
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cached_property
 
+from hippo.history import prose
 from hippo.history.kinds import REVERT_TITLE
 from hippo.search.commit_index import Commit
 
@@ -79,6 +81,17 @@ class Graph:
                         heapq.heappush(waiting, (-self.by_sha[parent].n, parent))
                     mainline[parent] = mainline.get(parent, False) or mainline[commit.sha]
         return brought
+
+    @cached_property
+    def corrected_by(self) -> dict[str, Commit]:
+        """For each commit that a later message gives as the cause of a fault, the latest such."""
+        return {
+            cause.sha: commit
+            for commit in self.commits
+            if commit.sha not in self.reverted_by and re.search("[0-9a-f]{7}", commit.body)
+            for prefix in prose.blamed(commit.body)
+            if (cause := self.named(prefix, commit))
+        }
 
     def ancestors(self, shas: set[str]) -> set[str]:
         """These commits, and all that they descend from."""

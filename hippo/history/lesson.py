@@ -106,7 +106,7 @@ def lesson_body(study: Study, origin: Provenance, name_now: Callable[[str], str 
     blocks = [f"# {_text(title_of(commit))}", *_explanation(study, origin)]
     if origin.excerpt:
         blocks += [f"**The {study.kind}:**", _fenced(origin.excerpt, "diff")]
-    cause = origin.introduced_by
+    cause, later = origin.introduced_by, origin.corrected_by
     relation = "Reverts" if study.kind is Kind.REVERT else "Introduced by"
     facts = {
         "Code": _text(_places(origin.code, name_now)),
@@ -114,6 +114,7 @@ def lesson_body(study: Study, origin: Provenance, name_now: Callable[[str], str 
         "Issue": ", ".join(prose.issues(f"{commit.body}\n{commit.title}")),
         "Commit": _cite(commit),
         relation: cause and f"{_cite(cause)} {_text(title_of(cause))}{' (by blame)' * origin.by_blame}",
+        "Blamed for a fault by": later and f"{_cite(later)} {_text(title_of(later))}",
     }
     blocks.append("\n".join(f"- {name}: {fact}" for name, fact in facts.items() if fact))
     return inert("\n\n".join(blocks))

@@ -38,7 +38,8 @@ _BOOKKEEPING = re.compile(
 _BULLET = re.compile(r"\s{0,3}(?:[*+=-]|\d+[.)])\s+|-(?=[a-z]{3})")
 _CHORE = re.compile(
     r"(?i)(?:also,? |and |while at it,? )?(?:add|updat|fix|adjust|improv|tweak|includ|remov)\w* (?:[\w-]+ ){0,3}"
-    r"(?:tests?|test ?cases?|notes?|information|changelog|docs?|documentation|typos?|comments?|news|authors|coverage)\b"
+    r"(?:tests?|test ?cases?|notes?|information|changelog|docs?|documentation|typos?|comments?|news|authors|coverage|white ?space|indentation|formatting)\b"
+    r"|(?:sorry|oops|hopefully|I (?:hope|think|guess|wonder|have no idea|don't know|am not sure))\b"
     r"|apply suggestions?|address\w* (?:\w+ )?(?:review|comment|feedback)|\[pre-commit|fixup|wip\b|revert \"|merge |update \S+\.\w+$"
     r"|(?:verified|tested) (?:by|with|in|on|locally)\b|test that |(?:a |the )?(?:new|added|regression) tests? |rebased? "
 )
@@ -186,4 +187,5 @@ def blamed(text: str) -> list[str]:
     cause = (
         r"^fixes:?|regress\w+ (?:from|since|in|by)|(?:introduced|broken?|caused) (?:in|by|with|since)|\bsince"
     )
-    return re.findall(rf"(?im)(?:{cause})\s+(?:commit\s+|\S+/commit/)?([0-9a-f]{{7,64}})\b", text)
+    lead = r"(?:(?:[\w.-]+\s+){0,4}?commit\s+|\S+/commit/)?"
+    return re.findall(rf"(?im)(?:{cause})\s+{lead}([0-9a-f]{{7,64}})\b", text)

@@ -30,6 +30,7 @@ class Provenance(NamedTuple):
     excerpt: str
     introduced_by: Commit | None
     by_blame: bool
+    corrected_by: Commit | None
 
 
 def provenance(repo: Repo, study: Study, graph: Graph, cut: frozenset[str]) -> Provenance:
@@ -43,6 +44,7 @@ def provenance(repo: Repo, study: Study, graph: Graph, cut: frozenset[str]) -> P
         excerpt=evidence.excerpt(core[0], lines[core[0].path]),
         introduced_by=named or (_blamed(repo, study, graph, cut) if study.kind is Kind.FIX else None),
         by_blame=named is None,
+        corrected_by=graph.corrected_by.get(study.commit.sha),
     )
 
 

@@ -172,3 +172,14 @@ def test_mined_text_is_redacted_and_stays_text(repo):
     assert "````diff" in stored
     assert repo.brain.status().dangling_links == ()
     assert repo.brain.commit().files == (lesson.path,)
+
+
+def test_a_fix_that_a_later_one_blames_says_so(repo):
+    repo.commit("Add refunds", {"pay.py": BEFORE})
+    first = repo.commit(f"Fix refunds\n\n{WHY} Remove trailing whitespace too.", {"pay.py": AFTER})
+    why = f"The crash was introduced in shop 5.0 with commit {first[:7]}, as drafts have no id."
+    second = repo.commit(f"Fix drafts\n\n{why}", {"pay.py": AFTER + "    drafts = False\n"})
+    found = {lesson.commit: lesson for lesson in lessons(repo)}
+    assert found[second].introduced_by == first
+    assert f"Blamed for a fault by: {second[:12]}" in found[first].text
+    assert "whitespace" not in found[first].text
