@@ -28,6 +28,8 @@ class Redacted:
 _KEY_EDGE = r"-----(?:BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _PLACEHOLDER = r"\$\{[^}]*\}+|\$\(.*|\$[A-Z_][A-Z0-9_]*|%\w+%|<[\w -]*>|\{\{.*|\{[\w.]*\}|\*+|.*\[redacted:.*"
 _CALL = r"[A-Za-z_&*][A-Za-z_.:>-]*[(\[](?:[A-Za-z_.,\[\]()]*|\d{1,3}[\]),]*)"
+# Where a secret is kept or fetched: plain words only, since a random part would be the secret itself.
+_LOCATION = r"(?:https?://|[.~]?/)(?:(?:[a-z]{1,14}|v\d|oauth2)?[./_-])+[a-z]{0,14}"
 # A number is not personal data inside a word, a UUID, a decimal or a URL, or where it is called a commit.
 _ALONE = r"(?<![\w/#+])(?<![0-9A-Fa-f]-)(?<!\d\.)(?<![Cc]ommit )(?<!commit:)(?<!sha )"
 _ENDS = r"(?!\w|-[0-9A-Fa-f]{4}|\.\d)"
@@ -74,7 +76,7 @@ _CREDENTIALS = (
         r"(?i:secret|token|password|passwd|api[_-]?key)[\w.-]{0,40}+[\\\"'\]`*]{0,3}[ \t]{0,30}(?::=|=>|[=:](?![:=]))"
         r"\**[ \t]{0,30}(?:\\?\"((?:[^\"\\\n]|\\[^\"\n]){16,4000}+)\\?\"|'([^'\n]{16,4000}+)'"
         r"|[\"'`]?+([^\s\"'`]{16,}+))",
-        harmless=rf"(?:{_PLACEHOLDER}|{_CALL})[,;.)]*",
+        harmless=rf"(?:{_PLACEHOLDER}|{_CALL}|{_LOCATION})[,;.)]*",
     ),
 )
 _PERSONAL = (

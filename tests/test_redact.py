@@ -77,3 +77,9 @@ def test_a_scan_gives_lines_and_kinds():
 def test_a_megabyte_of_near_misses_is_got_through(piece):
     text = piece * (1_000_000 // len(piece))
     assert len(redact(text)) <= len(text)
+
+
+def test_the_place_of_a_secret_is_not_one():
+    places = "token_url: https://example.com/oauth2/token and password_file=/run/secrets/db_password"
+    assert redact(places) == places
+    assert redact("secret_url: https://example.com/h/9f8a7c6d5e") == "secret_url: [redacted:kv]"
