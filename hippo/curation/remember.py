@@ -12,11 +12,12 @@ from hippo.git import objects, worktree
 from hippo.notes import anchors, header
 from hippo.notes.anchors import Anchor
 from hippo.notes.folder import Folder, file_name, personal_folder, team_folder
-from hippo.notes.note import Note, Status, new_id
+from hippo.notes.note import Note, Status, new_id, text_key
 from hippo.notes.parse import items, parse_note
 from hippo.plain import one_line
 from hippo.redact import redact_credentials
 from hippo.search.indexes import Indexes
+from hippo.search.note_index import NoteIndex
 from hippo.store import Store
 
 
@@ -57,9 +58,9 @@ def remember(indexes: Indexes, said: Dictation, now: datetime) -> Remembered:
         kinds.extend(redacted.kinds)
         return redacted.text
 
-    body = clean(files.lf(said.text)).strip("\n").rstrip()
-    if title := one_line(clean(said.title or "")):
-        body = f"# {title}\n\n{body}"
+    given, untitled = _own_header(clean(files.lf(said.text)))
+    title = one_line(clean(said.title or ""))
+    body = f"# {title}\n\n{untitled}" if title else untitled
     tags = [one_line(clean(tag)).removeprefix("#") for typed in said.tags for tag in items(typed)]
     keys: dict[str, Any] = {
         "type": "error" if said.error else None,
@@ -74,7 +75,12 @@ def remember(indexes: Indexes, said: Dictation, now: datetime) -> Remembered:
         "author": worktree.user_name(store.repo),
         "project": store.repo.root.name if said.personal else None,
     }
-    text = header.compose({"id": note_id, **keys, **origin}, body)
+    for key in ("tags", "files"):
+        keys[key] = [*items(given.pop(key, [])), *keys[key]]
+    # The id is always new: the text's own may be another note's.
+    given.pop("id", None)
+    chosen = {key: value for key, value in keys.items() if value}
+    text = header.compose({"id": note_id, **keys, **origin, **given, **chosen}, body)
     try:
         note = parse_note(files.decode(text.encode("utf-8")), "", "note.md")
     except Malformed as error:
@@ -87,12 +93,33 @@ def remember(indexes: Indexes, said: Dictation, now: datetime) -> Remembered:
     warnings += [f"credentials were redacted from the note: {', '.join(redacted)}"] * bool(redacted)
     with store.lock(personal=said.personal):
         index = indexes.personal if said.personal else indexes.team
-        if twins := index.with_key("identity", [note.text_key]) if index else []:
+        if twins := _same_text(index, note, untitled) if index else []:
             twin = twins[0]
             updated = _add_to(folder, twin, note)
             return Remembered(twin.id, twin.path, False, updated, redacted, tuple(warnings))
         path = folder.create(file_name(note.title, note_id), text)
     return Remembered(note_id, path, True, (), redacted, tuple(warnings))
+
+
+def _own_header(text: str) -> tuple[dict[str, Any], str]:
+    """A whole note may be piped in. Its keys join ours, and are not left as a second header."""
+    try:
+        parts = header.split(text)
+        given = header.load(parts)
+    except Malformed as error:
+        raise HippoError(
+            f"the text cannot be a note: {error}", "change the text; nothing was written"
+        ) from None
+    if not parts.body.strip():
+        raise HippoError("there is no text to remember", "put it after the frontmatter")
+    return given, parts.body.strip("\n").rstrip()
+
+
+def _same_text(index: NoteIndex, note: Note, untitled: str) -> list[Note]:
+    """With or without a title, it is the same thing said again."""
+    return index.with_key("identity", [note.text_key]) or index.with_key(
+        "untitled" if note.text_key == text_key(untitled) else "identity", [text_key(untitled)]
+    )
 
 
 def _anchor(store: Store, place: str) -> Anchor:

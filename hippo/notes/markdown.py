@@ -21,20 +21,23 @@ class Outline(NamedTuple):
     lead_end: int
     links: tuple[str, ...]
     """`[[name]]` for a wiki link, else a relative path."""
+    headed: bool
+    """The title is a heading, and not just the first line."""
 
 
 def outline(body: str) -> Outline:
-    tokens = _BLOCKS.parse(body)
+    tokens = _BLOCKS.parse(re.sub("(?m)^(#+)\u00a0", r"\1 ", body))
     lines = body.split("\n")
     _refuse_conflict(lines, tokens)
     headings = [(token, tokens[i + 1]) for i, token in enumerate(tokens) if token.type == "heading_open"]
     title = next((text.content for token, text in headings if token.tag == "h1" and text.content), None)
     section = next((token.map[0] for token, _ in headings if token.markup == "##" and token.map), len(lines))
+    headed = title is not None
     if title is None:
         texts = (token.content for token in tokens if token.type in ("inline", "fence", "code_block"))
         title = next((text.strip().partition("\n")[0] for text in texts if text.strip()), "")
     links = [link for token in tokens if token.type == "inline" for link in _links(token.content)]
-    return Outline(one_line(title, 120), len("\n".join(lines[:section])), tuple(dict.fromkeys(links)))
+    return Outline(one_line(title, 120), len("\n".join(lines[:section])), tuple(dict.fromkeys(links)), headed)
 
 
 def _refuse_conflict(lines: list[str], tokens: list[Token]) -> None:

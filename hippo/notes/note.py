@@ -87,7 +87,7 @@ class Note:
     def text(self) -> str:
         """The body without a heading that only repeats the title."""
         first, _, rest = self.body.partition("\n")
-        return rest.strip() if first.strip("# ") == self.title and first != self.title else self.body
+        return rest.strip() if first.strip("# \u00a0") == self.title and first != self.title else self.body
 
     def to_json(self) -> str:
         return json.dumps(vars(self))

@@ -65,6 +65,7 @@ def _tag(value: Any) -> str:
 
 _SCALARS: dict[str, Callable[[Any], object]] = {
     "id": _line,
+    "title": _line,
     "type": _word,
     "status": _status,
     "superseded_by": _reference,
@@ -127,7 +128,7 @@ def parse_note(text: str, path: str, name: str) -> Note:
     return Note(
         id=values.pop("id", None) or default_id,
         path=path,
-        title=shape.title or default_id,
+        title=(not shape.headed and values.pop("title", None)) or shape.title or default_id,
         body=redacted.text,
         # Empty notes are placeholders, not twins of each other.
         text_key=text_key(parts.body if redacted.text else path),
@@ -135,5 +136,5 @@ def parse_note(text: str, path: str, name: str) -> Note:
         links=shape.links,
         flaws=tuple(flaws),
         has_credential=bool(redacted.kinds or redact_credentials(parts.header).kinds),
-        **values,
+        **{key: value for key, value in values.items() if key != "title"},
     )

@@ -42,8 +42,9 @@ class NoteIndex:
 
     def _where(self, conditions: Sequence[str], values: Sequence[object]) -> list[Note]:
         sql = f"SELECT data FROM notes r JOIN note_data USING (n) WHERE {' AND '.join(conditions)}"
+        rows = self.db.execute(f"{sql} ORDER BY r.path", values)
         try:
-            return [Note.from_json(data) for (data,) in self.db.execute(f"{sql} ORDER BY r.path", values)]
+            return [Note.from_json(data) for (data,) in rows]
         except (ValueError, TypeError, KeyError) as error:
             raise sqlite3.DatabaseError("a note's row is damaged") from error
 
@@ -57,7 +58,7 @@ class NoteIndex:
         return found[0]
 
     def with_key(self, kind: str, keys: Iterable[str], filters: Filters | None = None) -> list[Note]:
-        """`kind` is id, name, target, identity, commit, tag or file."""
+        """`kind` is id, name, target, identity, untitled, commit, tag or file."""
         conditions, values = _conditions(filters) if filters else ([], [])
         listed = _HAS_KEY.format(kind, "value IN (SELECT value FROM json_each(?))")
         return self._where([listed, *conditions], [json.dumps(list(keys)), *values])

@@ -4,13 +4,14 @@
 """
 
 import marshal
+import re
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from hippo import files
 from hippo.errors import Malformed
 from hippo.notes.folder import Folder, Stamp
-from hippo.notes.note import Note
+from hippo.notes.note import Note, text_key
 from hippo.progress import Progress
 from hippo.search import tokens
 from hippo.search.database import get_meta, set_meta, text_table, writing
@@ -137,6 +138,7 @@ def _keys(members: Iterable[Note], folder: Folder) -> Iterator[tuple[str, str]]:
         yield from (("name", known_as) for known_as in (note.path, name, name.rpartition(".")[0], stem))
         yield from (("target", link_name(known_as)) for known_as in (note.id, name, stem, note.title))
         yield from (("identity", identity) for identity in note.identities)
+        yield "untitled", text_key(note.text)
         yield from (("commit", sha) for sha in note.commits if note.mined)
 
 
@@ -151,7 +153,9 @@ def _insert(db: sqlite3.Connection, note: Note, keys: Iterable[tuple[str, str]],
     # A name that a person chose says something about the note. One that hippo made repeats the title.
     name = note.id if note.path.rpartition(".")[0].endswith(f"/{note.id}") else ""
     body = note.text.removeprefix(note.title) if note.text is note.body else note.text
-    texts = (note.title, body, " ".join([name, *note.tags, *note.paths]))
+    # Every lesson has the same labels, so they say nothing about any.
+    body = re.sub(r"(?m)^\*\*[\w' ]+:\*\*|^- [A-Z][a-z ]+:", "", body) if note.mined else body
+    texts = (note.title, body, " ".join([name, *note.tags, note.scope or "", *note.paths]))
     db.execute(
         "INSERT INTO note_text(rowid, title, body, extra) VALUES (?, ?, ?, ?)",
         [n, *map(tokens.indexed, texts)],

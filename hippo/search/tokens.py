@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 TOKENISER = "porter unicode61 remove_diacritics 0 categories 'L* N* Co M*'"
-VERSION = 1
+VERSION = 2
 """Raise it when indexed text would come out differently: every index then rebuilds."""
 
 MAX_QUERY_CHARACTERS = 20_000

@@ -153,3 +153,23 @@ def test_edit_runs_the_editor_on_any_file_name_and_can_mend_a_note(repo, tmp_pat
     assert not (repo.root / "pwned").exists()
     assert "no terminal" in repo.error("edit", name)
     assert "status 1" in repo.error("edit", name, env={"EDITOR": "false"})
+
+
+def test_a_piped_note_keeps_its_keys_in_one_header(repo):
+    text = "---\nid: taken\ntitle: Wombat care\ntags: zoo\nowner: ops\n---\nFeed them at dusk.\n"
+    made = repo.brain.remember(text, tags=["food"], scope="nocturnal")
+    assert repo.read(made.path).count("---") == 2
+    assert "owner: ops" in repo.read(made.path)
+    shown = repo.brain.show(made.id)
+    assert (shown.title, shown.tags, shown.text) == ("Wombat care", ("zoo", "food"), "Feed them at dusk.")
+    assert repo.found("wombat") == repo.found("nocturnal") == [made.id]
+
+
+@pytest.mark.parametrize("titles", [(None, "Feeding"), ("Feeding", None)])
+def test_a_title_does_not_make_the_same_text_a_second_note(repo, titles):
+    first, second = (repo.brain.remember("Feed them at dusk.", title=title) for title in titles)
+    assert (second.id, second.created) == (first.id, False)
+
+
+def test_an_id_that_is_not_utf8_is_not_taken_for_a_damaged_index(repo):
+    assert "not valid UTF-8" in repo.error("notes", "--tag", "\udcff")
