@@ -96,7 +96,9 @@ def _section(note: Note) -> str:
     labels += [] if note.mined else map(str, note.files[:5])
     citation = f"[{'; '.join([note.id, *labels])}]"
     text = _without_comments(note.text)
-    return f"{text}\n{citation}" if note.text == note.body else f"## {note.title}\n{text}\n{citation}"
+    # Without a heading of its own, a note would read as part of the one before it.
+    untitled = note.text == note.body and text.lstrip("# ").startswith(note.title.removesuffix("…")[:40])
+    return f"## {'Note' if untitled else note.title}\n{text}\n{citation}"
 
 
 def _upkeep(indexes: Indexes, now: datetime) -> list[Part]:

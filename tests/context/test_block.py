@@ -103,3 +103,28 @@ def test_a_brief_adds_related_commits(team):
         for part in ["# Task: refund retries", "Never force-push.", "gateway", f"commit:{sha[:12]}"]
     )
     assert "shed" not in text
+
+
+@pytest.mark.parametrize(
+    ("task", "expected"),
+    [
+        ("retry failed refunds", "idempotent"),
+        (
+            "Customers say that refunds sometimes appear double on their bank statement, find out why",
+            "idempotent",
+        ),
+        ("Write a migration that puts a nickname column on the accounts table and backfill it", "reversible"),
+        ("fix failing test", None),
+        ("add support for Python 3.14", None),
+        ("what went wrong", None),
+    ],
+)
+def test_a_title_or_tag_finds_a_note_and_everyday_words_find_no_lesson(repo, task, expected):
+    repo.brain.remember("Refunds must be idempotent")
+    repo.brain.remember("Keep every schema change reversible", tags=["migrations"])
+    repo.commit("Add the pager", {"src/pager.py": "flush(pipe)\n"})
+    why = "A test was failing on Python 3, because the pipe had no support for it."
+    repo.commit(f"Fix the pager's flush\n\n{why}", {"src/pager.py": "pipe.close()\n"})
+    assert len(repo.brain.learn().lessons) == 1
+    text = repo.brain.context(task=task).text
+    assert (expected in text and text.count("## ") == 1) if expected else text == ""
