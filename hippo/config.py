@@ -134,7 +134,9 @@ def read_table(path: Path, name: str) -> dict[str, Any]:
         raise HippoError(f"{name} does not load: {error}", f"correct {name} in an editor") from None
     found = table.get("format", FORMAT)
     if type(found) is not int or found < 1:
-        raise HippoError(f"{name} has format = {found!r}", f"set format = {FORMAT} in {name}")
+        raise HippoError(
+            f"{name} has format = {found!r}", f"set format = {FORMAT}, without quotes, in {name}"
+        )
     if found > FORMAT:
         raise HippoError(
             f"{name} has format {found}, and this hippo reads up to format {FORMAT}",

@@ -14,9 +14,10 @@ def render_lessons(result: Learned) -> None:
         f"Read {count(result.scanned, 'commit')} and {verb} {count(len(result.lessons), 'new lesson')}."
     )
     output.table([(lesson.id or lesson.commit[:12], lesson.kind, lesson.title) for lesson in result.lessons])
-    for name, ids in (("reverted", result.retired), ("applied again", result.restored)):
-        if ids:
-            output.say(f"The change behind {', '.join(ids)} was {name}, and the status follows.")
+    if result.retired:
+        output.say(f"Retired, as the commit was reverted: {', '.join(result.retired)}")
+    if result.restored:
+        output.say(f"Restored, as the commit was applied again: {', '.join(result.restored)}")
     if result.more:
         output.say(f"`hippo learn --limit {result.known + 25}` or `--all` digs deeper.")
     elif not result.known:
@@ -25,7 +26,12 @@ def render_lessons(result: Learned) -> None:
 
 @click.command()
 @click.option("--days", type=click.IntRange(min=1), help="Only commits of the last N days.")
-@click.option("--all", "everything", is_flag=True, help="Every lesson that the history holds.")
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Look through the whole history; with no --limit, write every lesson.",
+)
 @click.option("--limit", type=click.IntRange(min=1), help="How many lessons to aim for. Default: 25.")
 @click.option("--dry-run", is_flag=True, help="List the lessons and write nothing.")
 @never_asks

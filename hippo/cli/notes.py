@@ -25,7 +25,7 @@ def _labels(note: Any) -> list[str]:
 def _render_listing(result: Listing) -> None:
     output.table([(n.id, (n.time or "")[:10], ",".join(_labels(n)), n.title) for n in result.notes])
     if not result.notes:
-        output.say("No notes. `hippo remember` writes one, and `hippo learn` mines them from history.")
+        output.say("No notes match. `hippo remember` writes one, and `hippo learn` mines them from history.")
 
 
 @click.command()

@@ -25,6 +25,7 @@ def _styled(result: Recalled) -> str:
     for hit in result.hits:
         source = [hit.id if hit.kind == "note" else hit.id[:19], (hit.time or "")[:10]]
         source += [hit.status or ""] * (hit.status != "current")
+        source += [f"reverted by {hit.reverted_by[:12]}"] if hit.reverted_by else []
         source += [hit.path or ", ".join(hit.files[:3]), f"from {hit.project}" if hit.project else ""]
         # A title that is only the first line, cut short, is not printed twice.
         rest = hit.text.removeprefix(hit.title).strip()

@@ -167,6 +167,9 @@ class _Run:
         inside = {name for commit in self.window for name in commit.identities}
         counted = [lesson.identities for lesson in self.lessons if self._since or lesson.mined_at]
         held = sum(not self._since or not inside.isdisjoint(names) for names in chain(counted, self._deleted))
+        if self._request.all:
+            yield from self._best(self.window, limit - held)
+            return
         covered = self._covered() if not self._since else set()
         fresh = list(self._best([c for c in self.window if covered and c.sha not in covered], limit))
         yield from fresh

@@ -107,7 +107,10 @@ def _is_odd_link(entry: os.DirEntry[str]) -> bool:
 
 def team_folder(store: Store) -> Folder:
     directory = store.settings.notes_dir
-    store.path(directory)
+    if store.path(directory).is_file():
+        raise HippoError(
+            f"notes_dir is {directory}, which is a file", "set it to a folder with `hippo config`"
+        )
     return Folder(store.repo.root, directory, f"{directory}/")
 
 

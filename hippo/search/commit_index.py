@@ -22,6 +22,7 @@ CREATE TABLE paths(id INTEGER PRIMARY KEY, path TEXT UNIQUE);
 CREATE TABLE changes(n INT, path INT, status TEXT, old_path INT, PRIMARY KEY(n, path)) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes(path);
 CREATE INDEX renames ON changes(old_path) WHERE old_path IS NOT NULL;
+CREATE TABLE reverts(target TEXT, n INT, PRIMARY KEY(target, n)) WITHOUT ROWID;
 CREATE TABLE views(view INTEGER PRIMARY KEY, name TEXT UNIQUE, head TEXT);
 CREATE TABLE reach(view INT, n INT, PRIMARY KEY(view, n)) WITHOUT ROWID;
 {text_table("commit_text")}
@@ -93,6 +94,11 @@ class CommitIndex:
 
     def get(self, sha: str) -> Commit | None:
         return next(self._where("sha = ?", [sha]), None)
+
+    def reverted_by(self, sha: str) -> Commit | None:
+        """The `git revert` of this commit, unless that was reverted in turn."""
+        reverts = list(self._where("n IN (SELECT n FROM reverts WHERE target = ?)", [sha]))
+        return next((revert for revert in reversed(reverts) if not self.reverted_by(revert.sha)), None)
 
     def added_after(self, mark: str | None) -> tuple[list[Commit], str]:
         """The commits of any view that were indexed since `mark`, and the mark to give next time."""

@@ -30,7 +30,7 @@ def refresh(db: sqlite3.Connection, repo: Repo, view: str, head: str, cut: str, 
     with writing(db):
         if get_meta(db, "cut") != cut:
             # Deepening gives old commits new parents and diffs, and renumbers everything.
-            for table in ("views", "reach", "commits", "changes", "commit_text"):
+            for table in ("views", "reach", "commits", "changes", "reverts", "commit_text"):
                 db.execute(f"DELETE FROM {table}")
             set_meta(db, "cut", cut)
             set_meta(db, "generation", os.urandom(8).hex())
@@ -90,6 +90,8 @@ def _add(
             "INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?)",
             [(n, path_id(c.path), c.status, c.old_path and path_id(c.old_path)) for c in changes],
         )
+        targets = re.findall(r"This reverts commit ([0-9a-f]{40,64})", body)
+        db.executemany("INSERT OR IGNORE INTO reverts VALUES (?, ?)", [(target, n) for target in targets])
         if title and not own:
             paths = " ".join(change.path for change in changes) if len(changes) <= _MAX_PATHS_SEARCHED else ""
             texts = map(tokens.indexed, (title, body, paths))
@@ -106,5 +108,5 @@ def _drop_removed_worktrees(db: sqlite3.Connection, repo: Repo) -> bool:
 
 def _drop_unreached(db: sqlite3.Connection) -> None:
     unreached = db.execute("SELECT n FROM commits EXCEPT SELECT n FROM reach").fetchall()
-    for table, column in (("commits", "n"), ("changes", "n"), ("commit_text", "rowid")):
+    for table, column in (("commits", "n"), ("changes", "n"), ("reverts", "n"), ("commit_text", "rowid")):
         db.executemany(f"DELETE FROM {table} WHERE {column} = ?", unreached)

@@ -1,5 +1,6 @@
 """Recall: notes and commits in one ranking, cut to a budget."""
 
+import re
 import sqlite3
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
@@ -39,6 +40,7 @@ class Hit:
     status: str | None = None
     commit: str | None = None
     project: str | None = None
+    reverted_by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,13 @@ def recall(
         corpora += [indexes.commits.corpus(filters)] if with_commits else []
         # Hits that turn out to be one leave gaps, so more are ranked than are asked for.
         matches = _rank(corpora, query, max(ranking.CANDIDATES, 2 * min(limit, MAX_BUDGET)), raw=raw)
+        if with_commits:
+            matches = _by_id(indexes, query, corpora[-1], matches) + matches
         hits: list[Hit] = []
         for match, found in _distinct(indexes, matches, filters if with_notes else None):
-            hits.append(_hit(indexes, found, match, match.score / matches[0].score))
+            hit = _hit(indexes, found, match, match.score / matches[0].score)
+            revert = indexes.commits.reverted_by(hit.commit) if with_commits and hit.commit else None
+            hits.append(replace(hit, reverted_by=revert.sha) if revert else hit)
             if len(hits) == limit:
                 break
     return within(Recalled(tuple(hits), 0, tuple(warnings)), budget)
@@ -104,6 +110,13 @@ def _rank(corpora: Sequence[Corpus], query: str, depth: int, *, raw: bool) -> li
             f"that is not an FTS5 query: {error}", "put punctuation in double quotes, or leave out --raw"
         ) from None
     return ranking.rank(corpora, terms, depth, expression).matches
+
+
+def _by_id(indexes: Indexes, query: str, corpus: Corpus, matches: Sequence[Match]) -> list[Match]:
+    """A query that is a commit's id finds that commit, ahead of those that mention it."""
+    typed = re.fullmatch(r"\s*(?:commit:)?([0-9a-f]{7,64})\s*", query)
+    named = indexes.commits.starting(typed[1]) if typed else []
+    return [Match(corpus, commit.n, matches[0].score if matches else 1, {}) for commit in named]
 
 
 def _distinct(

@@ -147,3 +147,12 @@ def test_hippos_own_commits_are_not_found(plain):
     plain.brain.commit("Quokka")
     plain.commit("Quokka by hand", {".hippo/hippo.toml": 'format = 1\nnotes_dir = "docs/notes"\n'})
     assert plain.found("quokka") == []
+
+
+def test_a_reverted_commit_is_marked_until_it_is_applied_again(repo):
+    fix = repo.fix("cart")
+    repo.git("revert", "--no-edit", fix)
+    hit = repo.brain.recall(fix[:8]).hits[0]
+    assert (hit.commit, hit.reverted_by) == (fix, repo.head())
+    repo.git("revert", "--no-edit", "HEAD")
+    assert repo.brain.recall(f"commit:{fix}").hits[0].reverted_by is None
