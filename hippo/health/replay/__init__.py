@@ -1,0 +1,1 @@
+"""`hippo eval history`: the guard and `where`, replayed on the repository's own past."""

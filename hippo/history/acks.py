@@ -1,0 +1,32 @@
+"""A commit message can say that an undo is meant."""
+
+import re
+
+from hippo.git import log
+from hippo.history.undoing import Undo
+from hippo.search.commit_index import CommitIndex
+
+_SHA = r"(?<![0-9A-Za-z])[0-9a-f]{7,64}(?![0-9A-Za-z])"
+
+
+def acknowledges(message: str, undo: Undo, commits: CommitIndex) -> bool:
+    """It names the commit, or the merge that brought it; or for a revert, the commit that was reverted."""
+    named = set(re.findall(_SHA, message.lower())) | set(
+        re.findall(r"(?im)^hippo-ack: *([0-9a-f]{4,6})\b", message)
+    )
+    undone = (undo.commit, *undo.alike)
+    reverted = [sha for commit in undone for sha in re.findall(rf"This reverts commit ({_SHA})", commit.body)]
+    if any(
+        sha.startswith(prefix) for sha in (*(commit.sha for commit in undone), *reverted) for prefix in named
+    ):
+        return True
+    # A forge's revert, once squashed, has the title and no id.
+    titles = {re.sub(r" \(#\d+\)$", "", commit.title) for commit in undone}
+    if any(
+        re.search(rf'(?m)^(?:\* )?Revert "{re.escape(title)}(?: \(#\d+\))?"', message) for title in titles
+    ):
+        return True
+    merges = (commit for prefix in named for commit in commits.starting(prefix) if commit.is_merge)
+    return any(
+        undo.commit.sha in log.rev_list(commits.repo, merge.sha, f"^{merge.parents[0]}") for merge in merges
+    )

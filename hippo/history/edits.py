@@ -1,0 +1,126 @@
+"""A change as the runs of code tokens that it made and destroyed.
+
+Runs of five tokens take no notice of layout, and those that cross an edit's edge record where it was
+made. So adding, deleting, replacing and reordering all have one shape, and undoing swaps its two sides.
+Only hashes are kept.
+"""
+
+import re
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from hippo.git.diffs import FileDiff, Region
+from hippo.history.lines import is_comment
+
+VERSION = f"1 {sys.version_info[:2]} {sys.hash_info.width}"
+"""Hashes are comparable only within one of these."""
+
+_RUN = 5
+_TOKEN = re.compile(r"""\w+|[<>=!+\-*/&|:]=+|&&|\|\||[^\w\s;,]""")
+_TRAILING_COMMENT = re.compile(r"""\s(?:#|//)\s[^"']*$|/\*.*?(?:\*/|$)""")
+_DIRECTIVE = re.compile(r"\s*#\s*(?:if|ifn?def|define|undef|include|else|elif|endif|pragma|error)\b")
+_PREPROCESSED = (".c", ".h", ".cc", ".cpp", ".hpp", ".cxx", ".m", ".mm", ".cs", ".in")
+_INDENTED = (".py", ".yml", ".yaml")
+
+
+class Edit(NamedTuple):
+    made: frozenset[int]
+    destroyed: frozenset[int]
+    added: Counter[int]
+    """The single tokens that there are more of afterwards."""
+    removed: Counter[int]
+
+    @property
+    def size(self) -> int:
+        return len(self.made) + len(self.destroyed)
+
+
+@lru_cache(maxsize=1 << 16)
+def _number(token: str) -> int:
+    # The hash of a string differs between processes; that of a tuple of numbers does not.
+    return zlib.crc32(token.encode())
+
+
+def code_tokens(line: str, path: str) -> list[str]:
+    """Without comments, and without the commas, semicolons and kinds of quote that formatters differ on."""
+    if is_comment(line) and not (path.endswith(_PREPROCESSED) and _DIRECTIVE.match(line)):
+        return []
+    return _TOKEN.findall(_TRAILING_COMMENT.sub("", line).replace("'", '"'))
+
+
+def _runs(tokens: list[int]) -> Counter[int]:
+    # Padding lets the edge of a short file, or of a region, count as a place too.
+    padded = [0, *tokens, 0] if len(tokens) >= _RUN else [0] * _RUN + tokens + [0] * _RUN
+    return Counter(map(hash, zip(*(padded[shift:] for shift in range(_RUN)), strict=False)))
+
+
+def edit_of(lines: Iterable[str], path: str, names: Mapping[str, str] | None = None) -> Edit:
+    """`lines` start with a space, + or -. `names` turns the new side's identifiers into the old side's."""
+    old, new, changed = list[int](), list[int](), []
+    for line in lines:
+        tokens = code_tokens(line[1:], path)
+        if line[0] == "+" and names:
+            tokens = [names.get(token, token) for token in tokens]
+        numbers = list(map(_number, tokens))
+        if line[0] != "+":
+            old += numbers
+        if line[0] != "-":
+            new += numbers
+        if line[0] != " " and tokens:
+            changed.append(line)
+    if old == new:
+        return _reindented(changed if path.endswith(_INDENTED) else [])
+    before, after, was, now = _runs(old), _runs(new), Counter(old), Counter(new)
+    return Edit(frozenset(after - before), frozenset(before - after), now - was, was - now)
+
+
+def _reindented(changed: list[str]) -> Edit:
+    """Where indentation is syntax, moving a few lines into or out of a block is an edit."""
+    old, new = ([line[1:].rstrip() for line in changed if line[0] == sign] for sign in "-+")
+    if len(old) > 8 or list(map(str.lstrip, old)) != list(map(str.lstrip, new)):
+        old = new = []
+    before, after = ({hash((_number(line), n)) for line in side for n in range(_RUN)} for side in (old, new))
+    return Edit(frozenset(after - before), frozenset(before - after), Counter(), Counter())
+
+
+def edits_of(diff: FileDiff, names: Mapping[str, str] | None = None) -> list[tuple[Region, Edit]]:
+    edits = ((region, edit_of(region.lines, diff.path, names)) for region in diff.regions)
+    return [(region, edit) for region, edit in edits if edit.size]
+
+
+def runs_in(lines: Iterable[str], path: str) -> set[int]:
+    return set(_runs([_number(token) for line in lines for token in code_tokens(line, path)]))
+
+
+def renamed(diff: FileDiff) -> dict[str, str]:
+    """The old name of each identifier that the change seems to have renamed throughout."""
+    old, new = ([code_tokens(line, diff.path) for line in side] for side in (diff.removed, diff.added))
+    before, after = ({token for line in side for token in line} for side in (old, new))
+    gone, fresh = (
+        {token for token in side if token.isidentifier()} for side in (before - after, after - before)
+    )
+    if not (gone and fresh):
+        return {}
+
+    def neighbours(lines: list[list[str]], names: set[str]) -> dict[tuple[str, ...], set[str]]:
+        found: dict[tuple[str, ...], set[str]] = {}
+        for line in lines:
+            masked = ["", "", *("?" if token in names else token for token in line), "", ""]
+            for i, token in enumerate(line):
+                if token in names:
+                    found.setdefault(tuple(masked[i : i + 5]), set()).add(token)
+        return found
+
+    was, now = neighbours(old, gone), neighbours(new, fresh)
+    votes = Counter(
+        (*now[place], *was[place])
+        for place in was.keys() & now.keys()
+        if len(was[place]) == len(now[place]) == 1
+    )
+    return {
+        name: earlier for (name, earlier), _ in sorted(votes.items(), key=lambda vote: (vote[1], vote[0]))
+    }

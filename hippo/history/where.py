@@ -1,0 +1,136 @@
+"""`hippo where`: the files in which a bug or task most likely lives."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from hippo.errors import HippoError
+from hippo.git import objects
+from hippo.history.roles import Role, role_of
+from hippo.plain import one_line
+from hippo.search import ranking, tokens
+from hippo.search.commit_index import Commit, CommitIndex
+from hippo.search.database import reading
+from hippo.search.filters import Filters
+
+# Tuned with `hippo eval history` (docs/benchmarks.md).
+_SIMILAR = 150
+_RECENT = 600
+_PATH_WEIGHT = 0.6
+_RECENT_WEIGHT = 0.35
+_ROLE_WEIGHT = {Role.CODE: 1.0, Role.BUILD: 0.5, Role.TEST: 0.3, Role.DOCS: 0.2}
+_YEAR = 365 * 86400
+
+
+@dataclass(frozen=True)
+class Place:
+    path: str
+    score: float
+    commits: tuple[str, ...]
+    """The most similar commits that changed it."""
+    titles: tuple[str, ...]
+    path_words: tuple[str, ...]
+    """The query's words that are in its path."""
+    recent_changes: int
+
+
+@dataclass(frozen=True)
+class Places:
+    files: tuple[Place, ...]
+    warnings: tuple[str, ...]
+
+
+def _similar(
+    commits: CommitIndex, query: str, present: Collection[str]
+) -> dict[str, list[tuple[float, Commit]]]:
+    """For each file, the like commits that changed it, and how much each says for it."""
+    matches = ranking.rank([commits.corpus(Filters())], tokens.query_terms(query), _SIMILAR).matches[
+        :_SIMILAR
+    ]
+    head = commits.get(commits.repo.require_head())
+    votes: dict[str, list[tuple[float, Commit]]] = {}
+    for match in matches:
+        commit = commits.at(match.row)
+        paths = commits.paths(commit)
+        age = max((head.committed if head else 0) - commit.committed, 0) / _YEAR
+        spread = math.sqrt(sum(role_of(path) is Role.CODE for path in paths) + len(paths) / 4 or 1)
+        weight = (match.score / matches[0].score) ** 3 / spread / (1 + age / 4) / (1 + commit.is_merge)
+        for path in paths if len(paths) <= 40 else ():
+            now = path if path in present else commits.later_name(path, commit)
+            if now in present:
+                votes.setdefault(now, []).append((weight, commit))
+    return votes
+
+
+def _stem(word: str) -> str:
+    return word.removesuffix("s") if len(word) > 3 else word
+
+
+def _named(query: str, present: Collection[str]) -> dict[str, tuple[float, tuple[str, ...]]]:
+    """Files whose path holds the query's words. A rare word in the file's own name counts most."""
+    wanted = {_stem(term.word): term.word for term in tokens.query_terms(query)}
+    held = {}
+    for path in present:
+        lowered = tokens.fold(path).replace("_", "")
+        if any(word in lowered for word in wanted):
+            folder, _, name = path.rpartition("/")
+            own = set(map(_stem, tokens.words(name.rpartition(".")[0] or name)))
+            whole = len(own & wanted.keys()) / max(len(own), 1)
+            held[path] = dict.fromkeys(wanted.keys() & map(_stem, tokens.words(folder)), 0.3)
+            held[path] |= dict.fromkeys(own & wanted.keys(), 0.4 + 0.6 * whole)
+    counts = Counter(word for words in held.values() for word in words)
+    rarity = {word: math.log(1 + len(present) / n) / math.log(1 + len(present)) for word, n in counts.items()}
+    return {
+        path: (
+            min(sum(rarity[word] * weight for word, weight in words.items()), 1.2),
+            tuple(sorted(wanted[word] for word in words)),
+        )
+        for path, words in held.items()
+        if words
+    }
+
+
+def where(commits: CommitIndex, query: str, limit: int) -> Places:
+    if limit < 1:
+        raise HippoError(f"a limit of {limit} leaves room for nothing", "give a limit of 1 or more")
+    tree = objects.tree_files(commits.repo, commits.repo.require_head())
+    present = {path for path in tree if role_of(path) in _ROLE_WEIGHT}
+    with reading(commits.db):
+        votes, named = _similar(commits, query, present), _named(query, present)
+        changes = commits.recent_changes(_RECENT)
+    sizes = Counter(row for row, _ in changes)
+    age = {row: position for position, row in enumerate(sizes)}
+    heat: dict[str, float] = {}
+    for row, path in changes:
+        if path in present:
+            heat[path] = heat.get(path, 0) + _ROLE_WEIGHT[role_of(path)] / (1 + age[row] / 30) / math.sqrt(
+                sizes[row]
+            )
+    like = {
+        path: _ROLE_WEIGHT[role_of(path)] * sum(weight for weight, _ in found)
+        for path, found in votes.items()
+    }
+    most_like, hottest = max(like.values(), default=1), max(heat.values(), default=1)
+    scores = {
+        path: math.sqrt(like.get(path, 0) / most_like)
+        + _PATH_WEIGHT * _ROLE_WEIGHT[role_of(path)] * named.get(path, (0,))[0]
+        + _RECENT_WEIGHT * math.sqrt(heat.get(path, 0) / hottest)
+        for path in {*votes, *named}
+    }
+    best = sorted(scores, key=lambda path: (-scores[path], path))[:limit]
+    recent = Counter(path for _, path in changes)
+    places = []
+    for path in best:
+        cited = [commit for _, commit in sorted(votes.get(path, []), key=lambda vote: -vote[0])[:3]]
+        places.append(
+            Place(
+                path,
+                round(scores[path] / scores[best[0]], 4),
+                tuple(commit.sha for commit in cited),
+                tuple(one_line(commit.title, 100) for commit in cited),
+                named[path][1] if path in named else (),
+                recent[path],
+            )
+        )
+    return Places(tuple(places), tuple(commits.warnings()))
