@@ -7,6 +7,7 @@ from hippo.history.undoing import Undo
 from hippo.search.commit_index import CommitIndex
 
 _SHA = r"(?<![0-9A-Za-z])[0-9a-f]{7,64}(?![0-9A-Za-z])"
+_NUMBER = re.compile(r" \(#\d+\)")
 
 
 def acknowledges(message: str, undo: Undo, commits: CommitIndex) -> bool:
@@ -20,11 +21,10 @@ def acknowledges(message: str, undo: Undo, commits: CommitIndex) -> bool:
         sha.startswith(prefix) for sha in (*(commit.sha for commit in undone), *reverted) for prefix in named
     ):
         return True
-    # A forge's revert, once squashed, has the title and no id.
-    titles = {re.sub(r" \(#\d+\)$", "", commit.title) for commit in undone}
-    if any(
-        re.search(rf'(?m)^(?:\* )?Revert "{re.escape(title)}(?: \(#\d+\))?"', message) for title in titles
-    ):
+    # A forge's revert, once squashed, has the title in quotes and no id.
+    titles = {_NUMBER.sub("", commit.title) for commit in undone}
+    titles |= {title[8:-1] for title in titles if title.startswith('Revert "')}
+    if any(f'"{title}"' in _NUMBER.sub("", message) for title in titles if " " in title):
         return True
     merges = (commit for prefix in named for commit in commits.starting(prefix) if commit.is_merge)
     return any(

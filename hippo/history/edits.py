@@ -16,7 +16,7 @@ from typing import NamedTuple
 from hippo.git.diffs import FileDiff, Region
 from hippo.history.lines import is_comment
 
-VERSION = f"1 {sys.version_info[:2]} {sys.hash_info.width}"
+VERSION = f"2 {sys.version_info[:2]} {sys.hash_info.width}"
 """Hashes are comparable only within one of these."""
 
 _RUN = 5
@@ -47,9 +47,10 @@ def _number(token: str) -> int:
 
 def code_tokens(line: str, path: str) -> list[str]:
     """Without comments, and without the commas, semicolons and kinds of quote that formatters differ on."""
+    line = line.replace("'", '"')
     if is_comment(line) and not (path.endswith(_PREPROCESSED) and _DIRECTIVE.match(line)):
         return []
-    return _TOKEN.findall(_TRAILING_COMMENT.sub("", line).replace("'", '"'))
+    return _TOKEN.findall(_TRAILING_COMMENT.sub("", line))
 
 
 def _runs(tokens: list[int]) -> Counter[int]:

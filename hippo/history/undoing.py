@@ -4,6 +4,7 @@ Precision comes first: code that is rewritten, moved, or deleted along with what
 The thresholds were set with `hippo eval history` (docs/benchmarks.md).
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -14,13 +15,18 @@ from hippo.history import edits
 from hippo.history.edits import Edit
 from hippo.history.fix_index import Fix, FixIndex
 from hippo.history.kinds import Kind
-from hippo.history.roles import main_role, role_of
+from hippo.history.roles import Role, main_role, role_of
 from hippo.search.commit_index import Commit, CommitIndex
 
 # Of a fix's edits that still stand, the share by size that must be undone.
 _UNDONE_SHARE = 0.5
 # Fewer runs than this say too little to be recognised away from the place where they were.
 _DISTINCTIVE = 16
+# An undo that is this much of a change is what the change is for.
+_FOCUSED = 0.3
+_SMALL_CHANGE = 200
+_SWEEP = 10_000
+_IMPORT = re.compile(r"[-+]\s*(?:#\s*(?:include|ifn?def|endif)\b|(?:from \S+ )?import\b|use \S+;|$)")
 
 
 class Before(Protocol):
@@ -38,6 +44,8 @@ class Undo(NamedTuple):
     line: int
     restores: bool
     """It brings back code that the commit removed, as against only removing what that added."""
+    certain: bool
+    """False where it may be a side effect of a rewrite."""
     alike: tuple[Commit, ...] = ()
     """Other commits with the same edits, such as a merge or a cherry-pick."""
 
@@ -72,10 +80,14 @@ def _share(part: frozenset[int], whole: frozenset[int] | set[int]) -> float:
     return len(part & whole) / len(part) if part else 1.0
 
 
+def _mirrors(site: _Site, edit: Edit) -> bool:
+    return _share(edit.made, site.edit.destroyed) >= 0.75 and _share(edit.destroyed, site.edit.made) >= 0.85
+
+
 def _undoes(site: _Site, edit: Edit) -> bool:
-    lost, back = _share(edit.made, site.edit.destroyed), _share(edit.destroyed, site.edit.made)
-    if lost >= 0.75 and back >= 0.85:
+    if _mirrors(site, edit):
         return True
+    lost, back = _share(edit.made, site.edit.destroyed), _share(edit.destroyed, site.edit.made)
     if lost < 0.35 or (edit.removed and back < 0.35):
         return False
     # The lines around it have changed since, so its edges differ. Then the change must do nothing there but undo.
@@ -88,6 +100,13 @@ def _undoes(site: _Site, edit: Edit) -> bool:
         for part in site.parts
         if total
     )
+
+
+def _is_clean(site: _Site, edit: Edit, kind: Kind) -> bool:
+    """The old code is back as it was, if not between the same neighbours."""
+    if _mirrors(site, edit) or (kind is Kind.REVERT and len(edit.destroyed) >= _DISTINCTIVE):
+        return True
+    return bool(edit.removed) and any((p.added, p.removed) == (edit.removed, edit.added) for p in site.parts)
 
 
 class _Judge:
@@ -154,6 +173,20 @@ class _Judge:
             for other in others
         )
 
+    def _is_certain(self, fix: Fix, undone: list[tuple[Edit, _Site]]) -> bool:
+        """The more other work there is around an undo, the cleaner it must be."""
+        size, whole = sum(edit.size for edit, _ in undone), sum(site.edit.size for site in self._sites)
+        sites = {site for _, site in undone}
+        clean = sum(edit.size for edit, site in undone if _is_clean(site, edit, fix.kind)) >= 0.6 * size
+        product = role_of(fix.edits[0][0]) is Role.CODE
+        if size >= _FOCUSED * whole:
+            written = sum(site.edit.added.total() for site in sites)
+            only_undoes = written <= sum(edit.removed.total() for edit, _ in undone) + 3
+            return clean or (only_undoes and (product or size >= 0.8 * whole))
+        changed = (line for site in sites for line in site.region.lines if line[0] != " ")
+        alone = whole <= _SMALL_CHANGE or size >= 0.6 * sum(site.edit.size for site in sites)
+        return clean and alone and product and whole < _SWEEP and not all(map(_IMPORT.match, changed))
+
     def verdict(self, fix: Fix, commit: Commit) -> tuple[Undo, set[tuple[str, int]], int] | None:
         """The undo, the regions that it is in, and its size."""
         sites = [(path, edit, self._site_of(path, edit, fix, commit)) for path, edit in fix.edits]
@@ -174,7 +207,9 @@ class _Judge:
         restores = any(edit.removed for edit, _ in undone)
         if not self._before.has(commit):
             return None
-        undo = Undo(commit, fix.kind, site.diff.path, site.line_of(edit), restores)
+        undo = Undo(
+            commit, fix.kind, site.diff.path, site.line_of(edit), restores, self._is_certain(fix, undone)
+        )
         return undo, {(site.diff.path, site.region.new_start) for _, site in undone}, size
 
 
@@ -199,18 +234,19 @@ def find_undos(
     judged: Callable[[str], bool] = bool,
 ) -> list[Undo]:
     """`judged` says which paths may have a finding. Code that moves to any other still counts as kept."""
-    found = {}
+    found: dict[str, tuple[Undo, set[tuple[str, int]], int]] = {}
     for sites in _readings(diffs):
         judge = _Judge(sites, commits, before)
         destroyed = {run for site in sites for run in site.edit.destroyed if site.diff.new_path}
         for fix in fixes.candidates(destroyed, {run for site in sites for run in site.edit.made}):
-            commit = commits.get(fix.sha) if fix.sha not in found else None
+            settled = fix.sha in found and found[fix.sha][0].certain
+            commit = None if settled else commits.get(fix.sha)
             if commit and (verdict := judge.verdict(fix, commit)) and judged(verdict[0].path):
                 found[fix.sha] = verdict
     # Where several commits account for the same lines, the one that accounts for most is named.
     ranked = sorted(
         found.values(),
-        key=lambda v: (not v[0].commit.is_merge, v[2], v[0].commit.committed, v[0].commit.n),
+        key=lambda v: (v[0].certain, not v[0].commit.is_merge, v[2], v[0].commit.committed, v[0].commit.n),
         reverse=True,
     )
     named: list[tuple[Undo, set[tuple[str, int]]]] = []

@@ -76,7 +76,9 @@ class GuardReplay:
         self._fixes = FixIndex(indexes, indexes.commits)
 
     def _undos(self, diffs: Sequence[FileDiff], base: str) -> list[Undo]:
-        return find_undos(diffs, self._fixes, self._commits, _At(base, self._commits, self._graph))
+        """Those that would stop a commit."""
+        found = find_undos(diffs, self._fixes, self._commits, _At(base, self._commits, self._graph))
+        return [undo for undo in found if undo.certain]
 
     def _names(self, diffs: Sequence[FileDiff], base: str, fix: Commit) -> bool:
         return any(undo.commit == fix and undo.kind is Kind.FIX for undo in self._undos(diffs, base))
@@ -91,9 +93,20 @@ class GuardReplay:
             for commit in (landed, *self._graph.brought_by(landed))
         }
 
-    def undone_fixes(self, size: int) -> tuple[Tally, Tally, Tally]:
-        """The latest fixes whose patch still reverses: as they are, with a rename, and with a reformat."""
-        exact, renamed, reformatted = (dict[str, bool]() for _ in range(3))
+    def _other_work(self, base: str, paths: list[str]) -> list[FileDiff]:
+        """The diff of a real commit from about that time, to other source files."""
+        row = self._graph.by_sha[base].n
+        for commit in reversed(self._graph.commits):
+            theirs = (
+                source_files(self._commits, commit) if commit.n <= row and len(commit.parents) == 1 else []
+            )
+            if theirs and set(theirs).isdisjoint(paths):
+                return next(iter(dict(commit_diffs(self._commits.repo, [commit.sha], CONTEXT)).values()))
+        return []
+
+    def undone_fixes(self, size: int) -> tuple[Tally, Tally, Tally, Tally]:
+        """The latest fixes whose patch still reverses: alone, with a rename, with a reformat, and amid other work."""
+        exact, renamed, reformatted, buried = (dict[str, bool]() for _ in range(4))
         bases = self._later_bases()
         with tempfile.TemporaryDirectory() as scratch:
             undoer = undos.Undoer(self._commits.repo, Path(scratch))
@@ -106,11 +119,13 @@ class GuardReplay:
                 if not diffs or all(only_layout(diff.removed, diff.added) for diff in diffs):
                     continue
                 exact[fix.sha] = self._names(diffs, base, fix)
+                if other := self._other_work(base, paths):
+                    buried[fix.sha] = self._names([*diffs, *other], base, fix)
                 for outcomes, reword in ((renamed, undos.rename), (reformatted, undos.reformat)):
                     if reworded := undoer.reworded(diffs, reword):
                         outcomes[fix.sha] = self._names(reworded, base, fix)
         self._progress("Undoing fixes", size, size)
-        return tally(exact), tally(renamed), tally(reformatted)
+        return tally(exact), tally(renamed), tally(reformatted), tally(buried)
 
     def _replayed(self, label: str, commits: Sequence[Commit]) -> dict[Commit, list[Undo]]:
         found = {}

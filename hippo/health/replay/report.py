@@ -14,6 +14,7 @@ class HistoryReport:
     undone_fixes: Tally
     renamed_undos: Tally
     reformatted_undos: Tally
+    buried_undos: Tally
     real_reverts: Tally
     false_alarms: Tally
     where: Tally
