@@ -15,13 +15,19 @@ from hippo.progress import Progress, silent
 
 if TYPE_CHECKING:
     from hippo.context.packing import Context
+    from hippo.curation.anchoring import Verified
     from hippo.curation.commit import Committed
     from hippo.curation.lifecycle import NoteChange
     from hippo.curation.remember import Remembered
     from hippo.curation.settings import Configuration, SettingChange
     from hippo.curation.setup import Initialised
+    from hippo.health.check.run import Checked
+    from hippo.health.replay.report import HistoryReport
     from hippo.health.status import BrainStatus
     from hippo.history.learn import Learned, Started
+    from hippo.history.where import Places
+    from hippo.history.why import Story
+    from hippo.installers.manage import Hooks
     from hippo.search.browse import Listing, ShownCommit, ShownNote
     from hippo.search.indexes import Indexes
     from hippo.search.recall import Recalled
@@ -190,13 +196,25 @@ class Brain:
         limit: int = 10,
         budget: int = 4000,
         raw: bool = False,
+        at: str | None = None,
+        branches: bool = False,
     ) -> Recalled:
         from hippo.search.filters import typed_filters
         from hippo.search.recall import recall
 
         def operation(indexes: Indexes) -> Recalled:
             filters = typed_filters(indexes.store, _many(statuses), _many(tags), scope, file, since)
-            return recall(indexes, query, _many(sources), filters, limit=limit, budget=budget, raw=raw)
+            return recall(
+                indexes,
+                query,
+                _many(sources),
+                filters,
+                limit=limit,
+                budget=budget,
+                raw=raw,
+                at=at,
+                branches=branches,
+            )
 
         return self._run(operation)
 
@@ -209,3 +227,52 @@ class Brain:
         from hippo.context.block import brief
 
         return self._run(lambda indexes: brief(indexes, task, budget, times.now()))
+
+    def why(self, place: str, *, limit: int = 20) -> Story:
+        """`place` is `PATH` or `PATH:A-B`."""
+        from hippo.history.why import why
+
+        return self._run(lambda indexes: why(indexes, place, limit))
+
+    def where(self, query: str, *, limit: int = 5) -> Places:
+        from hippo.history.where import where
+
+        return self._run(lambda indexes: where(indexes.commits, query, limit))
+
+    def check(
+        self,
+        *,
+        staged: bool = False,
+        range: str | None = None,
+        strict: bool = False,
+        fix: bool = False,
+        only: Sequence[str] = (),
+    ) -> Checked:
+        from hippo.health.check.run import Request, check
+
+        return self._run(
+            lambda indexes: check(indexes, Request(staged, range, strict, fix, _many(only)), times.now())
+        )
+
+    def check_commit(self, message_file: str | os.PathLike[str]) -> Checked:
+        """`hippo hooks run`: what is staged, with the message that git gives to a commit-msg hook."""
+        from hippo.health.check.run import Request, check
+
+        request = Request(staged=True, message_file=Path(message_file))
+        return self._run(lambda indexes: check(indexes, request, times.now()))
+
+    def verify(self, id: str, *, files: Sequence[str] = ()) -> Verified:
+        from hippo.curation.anchoring import verify
+
+        return self._run(lambda indexes: verify(indexes, id, _many(files), times.now()))
+
+    def hooks(self, action: str, targets: Sequence[str] = (), *, source: str | None = None) -> Hooks:
+        """`action` is install, uninstall or status. The targets are git, github and gitlab."""
+        from hippo.installers.manage import manage
+
+        return self._run(lambda indexes: manage(indexes, action, _many(targets), source))
+
+    def eval_history(self, *, fixes: int = 100, commits: int = 500) -> HistoryReport:
+        from hippo.health.replay.report import replay_history
+
+        return self._run(lambda indexes: replay_history(indexes, fixes, commits))

@@ -6,7 +6,7 @@ Anything that names a program is a user setting, because a repository is untrust
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,17 @@ BRAIN_DIR = ".hippo"
 TEAM_FILE = f"{BRAIN_DIR}/hippo.toml"
 USER_FILE = "config.toml"
 LEDGER_DIR = f"{BRAIN_DIR}/ledger"
+RECEIPTS_DIR = f"{BRAIN_DIR}/receipts"
+RULES = (
+    "undoes-fix",
+    "repeats-revert",
+    "secret",
+    "lint",
+    "stale-anchor",
+    "missing-companion",
+    "relevant-note",
+)
+LEVELS = ("error", "warning", "notice", "off")
 _RECORD_DIRS = ("ledger", "sessions", "briefs", "proposals", "receipts", "reports", "packs")
 
 
@@ -82,6 +93,21 @@ def _flag_or_text(value: Any) -> bool | str:
     return value if isinstance(value, bool) else _text(value)
 
 
+def _levels(value: Any) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise Malformed('it must give a level by rule, such as {"lint": "warning"}')
+    for rule, level in value.items():
+        if rule not in RULES:
+            raise Malformed(f"{rule!r} is not one of {', '.join(RULES)}")
+        if level not in LEVELS:
+            raise Malformed(f"the level of {rule} must be one of {', '.join(LEVELS)}")
+    return value
+
+
+class NewerFormat(HippoError):
+    """The one fault in the settings that editing them must not mend."""
+
+
 class Key(NamedTuple):
     team: bool
     default: Any
@@ -102,6 +128,8 @@ KEYS = {
     "half_life_days": Key(True, 365, _positive),
     "share_sessions": Key(True, True, _flag),
     "passes_off": Key(True, (), _texts),
+    "check_levels": Key(True, {}, _levels),
+    "check_exclude": Key(True, (), _texts),
     "model_command": Key(False, (), _texts),
     "reviewer_command": Key(False, (), _texts),
     "transcript_roots": Key(False, (), _texts),
@@ -121,13 +149,19 @@ class Settings:
     entry_note: str | None
     required_notes: tuple[str, ...]
     budget_bytes: int
+    check_levels: Mapping[str, str]
+    check_exclude: tuple[str, ...]
     warnings: tuple[str, ...]
 
 
 def read_table(path: Path, name: str) -> dict[str, Any]:
+    return parse_table(lambda: files.read_text(path), name)
+
+
+def parse_table(read: Callable[[], str], name: str) -> dict[str, Any]:
     """The file's keys, unchecked but for the format; none when there is no file."""
     try:
-        table = tomllib.loads(files.lf(files.read_text(path)))
+        table = tomllib.loads(files.lf(read()))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (ValueError, RecursionError) as error:
@@ -138,7 +172,7 @@ def read_table(path: Path, name: str) -> dict[str, Any]:
             f"{name} has format = {found!r}", f"set format = {FORMAT}, without quotes, in {name}"
         )
     if found > FORMAT:
-        raise HippoError(
+        raise NewerFormat(
             f"{name} has format {found}, and this hippo reads up to format {FORMAT}",
             "upgrade hippo; nothing was changed",
         )
@@ -167,10 +201,5 @@ def checked(table: Mapping[str, Any], name: str, *, team: bool) -> tuple[dict[st
 
 def team_settings(table: Mapping[str, Any]) -> Settings:
     values, warnings = checked(table, TEAM_FILE, team=True)
-    return Settings(
-        notes_dir=values["notes_dir"],
-        entry_note=values["entry_note"],
-        required_notes=values["required_notes"],
-        budget_bytes=values["budget_bytes"],
-        warnings=tuple(warnings),
-    )
+    acted_on = {field.name: values[field.name] for field in fields(Settings) if field.name in values}
+    return Settings(**acted_on, warnings=tuple(warnings))

@@ -4,16 +4,23 @@ import re
 
 # Control characters, and the overrides that make a terminal show text in another order.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# What GitHub Actions, Azure Pipelines and TeamCity obey in a job's log, up to the mark's first character.
+_CI_COMMAND = (
+    r"(?im)#(?=#\w*\[)|^[^\S\n]*+:(?=:(?:error|warning|notice|debug|echo|(?:end)?group|stop-commands"
+    r"|(?:add|set|save|remove)-\w+)\b)"
+)
 
 
 def inert(text: str) -> str:
-    """The text with each character that could drive a terminal replaced by U+FFFD."""
-    return _ACTIVE.sub("\ufffd", text)
+    """With U+FFFD for each character that could drive a terminal, and a space in each CI command's mark."""
+    text = _ACTIVE.sub("\ufffd", text)
+    return re.sub(_CI_COMMAND, r"\g<0> ", text) if "::" in text or "#" in text else text
 
 
 def inert_json(encoded: str) -> str:
     """The same JSON value, with those characters written as escapes."""
-    return _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded)
+    escaped = _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded)
+    return re.sub(r"#(?=#\w*\[)", r"\\u0023", escaped) if "##" in escaped else escaped
 
 
 def one_line(text: str, limit: int = 200) -> str:

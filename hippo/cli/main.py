@@ -14,9 +14,16 @@ from hippo.errors import HippoError
 # By job, then by name: the module in this package that defines each command.
 _COMMANDS = {
     "Set up": {"start": "setup", "init": "setup", "status": "status", "config": "settings"},
-    "Find what is known": {"recall": "recall", "context": "context", "brief": "context"},
+    "Find what is known": {
+        "recall": "recall",
+        "context": "context",
+        "brief": "context",
+        "why": "history",
+        "where": "history",
+    },
     "Add to it": {"learn": "learn", "remember": "remember", "commit": "commit"},
-    "Look after notes": dict.fromkeys(("notes", "show", "edit", "forget", "supersede"), "notes"),
+    "Guard the code": {"check": "check", "hooks": "hooks", "eval": "evaluate"},
+    "Look after notes": dict.fromkeys(("notes", "show", "edit", "verify", "forget", "supersede"), "notes"),
 }
 _MODULES = {name: module for group in _COMMANDS.values() for name, module in group.items()}
 

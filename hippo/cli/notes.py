@@ -14,6 +14,7 @@ from hippo.errors import HippoError
 from hippo.search.browse import Listing, ShownCommit, ShownNote
 
 if TYPE_CHECKING:
+    from hippo.curation.anchoring import Verified
     from hippo.curation.lifecycle import NoteChange
 
 
@@ -140,3 +141,22 @@ def forget(id: str, delete: bool, undo: bool, yes: bool, as_json: bool) -> None:
 def supersede(old: str, new: str, as_json: bool) -> None:
     """Mark the note OLD as replaced by the note NEW."""
     output.report(open_brain().supersede(old, new), as_json, _render_change)
+
+
+def _render_verified(result: Verified) -> None:
+    output.say(f"Verified {result.id} ({result.path})")
+    for anchor in result.anchors:
+        output.say(f"  cites {anchor}")
+
+
+@click.command()
+@click.argument("id")
+@click.option("--file", "files", multiple=True, metavar="PATH[:A-B]", help="Cite this instead. Repeatable.")
+@never_asks
+@json_option
+def verify(id: str, files: tuple[str, ...], as_json: bool) -> None:
+    """Record that a stale note still holds for today's code.
+
+    Its anchors move to the code that now stands in the cited code's place.
+    """
+    output.report(open_brain().verify(id, files=files), as_json, _render_verified)

@@ -26,6 +26,7 @@ def _styled(result: Recalled) -> str:
         source = [hit.id if hit.kind == "note" else hit.id[:19], (hit.time or "")[:10]]
         source += [hit.status or ""] * (hit.status != "current")
         source += [f"reverted by {hit.reverted_by[:12]}"] if hit.reverted_by else []
+        source += ["stale"] * hit.stale + [f"on branch {hit.branch}"] * bool(hit.branch)
         source += [hit.path or ", ".join(hit.files[:3]), f"from {hit.project}" if hit.project else ""]
         # A title that is only the first line, cut short, is not printed twice.
         rest = hit.text.removeprefix(hit.title).strip()
@@ -58,6 +59,8 @@ def _sources(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]
 @click.option("--limit", type=click.IntRange(min=1), default=10, help="The most hits. Default: 10.")
 @click.option("--budget", type=click.IntRange(min=1), default=4000, help="The most tokens. Default: 4000.")
 @click.option("--raw", is_flag=True, help="Read QUERY as SQLite FTS5 syntax.")
+@click.option("--at", metavar="REV", help="Search the brain and history as they were at this commit.")
+@click.option("--branches", is_flag=True, help="Add the notes on unmerged branches.")
 @common.json_option
 def recall(query: tuple[str, ...], everything: bool, budget: int, as_json: bool, **options: Any) -> None:
     """Search notes and the commit history together.
@@ -67,6 +70,8 @@ def recall(query: tuple[str, ...], everything: bool, budget: int, as_json: bool,
       hippo recall "why do refunds retry"
       hippo recall --raw '"cookie jar" NOT test' --in history --since 1y
     """
+    if options["at"] and options["branches"]:
+        raise click.UsageError("give --at or --branches, not both")
     # The library fits its result to the budget as JSON. Text is shorter, so more of it fits.
     options |= {"statuses": common.statuses(everything), "budget": budget if as_json else MAX_BUDGET}
     result = common.open_brain().recall(" ".join(query), **options)

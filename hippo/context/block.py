@@ -61,13 +61,13 @@ def _note_parts(indexes: Indexes, relevant: Iterable[Note]) -> list[Part]:
             parts[entry.text_key] = Part(entry.path, f"{lead}\n[{entry.id}]", required=True)
     for name in settings.required_notes:
         if note := _configured(indexes, name, warnings):
-            parts.setdefault(note.text_key, Part(note.path, _section(note), required=True))
+            parts.setdefault(note.text_key, Part(note.path, _section(indexes, note), required=True))
     pinned = [note for index in indexes.notes for note in index.select(Filters(pinned=True))]
     for note in (*pinned, *relevant):
         if note.has_credential:
             continue  # It is among the warnings.
         if note.text_key not in parts:
-            parts[note.text_key] = Part(note.id, _section(note))
+            parts[note.text_key] = Part(note.id, _section(indexes, note))
         elif note in relevant and note.body[note.lead_end :] not in parts[note.text_key].text:
             parts[note.path] = Part(note.id, f"{note.body[note.lead_end :].strip()}\n[{note.id}]")
     text = "\n".join(f"warning: {one_line(warning, 300)}" for warning in warnings)
@@ -89,9 +89,10 @@ def _without_comments(text: str) -> str:
     return re.sub(r"(?ms)^<!--(?:(?!^<!--).)*?-->[ \t]*$\n?", "", text).strip()
 
 
-def _section(note: Note) -> str:
+def _section(indexes: Indexes, note: Note) -> str:
     labels = ["planned"] * (note.status == Status.PLANNED) + ["error"] * (note.type == "error")
     labels += [f"personal, from {note.project}" if note.project else "personal"] * note.personal
+    labels += ["stale: the code that it cites has changed"] * indexes.is_stale(note)
     labels += [f"scope {note.scope}"] * bool(note.scope)
     labels += [] if note.mined else map(str, note.files[:5])
     citation = f"[{'; '.join([note.id, *labels])}]"

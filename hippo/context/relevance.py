@@ -9,6 +9,7 @@ from hippo import config, files
 from hippo.context.aboutness import is_about, is_telling
 from hippo.git import worktree
 from hippo.notes.note import Note
+from hippo.notes.staleness import cites_here
 from hippo.search import ranking, tokens
 from hippo.search.commit_index import Commit
 from hippo.search.database import reading
@@ -53,7 +54,7 @@ def _ranked(corpora: Sequence[Corpus], text: str) -> ranking.Ranking:
 
 
 def relevant_notes(indexes: Indexes, topic: Topic, limit: int) -> list[Note]:
-    """Those that match the words first, then those anchored to the files."""
+    """Those that match the words first, then those anchored to the files. Stale ones come last."""
     found, touched = list[Note](), set[str]()
     with ExitStack() as stack:
         by_db = {index.db: index for index in indexes.notes}
@@ -65,15 +66,15 @@ def relevant_notes(indexes: Indexes, topic: Topic, limit: int) -> list[Note]:
             touched.add(note.path)
             if is_about(match, ranked.rarity, note.title, note.tags, mined=note.mined):
                 found.append(note)
-    places = {path.rsplit("/", depth)[0] for path in topic.paths for depth in range(path.count("/") + 1)}
     anchored = [
         note
         for index in indexes.notes
-        for note in index.with_key("file", places, Filters())
-        if not note.personal or note.project == indexes.store.repo.root.name
+        for note in index.anchored(topic.paths)
+        if cites_here(note, indexes.code)
     ]
     anchored.sort(
-        key=lambda note: (not note.mined, len(places & set(note.paths)), note.time or ""), reverse=True
+        key=lambda note: (not note.mined, len(set(topic.paths) & set(note.paths)), note.time or ""),
+        reverse=True,
     )
     # Lessons pile up on a busy file, and most are about other parts of it.
     lessons = [note for note in anchored if note.mined]
@@ -81,7 +82,8 @@ def relevant_notes(indexes: Indexes, topic: Topic, limit: int) -> list[Note]:
         lessons = [note for note in lessons if note.path in touched and not found][:1]
     lessons = lessons[: 1 if found else 3]
     found += [note for note in anchored if not note.mined] + lessons
-    return list({note.text_key: note for note in found}.values())[:limit]
+    distinct = list({note.text_key: note for note in found}.values())
+    return sorted(distinct[: 2 * limit], key=indexes.is_stale)[:limit]
 
 
 def related_commits(indexes: Indexes, topic: Topic, limit: int) -> list[Commit]:

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from hippo import files
+from hippo.curation.recording import record
 from hippo.errors import HippoError
-from hippo.git import worktree
 from hippo.ledger import tombstones
-from hippo.ledger.events import event_text, new_event
 from hippo.notes.note import Note, Status
 from hippo.search.indexes import Indexes
 from hippo.search.lookup import find_broken, find_note
@@ -36,12 +34,6 @@ def _locked_note(indexes: Indexes, typed: str) -> Note:
     return find_note(indexes, typed)
 
 
-def _record(indexes: Indexes, kind: str, subject: str, data: Mapping[str, object], now: datetime) -> None:
-    by = worktree.user_name(indexes.store.repo) or "unknown"
-    event = new_event(kind, subject, data, by=by, now=now, seen=indexes.events.of_types(tombstones.TYPES))
-    files.write_text(indexes.store.path(event.path), event_text(event))
-
-
 def _standing(indexes: Indexes, note: Note) -> list[str]:
     """The subjects of the tombstones that cover a lesson."""
     buried = tombstones.buried(indexes.events.of_types(tombstones.TYPES))
@@ -55,7 +47,7 @@ def forget(indexes: Indexes, typed: str, now: datetime, *, delete: bool) -> Note
         if note.mined and not note.personal and not _standing(indexes, note):
             merged = [f"commit:{sha}" for sha in note.commits[1:]]
             data = {"note": note.id, "fingerprints": [*note.fingerprints, *merged]}
-            _record(indexes, tombstones.TOMBSTONE, f"commit:{note.commits[0]}", data, now)
+            record(indexes, tombstones.TOMBSTONE, f"commit:{note.commits[0]}", data, now, tombstones.TYPES)
         if delete:
             for path in (note.path, *note.twins):
                 indexes.holding(note).folder.delete(path)
@@ -73,7 +65,7 @@ def restore(indexes: Indexes, typed: str, now: datetime) -> NoteChange:
             return NoteChange(note.id, note.path, note.status)
         _set_keys(indexes, note, {"status": Status.CURRENT.value, "superseded_by": None})
         for subject in _standing(indexes, note) if note.mined else ():
-            _record(indexes, tombstones.LIFTED, subject, {"note": note.id}, now)
+            record(indexes, tombstones.LIFTED, subject, {"note": note.id}, now, tombstones.TYPES)
     return NoteChange(note.id, note.path, Status.CURRENT)
 
 

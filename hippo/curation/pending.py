@@ -2,10 +2,10 @@
 
 import re
 
-from hippo import config, files
+from hippo import config
 from hippo.git import worktree
 from hippo.git.worktree import Pending
-from hippo.notes.note import SUFFIXES
+from hippo.notes.folder import is_note
 from hippo.store import Store
 
 _EVENT = rf"{re.escape(config.LEDGER_DIR)}/\d{{4}}/\d\d/[^/.][^/]*\.yaml"
@@ -17,8 +17,7 @@ def kind_of(path: str, notes_dir: str) -> str | None:
         return "settings"
     if re.fullmatch(_EVENT, path):
         return "event"
-    visible = "/." not in path[len(notes_dir) :]
-    return "note" if files.is_under(path, notes_dir) and visible and path.lower().endswith(SUFFIXES) else None
+    return "note" if is_note(path, notes_dir) else None
 
 
 def pending_files(store: Store) -> list[Pending]:

@@ -67,7 +67,7 @@ def remember(indexes: Indexes, said: Dictation, now: datetime) -> Remembered:
         "tags": list(dict.fromkeys(filter(None, tags))),
         "scope": one_line(clean(said.scope or "")),
         "pinned": said.pin,
-        "files": [_anchor(store, place).stored() for place in dict.fromkeys(said.places)],
+        "files": [typed_anchor(store, place).stored() for place in dict.fromkeys(said.places)],
     }
     note_id = new_id()
     origin = {
@@ -122,7 +122,7 @@ def _same_text(index: NoteIndex, note: Note, untitled: str) -> list[Note]:
     )
 
 
-def _anchor(store: Store, place: str) -> Anchor:
+def typed_anchor(store: Store, place: str) -> Anchor:
     try:
         typed, span = anchors.split_place(place)
     except Malformed as error:

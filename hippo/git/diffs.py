@@ -69,6 +69,14 @@ class FileDiff:
     def hunks(self) -> list[Hunk]:
         return [hunk for region in self.regions for hunk in region.hunks()]
 
+    def touches(self, first: int, last: int) -> Hunk | None:
+        """The first hunk that changes these lines of the old file, or adds lines between them."""
+        for hunk in self.hunks:
+            end = hunk.old_start + len(hunk.removed) - 1
+            if (hunk.old_start <= last and end >= first) if hunk.removed else first <= hunk.old_start < last:
+                return hunk
+        return None
+
     @property
     def added(self) -> list[str]:
         return [line for hunk in self.hunks for line in hunk.added]

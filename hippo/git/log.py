@@ -94,3 +94,14 @@ def difference(repo: Repo, old: str, new: str) -> tuple[list[str], list[str]] | 
         return None
     marked = listed.split()
     return [sha[1:] for sha in marked if sha[0] == "<"], [sha[1:] for sha in marked if sha[0] == ">"]
+
+
+def parents(repo: Repo, commit: str) -> list[str]:
+    return runner.run(repo, "rev-parse", f"{commit}^@").split()
+
+
+def unmerged_branches(repo: Repo) -> dict[str, str]:
+    """The tip of each branch that HEAD does not contain, by name. Local ones come first."""
+    args = ["for-each-ref", "--no-merged=HEAD", "--format=%(objectname) %(refname:lstrip=2) %(symref)"]
+    listed = map(str.split, runner.run(repo, *args, "refs/heads", "refs/remotes").splitlines())
+    return {fields[1]: fields[0] for fields in listed if len(fields) == 2}

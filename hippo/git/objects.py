@@ -28,3 +28,9 @@ def lines_of(data: bytes) -> list[str]:
     """Lines as git numbers them."""
     content = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     return content.removesuffix("\n").split("\n") if content else []
+
+
+def object_ids(repo: Repo, names: Sequence[str]) -> list[str | None]:
+    """The id of each `commit:path`; None where there is none."""
+    listed = runner.run(repo, "cat-file", "--batch-check=%(objectname)", stdin="\n".join([*names, ""]))
+    return [None if " " in line else line for line in listed.splitlines()]

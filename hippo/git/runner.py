@@ -1,7 +1,5 @@
 """Runs the user's own git through GitPython, with an environment that names one repository."""
 
-import tempfile
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Any
@@ -38,6 +36,8 @@ def stream(
     repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
 ) -> Iterator[IO[bytes]]:
     """git's output as it comes. The caller reads to the end; a failure is raised after that."""
+    import tempfile
+
     from git.cmd import Git
 
     # Input comes from a file, so that neither side can block on a full pipe.
@@ -65,6 +65,8 @@ def stream(
 @contextmanager
 def _collected(pipe: IO[bytes]) -> Iterator[list[bytes]]:
     """Drains a pipe in the background: a long log can warn more than a pipe holds."""
+    import threading
+
     chunks: list[bytes] = []
     reader = threading.Thread(target=lambda: chunks.append(pipe.read()), daemon=True)
     reader.start()

@@ -1,10 +1,11 @@
 """The files of a commit, of the index or of the work tree, behind one interface."""
 
+import os
 from collections.abc import Iterable
 
 from hippo import files
 from hippo.errors import Malformed
-from hippo.git import objects
+from hippo.git import objects, runner, worktree
 from hippo.git.locate import Repo
 
 STAGED = ""
@@ -27,7 +28,7 @@ class Version:
             # What a sparse checkout leaves out is as the index has it.
             sparse = (self.repo.git_dir / "info" / "sparse-checkout").exists()
             wanted = [path for path in wanted if sparse and self._read[path] is None and self._left_out(path)]
-        if self.name is not None:
+        if self.name is not None and wanted:
             prefix = ":0" if self.name in (STAGED, WORK_TREE) else self.name
             self._read.update(
                 zip(
@@ -38,9 +39,7 @@ class Version:
             )
 
     def _left_out(self, path: str) -> bool:
-        from hippo.git.worktree import left_out
-
-        return left_out(self.repo, path)
+        return worktree.left_out(self.repo, path)
 
     def _from_disk(self, path: str) -> bytes | None:
         try:
@@ -61,12 +60,10 @@ class Version:
     def has(self, path: str) -> bool:
         """A file or a folder."""
         if self.name == WORK_TREE:
-            return (self.repo.root / path).exists() or self.read(path) is not None or self._has_folder(path)
+            return os.path.exists(self.repo.root / path) or self._has_folder(path)
         return self.read(path) is not None or self._has_folder(path)
 
     def _has_folder(self, path: str) -> bool:
-        from hippo.git import runner
-
         if self.name == WORK_TREE:
             return (self.repo.git_dir / "info" / "sparse-checkout").exists() and self._left_out(path)
         listing = ["ls-files"] if self.name == STAGED else ["ls-tree", str(self.name)]

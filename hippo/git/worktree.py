@@ -46,9 +46,9 @@ def default_branch(repo: Repo) -> str | None:
     return next((found[ref] for ref in refs if ref in found), None)
 
 
-def changed_since(repo: Repo, ref: str) -> list[str]:
-    """The paths that HEAD has changed since it left `ref`."""
-    args = ["diff-tree", "-r", "-z", "--name-only", "--merge-base", ref, "HEAD"]
+def changed_since(repo: Repo, ref: str, tip: str = "HEAD", *folders: str) -> list[str]:
+    """The paths that `tip` has changed since it left `ref`."""
+    args = ["diff-tree", "-r", "-z", "--name-only", "--merge-base", ref, tip, "--", *folders]
     return [path for path in (runner.ask(repo, *args) or "").split("\0") if path]
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hippo.history import cues
 from hippo.history.kinds import summary
-from hippo.plain import shorten
+from hippo.plain import one_line, shorten
 
 
 class Topic(Enum):
@@ -169,6 +169,11 @@ def gist(found: Sequence[Statement], room: int) -> list[Statement]:
 
 def spoken(found: list[Statement]) -> str:
     return " ".join(statement.text for statement in found if not statement.quoted)
+
+
+def reason(title: str, body: str, room: int) -> str:
+    """What a message says beyond its title, in a few of its own sentences."""
+    return one_line(spoken(gist([said for said in statements(title, body) if not said.quoted], room)), room)
 
 
 def issues(text: str) -> list[str]:

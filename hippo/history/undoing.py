@@ -32,7 +32,7 @@ _IMPORT = re.compile(r"[-+]\s*(?:#\s*(?:include|ifn?def|endif)\b|(?:from \S+ )?i
 class Before(Protocol):
     """The code and the history that a change is made on."""
 
-    lines: Callable[[str], list[str] | None]
+    def lines(self, path: str) -> list[str] | None: ...
 
     def has(self, commit: Commit) -> bool: ...
 

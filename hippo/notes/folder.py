@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from hippo import files
 from hippo.errors import HippoError, Malformed
@@ -17,7 +18,8 @@ Stamp = tuple[int, int, int]
 _PERSONAL_DIR = "personal"
 
 
-class Folder(NamedTuple):
+@dataclass(frozen=True)
+class Folder:
     root: Path
     """Nothing is read or written outside this."""
     directory: str
@@ -38,6 +40,13 @@ class Folder(NamedTuple):
             return self.locate(self.name_of(path))
         except Malformed as error:
             raise HippoError(f"{path}: {error}", "replace the link with a real file or folder") from None
+
+    def read(self, name: str) -> bytes:
+        return files.read_bytes(self.locate(name))
+
+    def exists(self, path: str) -> bool:
+        """Any file under the root, note or not."""
+        return files.inside(self.root, path).exists()
 
     def scan(self) -> dict[str, Stamp]:
         """Every note's name. This runs before each read, so it does one `stat` a file and little else."""
@@ -64,10 +73,13 @@ class Folder(NamedTuple):
     def set_keys(self, path: str, changes: Mapping[str, object]) -> None:
         from hippo.notes import header
 
+        self.rewrite(path, lambda text: header.with_keys(text, changes))
+
+    def rewrite(self, path: str, change: Callable[[str], str]) -> None:
         file = self.file(path)
         try:
             text = files.read_text(file)
-            if (changed := header.with_keys(text, changes)) != text:
+            if (changed := change(text)) != text:
                 files.write_text(file, changed)
         except Malformed as error:
             raise HippoError(f"{path} was not changed: {error}", "edit the file by hand") from None
@@ -112,6 +124,11 @@ def team_folder(store: Store) -> Folder:
             f"notes_dir is {directory}, which is a file", "set it to a folder with `hippo config`"
         )
     return Folder(store.repo.root, directory, f"{directory}/")
+
+
+def is_note(path: str, notes_dir: str) -> bool:
+    visible = "/." not in path[len(notes_dir) :]
+    return files.is_under(path, notes_dir) and visible and path.lower().endswith(SUFFIXES)
 
 
 def personal_folder(store: Store) -> Folder:

@@ -1,7 +1,8 @@
 """A note's frontmatter: finding it, and changing one key without touching another byte."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
@@ -101,6 +102,34 @@ def _with_key(text: str, key: str, value: object) -> str:
         else:
             header = f"{header[: name.end_mark.index]}: {yamltext.dump_value(value)}{header[end:]}"
     return "".join(parts._replace(header=header))
+
+
+def with_items(text: str, key: str, items: Sequence[Any]) -> str:
+    """The note with a list set. Where the list keeps its shape, only the values that differ are rewritten."""
+    parts = split(text)
+    header = parts.header
+    root = yaml.compose(header.replace("\u00a0", " "), Loader=yaml.BaseLoader)
+    nodes = [old for name, old in (root.value if root else []) if key_name(name.value) == key]
+    for node, value in reversed(list(_differing(nodes[-1], list(items))) if nodes else []):
+        written = f'"{value}"' if getattr(node, "style", None) == '"' else yamltext.dump_value(value)
+        header = header[: node.start_mark.index] + written + header[_end_of(node) :]
+    changed = parts._replace(header=header)
+    with suppress(Malformed):
+        if items and load(changed) == {**load(parts), key: list(items)}:
+            return "".join(changed)
+    return with_keys(text, {key: list(items) or None})
+
+
+def _differing(node: Any, value: Any) -> Iterator[tuple[Any, Any]]:
+    """The smallest nodes to replace, in the order of the text."""
+    if isinstance(node, yaml.SequenceNode) and isinstance(value, list) and len(value) == len(node.value):
+        for pair in zip(node.value, value, strict=True):
+            yield from _differing(*pair)
+    elif isinstance(node, yaml.MappingNode) and isinstance(value, dict) and len(value) == len(node.value):
+        for name, child in node.value:
+            yield from _differing(child, value.get(name.value))
+    elif node.value != value:
+        yield node, value
 
 
 def _end_of(node: Any) -> int:

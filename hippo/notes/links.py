@@ -22,6 +22,6 @@ def is_dangling(link: str, path: str, folder: Folder, names: Container[str]) -> 
     source = posixpath.dirname(f"{folder.directory}/{folder.name_of(path)}")
     target = posixpath.normpath(link[1:] if link.startswith("/") else f"{source}/{link}")
     try:
-        return not files.inside(folder.root, files.relative_path(target)).exists()
+        return not folder.exists(files.relative_path(target))
     except (Malformed, OSError):
         return True

@@ -126,6 +126,40 @@ class CommitIndex:
                 found[row[0]] = _commit(row)
         return [found[n] for n in sorted(found, reverse=True)][: limit if limit >= 0 else None]
 
+    def earlier_names(self, path: str) -> list[str]:
+        """The file's name, and then those that it had before, latest first."""
+        sql = (
+            "SELECT r.n, old.path FROM changes r JOIN paths old ON old.id = r.old_path"
+            f" WHERE r.path = (SELECT id FROM paths WHERE path = ?) AND r.n < ? AND {self.reached}"
+            " ORDER BY r.n DESC LIMIT 1"
+        )
+        names, before = [path], 1 << 62
+        while row := self.db.execute(sql, [names[-1], before]).fetchone():
+            before = row[0]
+            names.append(row[1])
+        return names
+
+    def changed_with(self, path: str, limit: int) -> dict[str, list[str]]:
+        """The paths of each of the latest commits that changed this file, by id. Merges are left out."""
+        sql = (
+            "SELECT r.sha, p.path FROM (SELECT r.n, r.sha FROM changes own CROSS JOIN commits r USING (n)"
+            f" WHERE own.path = (SELECT id FROM paths WHERE path = ?) AND r.parents NOT LIKE '% %' AND {self.reached}"
+            " ORDER BY own.n DESC LIMIT ?) r CROSS JOIN changes c USING (n) CROSS JOIN paths p ON p.id = c.path"
+        )
+        found: dict[str, list[str]] = {}
+        for sha, other in self.db.execute(sql, [path, limit]):
+            found.setdefault(sha, []).append(other)
+        return found
+
+    def first_edits(self, folder: str) -> dict[str, Commit]:
+        """For each file in the folder that a commit has modified, the first such commit."""
+        condition, values = under("p.path", folder)
+        sql = (
+            "SELECT p.path, r.* FROM paths p CROSS JOIN changes c ON c.path = p.id CROSS JOIN commits r USING (n)"
+            f" WHERE {condition} AND c.status = 'M' AND {self.reached} ORDER BY r.n DESC"
+        )
+        return {path: _commit(row) for path, *row in self.db.execute(sql, values)}
+
     def recent_changes(self, commits: int) -> list[tuple[int, str]]:
         """The row and path of each change in about the latest so many commits, latest first."""
         sql = (

@@ -19,10 +19,12 @@ def text_table(name: str) -> str:
     return f'CREATE VIRTUAL TABLE {name} USING fts5(title, body, extra, tokenize="{TOKENISER}")'
 
 
-def connect(path: Path, schema: str, *, in_memory: bool) -> sqlite3.Connection:
+def connect(path: Path | None, schema: str, *, in_memory: bool) -> sqlite3.Connection:
     """With `in_memory`, a private copy of whatever can be read at `path`, which stays untouched."""
     version = zlib.crc32(f"{VERSION}{schema}".encode()) >> 1
-    if in_memory:
+    if path is None:
+        db = sqlite3.connect(":memory:", isolation_level=None)
+    elif in_memory:
         db = _copy(path, version)
     else:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from hippo.errors import HippoError
+from hippo.git.versions import WORK_TREE, Version
 from hippo.ledger import tombstones
+from hippo.notes import staleness
 from hippo.notes.folder import personal_folder, team_folder
 from hippo.notes.note import Note
 from hippo.progress import Progress
@@ -23,11 +25,14 @@ _MAX_WARNINGS = 8
 
 
 class Indexes:
-    def __init__(self, store: Store, progress: Progress, *, in_memory: bool = False) -> None:
+    def __init__(
+        self, store: Store, progress: Progress, *, in_memory: bool = False, sharing: "Indexes | None" = None
+    ) -> None:
+        """What is opened here is closed with `sharing`, if that is given."""
         self.store = store
         self.progress = progress
         self._in_memory = in_memory
-        self._open: dict[Path, sqlite3.Connection] = {}
+        self._open: dict[Path | int, sqlite3.Connection] = sharing._open if sharing else {}
         self.touched: set[Path] = set()
 
     def connect(self, path: Path, schema: str) -> sqlite3.Connection:
@@ -38,6 +43,10 @@ class Indexes:
             except OSError:
                 self._open[path] = database.connect(path, schema, in_memory=True)
         return self._open[path]
+
+    def scratch(self, schema: str) -> sqlite3.Connection:
+        """An empty index that lasts for this operation."""
+        return self._open.setdefault(len(self._open), database.connect(None, schema, in_memory=True))
 
     def close(self) -> None:
         while self._open:
@@ -77,6 +86,14 @@ class Indexes:
     @property
     def notes(self) -> list[NoteIndex]:
         return [self.team, self.personal] if self.personal else [self.team]
+
+    @cached_property
+    def code(self) -> Version:
+        """What anchors are held against."""
+        return Version(self.store.repo, WORK_TREE)
+
+    def is_stale(self, note: Note) -> bool:
+        return staleness.is_stale(note, self.code)
 
     def holding(self, note: Note) -> NoteIndex:
         return self.personal if note.personal and self.personal else self.team

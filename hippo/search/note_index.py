@@ -72,6 +72,19 @@ class NoteIndex:
         """The mined ones, whatever their status."""
         return self._where(["r.mined"], [])
 
+    def anchored(self, paths: Iterable[str] | None = None) -> list[Note]:
+        """The active notes that cite any of these files or a folder of theirs; with None, any file at all."""
+        if paths is not None:
+            places = {path.rsplit("/", depth)[0] for path in paths for depth in range(path.count("/") + 1)}
+            return self.with_key("file", places, Filters())
+        conditions, values = _conditions(Filters())
+        return self._where([_HAS_KEY.format("file", "1"), *conditions], values)
+
+    def shared_ids(self) -> list[str]:
+        """Each id that notes with different texts have."""
+        sql = "SELECT value FROM note_keys WHERE kind = 'id' GROUP BY 1 HAVING count(*) > 1"
+        return [value for (value,) in self.db.execute(sql)]
+
     def overdue(self, today: str) -> list[Note]:
         conditions, values = _conditions(Filters())
         return self._where(["r.review_after < ?", *conditions], [today, *values])
@@ -96,6 +109,10 @@ class NoteIndex:
     def problems(self) -> list[str]:
         sql = "SELECT problem FROM files WHERE problem IS NOT NULL ORDER BY path"
         return [problem for (problem,) in self.db.execute(sql)]
+
+    def flawed(self) -> set[str]:
+        """The path of each file that has any problem."""
+        return {path for (path,) in self.db.execute("SELECT path FROM files WHERE problem IS NOT NULL")}
 
     def broken(self) -> dict[str, str]:
         """Why each file that is not read as a note is not, by path."""

@@ -72,7 +72,7 @@ def _read_changed(
         try:
             if path != folder.prefix + name:
                 raise Malformed("its name is not UTF-8")
-            content: bytes | Exception = files.read_bytes(folder.locate(name))
+            content: bytes | Exception = folder.read(name)
         except (Malformed, OSError) as error:
             content = error
         digest = _digest(content)

@@ -2,8 +2,8 @@
 
 import re
 import sqlite3
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left, insort
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
@@ -16,6 +16,7 @@ from hippo.search.commit_index import Commit
 from hippo.search.database import reading
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
+from hippo.search.note_index import NoteIndex
 from hippo.search.passages import passage
 from hippo.search.ranking import Corpus, Match
 from hippo.serialise import to_json
@@ -24,6 +25,7 @@ SOURCES = ("notes", "history")
 CHARACTERS_PER_TOKEN = 4
 MAX_BUDGET = 100_000
 _MAX_FILES = 12
+STALE_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class Hit:
     commit: str | None = None
     project: str | None = None
     reverted_by: str | None = None
+    stale: bool = False
+    """The code that it cites has changed or is gone."""
+    branch: str | None = None
+    """The unmerged branch that it is on."""
 
 
 @dataclass(frozen=True)
@@ -66,14 +72,21 @@ def recall(
     limit: int,
     budget: int,
     raw: bool,
+    at: str | None,
+    branches: bool,
 ) -> Recalled:
     if not sources or set(sources) - set(SOURCES):
         raise HippoError(f"cannot search in {', '.join(sources)!r}", f"choose from {', '.join(SOURCES)}")
     if limit < 1:
         raise HippoError(f"a limit of {limit} leaves room for nothing", "give a limit of 1 or more")
+    unmerged: Mapping[str, NoteIndex] = {}
+    if at is not None or branches:
+        from hippo.search.committed import elsewhere
+
+        indexes, unmerged = elsewhere(indexes, at, branches=branches)
     with_notes, with_commits = "notes" in sources, "history" in sources and filters.admits_commits
     warnings = indexes.warnings() if with_notes else indexes.store.warnings()
-    note_indexes = indexes.notes if with_notes else []
+    note_indexes = [*indexes.notes, *unmerged.values()] if with_notes else []
     databases = [index.db for index in note_indexes]
     if with_commits:
         warnings += indexes.commits.warnings()
@@ -89,12 +102,19 @@ def recall(
         if with_commits:
             matches = _by_id(indexes, query, corpora[-1], matches) + matches
         hits: list[Hit] = []
-        for match, found in _distinct(indexes, matches, filters if with_notes else None):
-            hit = _hit(indexes, found, match, match.score / matches[0].score)
-            revert = indexes.commits.reverted_by(hit.commit) if with_commits and hit.commit else None
-            hits.append(replace(hit, reverted_by=revert.sha) if revert else hit)
-            if len(hits) == limit:
+        on_branch = {index.db: name for name, index in unmerged.items()}
+        for match, found in _distinct(indexes, note_indexes, matches, filters if with_notes else None):
+            # Stale hits drop down the list, so it is full only when nothing further down could enter it.
+            if len(hits) >= limit and hits[limit - 1].score >= match.score:
                 break
+            branch = on_branch.get(match.corpus.db)
+            hit = _hit(indexes, found, match)
+            if with_commits and hit.commit and (revert := indexes.commits.reverted_by(hit.commit)):
+                hit = replace(hit, reverted_by=revert.sha)
+            if isinstance(found, Note) and not branch and indexes.is_stale(found):
+                hit = replace(hit, stale=True, score=hit.score * STALE_WEIGHT)
+            insort(hits, replace(hit, branch=branch), key=lambda each: -each.score)
+    hits = [replace(hit, score=round(hit.score / hits[0].score, 4)) for hit in hits[:limit]]
     return within(Recalled(tuple(hits), 0, tuple(warnings)), budget)
 
 
@@ -120,14 +140,20 @@ def _by_id(indexes: Indexes, query: str, corpus: Corpus, matches: Sequence[Match
 
 
 def _distinct(
-    indexes: Indexes, matches: Sequence[Match], note_filters: Filters | None
+    indexes: Indexes,
+    note_indexes: Sequence[NoteIndex],
+    matches: Sequence[Match],
+    note_filters: Filters | None,
 ) -> Iterator[tuple[Match, Note | Commit]]:
     """A lesson stands in for its commit, and a merge that repeats its commit's title is the same hit."""
     seen: set[str] = set()
     for match in matches:
         found: Note | Commit
         if match.corpus.row_table == "notes":
-            found = next(index for index in indexes.notes if index.db is match.corpus.db).at(match.row)
+            holder = next(index for index in note_indexes if index.db is match.corpus.db)
+            found = holder.at(match.row)
+            if holder not in indexes.notes and indexes.team.with_key("identity", found.identities):
+                continue  # It has come here from its branch, by a squash or a cherry-pick.
         else:
             found = indexes.commits.at(match.row)
             found = (_lesson_of(indexes, found, note_filters) if note_filters else None) or found
@@ -148,7 +174,7 @@ def _lesson_of(indexes: Indexes, commit: Commit, filters: Filters) -> Note | Non
     return next(iter(lessons or indexes.team.with_key("commit", [commit.sha], filters)), None)
 
 
-def _hit(indexes: Indexes, found: Note | Commit, match: Match, score: float) -> Hit:
+def _hit(indexes: Indexes, found: Note | Commit, match: Match) -> Hit:
     words = tuple(ranking.matched_words(match))
     if isinstance(found, Commit):
         return Hit(
@@ -156,7 +182,7 @@ def _hit(indexes: Indexes, found: Note | Commit, match: Match, score: float) -> 
             kind="commit",
             title=one_line(found.title),
             text=passage(f"{found.title}\n\n{found.body}".strip(), words),
-            score=round(score, 4),
+            score=match.score,
             time=times.iso_from_epoch(found.authored),
             files=tuple(indexes.commits.paths(found)[:_MAX_FILES]),
             matched=words,
@@ -167,7 +193,7 @@ def _hit(indexes: Indexes, found: Note | Commit, match: Match, score: float) -> 
         kind="note",
         title=found.title,
         text=passage(found.text or found.title, words),
-        score=round(score, 4),
+        score=match.score,
         time=found.time,
         files=found.paths[:_MAX_FILES],
         matched=words,

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,7 +62,7 @@ class _At:
 
     def __init__(self, sha: str, commits: CommitIndex, graph: Graph) -> None:
         self._sha, self._graph = sha, graph
-        self.lines: Callable[[str], list[str] | None] = Version(commits.repo, sha).lines
+        self.lines = Version(commits.repo, sha).lines
 
     def has(self, commit: Commit) -> bool:
         return commit.n <= self._graph.by_sha[self._sha].n and commit.sha in self._graph.ancestors(

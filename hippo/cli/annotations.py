@@ -1,0 +1,82 @@
+"""Findings in the forms that CI systems read."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from urllib.parse import quote
+
+from hippo import __version__
+from hippo.health.check.finding import Finding
+from hippo.health.check.run import RULES
+from hippo.plain import inert, inert_json
+
+
+def _github(findings: Sequence[Finding]) -> str:
+    def data(text: str) -> str:
+        return inert(text).replace("%", "%25").replace("\n", "%0A")
+
+    def value(text: str) -> str:
+        return data(text).replace(":", "%3A").replace(",", "%2C")
+
+    return "\n".join(
+        f"::{f.severity} file={value(f.path)},line={f.line},title=hippo {f.rule}::{data(f.message)}"
+        for f in findings
+    )
+
+
+def _fingerprinted(findings: Sequence[Finding]) -> Iterator[tuple[Finding, str]]:
+    """By what was found and not by its line, so that a forge knows it again after the code shifts."""
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        what = f"{finding.rule} {finding.path} {finding.note or finding.commit or finding.message}"
+        seen[what] += 1
+        yield finding, hashlib.sha256(f"{what} {seen[what]}".encode()).hexdigest()[:32]
+
+
+def _gitlab(findings: Sequence[Finding]) -> str:
+    severities = {"error": "critical", "warning": "minor", "notice": "info"}
+    issues = [
+        {
+            "description": inert(finding.message),
+            "check_name": finding.rule,
+            "fingerprint": fingerprint,
+            "severity": severities[finding.severity],
+            "location": {"path": finding.path, "lines": {"begin": finding.line}},
+        }
+        for finding, fingerprint in _fingerprinted(findings)
+    ]
+    return inert_json(json.dumps(issues, indent=2))
+
+
+def _sarif(findings: Sequence[Finding]) -> str:
+    # In a message, SARIF reads [text](target) as a link and {0} as a placeholder.
+    escapes = str.maketrans({"[": "\\[", "]": "\\]", "\\": "\\\\", "{": "{{", "}": "}}"})
+    results = [
+        {
+            "ruleId": finding.rule,
+            "level": finding.severity.replace("notice", "note"),
+            "message": {"text": inert(finding.message).translate(escapes)},
+            "locations": [
+                {
+                    "physicalLocation": {
+                        "artifactLocation": {"uri": quote(finding.path)},
+                        "region": {"startLine": finding.line},
+                    }
+                }
+            ],
+            "partialFingerprints": {"hippo/v1": fingerprint},
+        }
+        for finding, fingerprint in _fingerprinted(findings)
+    ]
+    rules = [{"id": rule.NAME, "shortDescription": {"text": rule.__doc__ or rule.NAME}} for rule in RULES]
+    run = {"tool": {"driver": {"name": "hippo", "version": __version__, "rules": rules}}, "results": results}
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return inert_json(json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2))
+
+
+FORMATS: dict[str, Callable[[Sequence[Finding]], str]] = {
+    "github": _github,
+    "gitlab": _gitlab,
+    "sarif": _sarif,
+}

@@ -1,0 +1,90 @@
+"""`hippo check`."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hippo import config
+from hippo.cli import output
+from hippo.cli.common import json_option, never_asks, open_brain
+from hippo.plain import count
+
+if TYPE_CHECKING:
+    from hippo.health.check.run import Checked
+
+_COLOURS = {"error": "red", "warning": "yellow", "notice": "cyan"}
+
+
+def render_findings(result: Checked) -> None:
+    for finding in result.findings:
+        first, *rest = finding.message.split("\n")
+        place = f"{' '.join(finding.path.splitlines())}:{finding.line}"
+        level = output.styled(finding.severity, fg=_COLOURS[finding.severity], bold=True)
+        click.echo(
+            f"{output.styled(place, bold=True)}: {level}: {output.styled(f'{first} [{finding.rule}]')}"
+        )
+        for line in rest:
+            output.say(f"  | {line}")
+
+
+def _summary(result: Checked) -> str:
+    levels = Counter(finding.severity for finding in result.findings)
+    found = ", ".join(count(number, level) for level, number in levels.items()) or "No findings"
+    reasons = Counter(each.reason for each in result.skipped)
+    skipped = ", ".join(f"{number:,} {reason}" for reason, number in reasons.items())
+    return (
+        f"{found}; {count(result.files, 'changed file')}{f', of which skipped: {skipped}' * bool(skipped)}."
+    )
+
+
+def _render(result: Checked) -> None:
+    for move in result.fixed:
+        output.say(f"Note {move.note} now cites {move.new}, not {move.old}")
+    render_findings(result)
+    output.say(_summary(result))
+
+
+@click.command()
+@click.option("--staged", is_flag=True, help="Check what is staged.")
+@click.option("--range", metavar="A..B", help="Check what B has changed since it left A.")
+@click.option("--strict", is_flag=True, help="Fail on a warning too.")
+@click.option("--fix", is_flag=True, help="First make anchors follow moved code and renamed files.")
+@click.option(
+    "--only",
+    multiple=True,
+    type=click.Choice(config.RULES),
+    metavar="RULE",
+    help="Run just this rule. Repeatable.",
+)
+@click.option("--format", "form", type=click.Choice(["text", "github", "gitlab", "sarif"]), default="text")
+@never_asks
+@json_option
+def check(form: str, as_json: bool, **options: Any) -> None:
+    """Find undone fixes, repeated reverts and faults in the brain.
+
+    With neither --staged nor --range, it checks the work tree and the whole brain. It exits 1 on an error.
+
+    \b
+    Examples:
+      hippo check --staged
+      hippo check --range main..HEAD --format github
+    """
+    if options["staged"] and options["range"] is not None:
+        raise click.UsageError("give --staged or --range, not both")
+    if as_json and form != "text":
+        raise click.UsageError("give --json or --format, not both")
+    result = open_brain().check(**options)
+    if form == "text":
+        output.report(result, as_json, _render)
+    else:
+        from hippo.cli.annotations import FORMATS
+
+        output.warn(result.warnings)
+        click.echo(output.styled(_summary(result)), err=True)
+        if text := FORMATS[form](result.findings):
+            click.echo(text)
+    sys.exit(0 if result.passed else 1)

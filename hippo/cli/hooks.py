@@ -1,0 +1,100 @@
+"""`hippo hooks`."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from typing import TYPE_CHECKING
+
+import click
+
+from hippo.cli import output
+from hippo.cli.check import render_findings
+from hippo.cli.common import json_option, never_asks, open_brain
+
+if TYPE_CHECKING:
+    from hippo.installers.manage import Hooks
+
+_TARGETS = {
+    "git": "The commit-msg hook.",
+    "github": "A GitHub Actions workflow.",
+    "gitlab": "A GitLab CI job.",
+}
+_DEADLINE_SECONDS = 20
+_STOPPED = 3
+
+
+@click.group()
+def hooks() -> None:
+    """Run the guard at each commit, or in CI.
+
+    \b
+    Examples:
+      hippo hooks install --git
+      hippo hooks status
+    """
+
+
+def _render(result: Hooks) -> None:
+    for hook in result.hooks:
+        state = {"absent": "removed" if hook.changed else "not installed", "manual": "needs a step by hand"}
+        output.say(f"{hook.target}: {state.get(hook.state, hook.state)} ({hook.path})")
+        if hook.advice:
+            output.say(hook.advice)
+
+
+def _add_action(action: str, summary: str) -> None:
+    def run(as_json: bool, source: str | None = None, **chosen: bool) -> None:
+        targets = [target for target in _TARGETS if chosen[target]]
+        if not targets and action != "status":
+            raise click.UsageError("give --git, --github or --gitlab")
+        output.report(open_brain().hooks(action, targets, source=source), as_json, _render)
+
+    params: list[click.Parameter] = [
+        click.Option([f"--{name}"], is_flag=True, help=text) for name, text in _TARGETS.items()
+    ]
+    if action == "install":
+        params.append(
+            click.Option(["--source"], metavar="URL", help="What the CI job gives to pip to install hippo.")
+        )
+    hooks.command(action, help=summary, params=params)(
+        json_option(run if action == "status" else never_asks(run))
+    )
+
+
+_add_action("install", "Add hippo, keeping what is there.")
+_add_action("uninstall", "Take hippo out, leaving all else as it was.")
+_add_action("status", "Show what is installed.")
+
+
+def _give_up() -> None:
+    output.warn(
+        [
+            f"hippo took over {_DEADLINE_SECONDS} s, so this commit was not checked; `hippo check --staged` finishes its index"
+        ]
+    )
+    os._exit(0)
+
+
+@hooks.command()
+@click.argument("message_file")
+def run(message_file: str) -> None:
+    """Check what is staged, as git's commit-msg hook.
+
+    It exits 3 to stop the commit. After a fault of its own it warns and exits 0.
+    """
+    deadline = threading.Timer(_DEADLINE_SECONDS, _give_up)
+    deadline.daemon = True
+    deadline.start()
+    try:
+        result = open_brain().check_commit(message_file)
+    except Exception as error:
+        output.warn([f"hippo did not check this commit: {error}"])
+        return
+    finally:
+        deadline.cancel()
+    output.report(result, False, render_findings)
+    if not result.passed:
+        output.say(f"hippo stopped the commit. Your message is kept in {message_file}.", bold=True)
+        sys.exit(_STOPPED)

@@ -1,0 +1,49 @@
+"""What is different in a commit, the index or the work tree from some earlier commit."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from hippo.git import runner
+from hippo.git.commit import private_index_settings
+from hippo.git.diffs import FileDiff, read_diff
+from hippo.git.locate import Repo
+from hippo.git.versions import STAGED, WORK_TREE
+
+
+def changes(repo: Repo, base: str | None, version: str) -> list[FileDiff]:
+    """`version` is a commit id, STAGED or WORK_TREE. With no `base`, every file is new."""
+    tree = base or runner.run(repo, "hash-object", "-t", "tree", "--stdin")
+    if version == STAGED:
+        return read_diff(repo, "diff-index", "--cached", "--ita-invisible-in-index", tree, "--")
+    if version != WORK_TREE:
+        return read_diff(repo, "diff-tree", tree, version, "--")
+    new = [path for path in listed_files(repo, "--others") if not path.endswith("/")]
+    if not new:
+        return read_diff(repo, "diff-index", tree, "--")
+    # In a copy of the index, untracked files get entries that can never be up to date. git then reads them
+    # from the work tree, and sees a file that was moved without `git mv` as renamed.
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": str(Path(folder, "index")), **private_index_settings()}
+        if repo.index_file.exists():
+            shutil.copy2(repo.index_file, env["GIT_INDEX_FILE"])
+        entries = "".join(f"100644 {'1' * len(tree)}\t{path}\0" for path in new)
+        runner.run(repo, "update-index", "-z", "--index-info", stdin=entries, env=env)
+        return read_diff(repo, "diff-index", tree, "--", env=env)
+
+
+def listed_files(repo: Repo, *options: str, folders: Sequence[str] = ()) -> list[str]:
+    """`git ls-files`, without what is ignored."""
+    listed = runner.run(repo, "ls-files", "-z", "--exclude-standard", *options, "--", *folders)
+    return list(dict.fromkeys(filter(None, listed.split("\0"))))
+
+
+def with_attribute(repo: Repo, paths: Sequence[str], *names: str) -> set[str]:
+    """The paths for which .gitattributes sets any of these."""
+    if not paths:
+        return set()
+    fields = runner.run(repo, "check-attr", "-z", "--stdin", *names, stdin="\0".join([*paths, ""])).split(
+        "\0"
+    )
+    return {path for path, value in zip(fields[::3], fields[2::3], strict=False) if value in ("set", "true")}

@@ -1,0 +1,1 @@
+"""`hippo check`: the change that is judged, and a module for each rule."""

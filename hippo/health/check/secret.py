@@ -1,0 +1,31 @@
+"""A brain file holds a credential."""
+
+from collections.abc import Iterator
+
+from hippo.git import runner
+from hippo.health.check.change import Change
+from hippo.health.check.finding import Finding, Severity, message
+from hippo.redact import find_credentials
+
+NAME, LEVEL = "secret", Severity.ERROR
+
+
+def findings(change: Change) -> Iterator[Finding]:
+    named = set()
+    for path, content in change.brain_files.items():
+        for line, kind in find_credentials(runner.text(content)):
+            named.add(path)
+            text = message(
+                f"This line holds a credential ({kind}).", "Take it out, and revoke it if it was ever pushed."
+            )
+            yield Finding(NAME, LEVEL, path, line, text)
+    # Taken out by a later commit, it would still be merged as part of the history.
+    for sha, diffs in change.steps.items():
+        for diff in diffs:
+            if change.in_brain(diff.path) and diff.path not in named:
+                for _, kind in find_credentials("\n".join(diff.added))[:1]:
+                    text = message(
+                        f"Commit {sha[:12]} put a credential ({kind}) in this file, and stays in the history.",
+                        "Revoke the credential, and squash or rewrite that commit.",
+                    )
+                    yield Finding(NAME, LEVEL, diff.path, 1, text, sha)

@@ -1,0 +1,1 @@
+"""Puts hippo into git's hooks and into CI, and takes it out again."""

@@ -1,0 +1,106 @@
+"""The brain as a commit holds it, indexed in memory with nothing checked out."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from hippo import config, files
+from hippo.errors import HippoError, Malformed
+from hippo.git import log, objects, runner, worktree
+from hippo.git.versions import Version
+from hippo.ledger import tombstones
+from hippo.ledger.events import parse_event
+from hippo.notes.folder import Folder, Stamp, is_note
+from hippo.search import note_refresh
+from hippo.search.commit_index import CommitIndex
+from hippo.search.indexes import Indexes
+from hippo.search.note_index import NoteIndex
+
+
+@dataclass(frozen=True)
+class _CommittedFolder(Folder):
+    version: Version
+    names: Collection[str]
+
+    def scan(self) -> dict[str, Stamp]:
+        return dict.fromkeys(self.names, (0, 0, 0))
+
+    def read(self, name: str) -> bytes:
+        return self.version.read(self.prefix + name) or b""
+
+    def exists(self, path: str) -> bool:
+        return self.version.has(path)
+
+
+def _index(indexes: Indexes, version: Version, directory: str, paths: Collection[str]) -> NoteIndex:
+    notes = [path for path in paths if is_note(path, directory)]
+    version.prefetch(notes)
+    names = [path.removeprefix(f"{directory}/") for path in notes]
+    folder = _CommittedFolder(version.repo.root, directory, f"{directory}/", version, names)
+    db = indexes.scratch(note_refresh.SCHEMA)
+    note_refresh.refresh(db, folder, indexes.buried, indexes.progress)
+    return NoteIndex(db, folder)
+
+
+class IndexesAt(Indexes):
+    """The notes, tombstones and history of one commit. Personal notes have no past, so there are none."""
+
+    def __init__(self, present: Indexes, sha: str) -> None:
+        super().__init__(present.store, present.progress, sharing=present)
+        self._present, self._sha = present, sha
+
+    @cached_property
+    def code(self) -> Version:
+        return Version(self.store.repo, self._sha)
+
+    @cached_property
+    def buried(self) -> frozenset[str]:
+        events = []
+        blobs = objects.tree_files(self.store.repo, self._sha, config.LEDGER_DIR)
+        for content in objects.read_blobs(self.store.repo, list(blobs.values())):
+            with suppress(Malformed):
+                events += [parse_event(files.decode(content))] if content and b"tombstone" in content else []
+        return frozenset().union(*tombstones.buried(events).values())
+
+    @cached_property
+    def team(self) -> NoteIndex:
+        text = runner.text(self.code.read(config.TEAM_FILE) or b"")
+        table = config.parse_table(lambda: text, f"{config.TEAM_FILE} at {self._sha[:12]}")
+        directory = config.team_settings(table).notes_dir
+        return _index(self, self.code, directory, objects.tree_files(self.store.repo, self._sha, directory))
+
+    @cached_property
+    def personal(self) -> NoteIndex | None:
+        return None
+
+    @cached_property
+    def commits(self) -> CommitIndex:
+        return self._present.commits_at(self._sha)
+
+    def problems(self) -> list[str]:
+        return self.team.problems()
+
+
+def _branch_notes(indexes: Indexes) -> Mapping[str, NoteIndex]:
+    """The notes that each unmerged branch has added or changed."""
+    repo, directory = indexes.store.repo, indexes.store.settings.notes_dir
+    tips = log.unmerged_branches(repo) if repo.head else {}
+    trees = objects.object_ids(repo, [f"{sha}:{directory}" for sha in ("HEAD", *tips.values())])
+    found, seen = {}, {None, trees[0]}
+    for (name, sha), tree in zip(tips.items(), trees[1:], strict=True):
+        if tree not in seen:
+            seen.add(tree)
+            held = objects.tree_files(repo, sha, directory)
+            if paths := held.keys() & worktree.changed_since(repo, "HEAD", sha, directory):
+                found[name] = _index(indexes, Version(repo, sha), directory, sorted(paths))
+    return found
+
+
+def elsewhere(indexes: Indexes, at: str | None, *, branches: bool) -> tuple[Indexes, Mapping[str, NoteIndex]]:
+    """What to search for `recall --at` or `--branches`: the brain, and further notes by branch."""
+    if at is None:
+        return indexes, _branch_notes(indexes)
+    if branches:
+        raise HippoError("a past commit has no unmerged branches", "ask for one or the other")
+    return IndexesAt(indexes, log.require(indexes.store.repo, at)), {}

@@ -1,0 +1,29 @@
+from tests.guarded import BROKEN, PATH
+
+
+def test_the_replay_counts_and_changes_nothing(plain, fix):
+    reverted = plain.fix("cart")
+    plain.fix("stock")
+    plain.git("revert", "--no-edit", reverted)
+    careless = plain.commit("Simplify refunds", {PATH: BROKEN})
+    plain.fix("tax")
+    objects = plain.git("count-objects")
+    report = plain.json("eval", "history")
+    figures = {name: (tally["hits"], tally["tried"]) for name, tally in report.items() if name != "warnings"}
+    assert figures["undone_fixes"] == figures["reformatted_undos"] == (2, 2)
+    assert figures["real_reverts"] == (1, 1)
+    assert (report["false_alarms"]["listed"], figures["false_alarms"]) == ([careless], (1, 10))
+    assert (plain.status(), plain.git("count-objects")) == ([], objects)
+
+
+def test_where_is_asked_before_the_fix_is_known(plain):
+    plain.commit("Add modules", {f"m{n}.py": f"value = {n}\n" for n in range(9)})
+    plain.commit("Fix zebra overflow", {"m4.py": "value = check(4)\n"})
+    report = plain.brain.eval_history()
+    assert (report.where.tried, report.where.hits, report.bm25.hits, report.real_reverts.rate) == (
+        1,
+        0,
+        0,
+        None,
+    )
+    assert plain.brain.where("zebra overflow").files[0].path == "m4.py"

@@ -1,0 +1,230 @@
+import pytest
+
+from tests.guarded import BROKEN, FIX_MESSAGE, FIXED, GUARD, PATH, found
+from tests.sandbox import Clone
+
+ERROR = [("undoes-fix", "error")]
+
+
+def test_a_finding_gives_the_place_the_reason_and_the_way_out(plain, fix):
+    plain.write(PATH, BROKEN)
+    done = plain.hippo("check", cwd="pay")
+    assert done.returncode == 1
+    assert f"{PATH}:8: error: This undoes the fix {fix[:12]}" in done.stdout
+    assert "customers were paid twice" in done.stdout
+    assert f"Hippo-Ack: {fix[:12]}" in done.stdout
+    assert plain.status() == [f" M {PATH}"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FIXED.replace(GUARD, ""),
+        BROKEN.replace("gateway", "processor"),
+        BROKEN.replace("    ", "\t").replace(", ", ",\n\t\t"),
+        BROKEN.replace("\n", "\r\n"),
+        BROKEN
+        + "\n\ndef audit(order, log):\n    for line in order.lines:\n        log.write(line.sku, line.count)\n",
+        FIXED.replace(
+            GUARD, GUARD.replace("    if", "    # if").replace("        return", "    #     return")
+        ),
+    ],
+    ids=["guard removed", "renamed", "reformatted", "crlf", "amid other work", "commented out"],
+)
+def test_undos_are_named(plain, fix, text):
+    plain.write(PATH, text)
+    assert [(f.severity, f.commit) for f in plain.brain.check().findings] == [("error", fix)]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {PATH: FIXED.replace("gateway", "processor")},
+        {PATH: FIXED.replace("    ", "  ").replace(", ", ",\n      ")},
+        {PATH: FIXED.replace("seen_keys:", "seen_keys and not order.forced:")},
+        {PATH: "\n\n\n".join(reversed(FIXED.strip().split("\n\n\n"))) + "\n"},
+        {PATH: FIXED[: FIXED.index("def refund")], "pay/core.py": FIXED[FIXED.index("def refund") :]},
+        {PATH: FIXED[: FIXED.index("def refund")] + FIXED[FIXED.index("def wait") :]},
+        {
+            PATH: FIXED.replace(
+                GUARD, "    if earlier := repeated(order, gateway):\n        return earlier\n"
+            )
+            + f"\n\ndef repeated(order, gateway):\n{GUARD}"
+        },
+    ],
+    ids=["renamed", "reformatted", "improved", "reordered", "moved out", "feature removed", "extracted"],
+)
+def test_other_changes_to_fixed_code_pass(plain, fix, files):
+    for path, text in files.items():
+        plain.write(path, text)
+    assert plain.brain.check().passed
+
+
+def test_an_undo_is_found_after_the_file_is_renamed(plain, fix):
+    plain.git("mv", PATH, "pay/returns.py")
+    plain.commit("Rename the module")
+    plain.write("pay/returns.py", BROKEN)
+    assert [(f.path, f.commit) for f in plain.brain.check().findings] == [("pay/returns.py", fix)]
+
+
+def test_staged_means_the_index_and_not_the_work_tree(plain, fix):
+    plain.write(PATH, BROKEN)
+    assert found(plain, staged=True) == []
+    plain.git("add", PATH)
+    plain.write(PATH, FIXED)
+    assert (found(plain, staged=True), found(plain)) == (ERROR, [])
+
+
+def test_a_range_is_judged_against_what_came_before_it(plain, fix):
+    undo = plain.commit("Simplify refunds", {PATH: BROKEN})
+    assert found(plain, range="HEAD~1..HEAD") == found(plain, range=f"{fix}~1..") == ERROR
+    assert found(plain, range=f"{fix}~2..{fix}") == []
+    plain.commit("Bring the guard back", {PATH: FIXED})
+    assert found(plain, range=f"{undo}~1..HEAD") == []
+    assert found(plain, range=f"{undo}~1...{undo}") == ERROR
+
+
+def test_a_branch_that_left_before_the_fix_does_not_undo_it(plain, fix):
+    plain.git("switch", "-qc", "topic", f"{fix}~1")
+    plain.commit("Wait longer", {PATH: BROKEN.replace("(seconds)\n", "(seconds * 2)\n")})
+    assert found(plain, range="main..topic") == []
+
+
+@pytest.mark.parametrize(
+    ("said", "passes"),
+    [
+        ("Hippo-Ack: {sha}", True),
+        ("hippo-ack: {sha:.7}", True),
+        ("This reverts commit {sha}.", True),
+        ('Revert "Fix double refunds on retry" (#12)', True),
+        ("Hippo-Ack: 0123456789ab", False),
+        ("Hippo-Ack: yes", False),
+    ],
+)
+def test_a_message_that_names_the_fix_acknowledges_it(plain, fix, said, passes):
+    plain.commit(f"Simplify refunds\n\n{said.format(sha=fix)}", {PATH: BROKEN})
+    assert plain.brain.check(range="HEAD~1..HEAD").passed is passes
+
+
+def test_a_revert_in_progress_is_acknowledged(plain, fix):
+    plain.git("revert", "--no-commit", fix)
+    assert found(plain, staged=True) == []
+
+
+def test_adding_again_what_was_reverted(plain):
+    cached = BROKEN.replace(
+        "    amount =", "    CACHE[order.number] = gateway.balance(order.customer, fresh=False)\n    amount ="
+    )
+    plain.commit("Add refunds", {PATH: BROKEN})
+    tried = plain.commit("Cache balances", {PATH: cached})
+    revert = plain.commit(
+        f'Revert "Cache balances"\n\nThis reverts commit {tried}.\n\nStale balances let accounts go negative.',
+        {PATH: BROKEN},
+    )
+    plain.write(PATH, cached)
+    (finding,) = plain.brain.check().findings
+    assert (finding.rule, finding.severity, finding.commit) == ("repeats-revert", "error", revert)
+    assert "accounts go negative" in finding.message
+
+
+def test_a_merge_answers_for_what_it_loses_and_not_for_its_sides(plain, fix):
+    plain.git("switch", "-qc", "meant")
+    plain.commit(f"Drop the guard\n\nHippo-Ack: {fix}", {PATH: BROKEN})
+    plain.git("switch", "-qc", "old", f"{fix}~1")
+    plain.commit("Add a file", {"other.py": "x = 1\n"})
+    plain.git("switch", "-q", "main")
+    plain.git("merge", "--no-ff", "--no-commit", "meant")
+    assert found(plain, staged=True) == []
+    plain.git("merge", "--abort")
+    plain.git("switch", "-q", "old")
+    plain.git("merge", "--no-ff", "--no-commit", "main")
+    assert found(plain, staged=True) == []
+    plain.git("checkout", "HEAD", "--", PATH)
+    assert found(plain, staged=True) == ERROR
+
+
+def test_levels_and_exclusions(plain, fix):
+    plain.write(PATH, BROKEN)
+    plain.brain.init()
+    plain.json("config", "set", "check_levels", '{"undoes-fix": "warning"}', "--yes")
+    assert (plain.hippo("check").returncode, plain.hippo("check", "--strict").returncode) == (0, 1)
+    plain.brain.configure("set", "check_levels", {"undoes-fix": "off"})
+    assert found(plain) == []
+    assert "undoes-fix" in plain.error("config", "set", "check_levels", '{"undo": "off"}', "--yes")
+    plain.brain.configure("unset", "check_levels")
+    for pattern, expected in {
+        "pay/": [],
+        "*.py": [],
+        "**/refund.py": [],
+        "pay/**": [],
+        "pa": ERROR,
+        "/refund.py": ERROR,
+    }.items():
+        plain.brain.configure("set", "check_exclude", [pattern])
+        assert found(plain) == expected, pattern
+
+
+def test_binary_generated_and_huge_files_are_skipped_and_counted(plain, fix):
+    files = {
+        "a.bin": b"\0\1",
+        "big.py": "x = 1\n" * 300_000,
+        "api.go": "// Code generated by x. DO NOT EDIT.\n",
+    }
+    for path, content in {**files, PATH: BROKEN, ".gitattributes": "pay/* linguist-generated\n"}.items():
+        plain.write(path, content)
+    done = plain.hippo("check")
+    assert (done.returncode, done.stdout) == (
+        0,
+        "No findings; 5 changed files, of which skipped: 2 binary or huge, 2 generated.\n",
+    )
+
+
+def test_the_first_commit_and_submodules(empty, tmp_path):
+    library = Clone.new(tmp_path / "library")
+    library.commit("Start", {"a.py": "a = 1\n"})
+    empty.git("submodule", "-q", "add", library.root.as_uri(), "library")
+    empty.note("a.md", "---\nid: [\n---\nText")
+    empty.git("add", ".")
+    assert found(empty, staged=True) == found(empty) == [("lint", "error")]
+    assert "no commits" in empty.error("check", "--range", "a..b")
+
+
+def test_a_shallow_clone_says_what_it_could_not_check(plain, fix, tmp_path):
+    shallow = plain.clone(tmp_path / "shallow", "--depth=1")
+    shallow.write(PATH, BROKEN)
+    assert "git fetch --unshallow" in shallow.json("check")["warnings"][0]
+    assert "git fetch --unshallow" in shallow.error("check", "--range", "HEAD~2..HEAD")
+    shallow.git("fetch", "-q", "--unshallow")
+    assert found(shallow) == ERROR
+
+
+def test_bad_ranges_and_flags(plain):
+    assert "nope" in plain.error("check", "--range", "nope..HEAD")
+    assert "A..B" in plain.error("check", "--range", "HEAD")
+    assert "--output" in plain.error("check", "--range=--output=x..HEAD")
+    plain.error("check", "--staged", "--range", "HEAD..HEAD", status=2)
+    plain.error("check", "--json", "--format", "sarif", status=2)
+
+
+def test_sha256_worktree_and_a_damaged_index(tmp_path):
+    main = Clone.new(tmp_path / "main", "--object-format=sha256")
+    main.commit("Add refunds", {PATH: BROKEN})
+    main.commit(FIX_MESSAGE, {PATH: FIXED})
+    main.git("worktree", "add", "-q", str(tmp_path / "linked"))
+    linked = Clone(tmp_path / "linked")
+    linked.write(PATH, BROKEN)
+    linked.write("new.py", "y = 2\n")
+    assert found(linked) == ERROR
+    main.write(".git/hippo/fixes.sqlite", b"not a database" * 100)
+    assert found(linked) == ERROR
+
+
+def test_a_file_that_always_changes_too(plain):
+    for n in range(6):
+        plain.commit(f"Add field {n}", {"model.py": f"fields = {n}\n", "schema.sql": f"columns {n}\n"})
+    plain.write("model.py", "fields = 9\n")
+    (finding,) = plain.brain.check(strict=True).findings
+    assert (finding.rule, finding.severity, finding.path) == ("missing-companion", "notice", "model.py")
+    assert "schema.sql changed with this file in 6 of its last 6 commits" in finding.message
+    plain.write("schema.sql", "columns 9\n")
+    assert found(plain) == []
