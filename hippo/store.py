@@ -53,6 +53,8 @@ class Store:
         if not here.exists() and (root / typed).exists():
             here = Path(os.path.normpath(root / typed))
         here = here if here.is_relative_to(root) else Path(os.path.realpath(here))
+        if here == root:
+            raise HippoError(f"{typed} is the whole repository", "name a file or folder inside it")
         try:
             return files.relative_path(here.relative_to(root).as_posix())
         except ValueError:

@@ -1,6 +1,7 @@
 """Shows and edits the two settings files, keeping their comments and layout."""
 
 import json
+import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,6 +79,8 @@ def _typed(key: str, value: Any) -> Any:
     if not isinstance(value, str) or default is None or isinstance(default, str):
         return list(value) if isinstance(value, tuple) else value
     try:
+        if isinstance(default, dict) and "=" in value:
+            return tomllib.loads(f"value = {value}")["value"]
         return json.loads(value.lower() if isinstance(default, bool) else value)
     except (ValueError, RecursionError):
         return value

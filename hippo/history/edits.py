@@ -16,7 +16,7 @@ from typing import NamedTuple
 from hippo.git.diffs import FileDiff, Region
 from hippo.history.lines import is_comment
 
-VERSION = f"2 {sys.version_info[:2]} {sys.hash_info.width}"
+VERSION = f"3 {sys.version_info[:2]} {sys.hash_info.width}"
 """Hashes are comparable only within one of these."""
 
 _RUN = 5
@@ -51,6 +51,15 @@ def code_tokens(line: str, path: str) -> list[str]:
     if is_comment(line) and not (path.endswith(_PREPROCESSED) and _DIRECTIVE.match(line)):
         return []
     return _TOKEN.findall(_TRAILING_COMMENT.sub("", line))
+
+
+def numbers(spaced: str) -> frozenset[int]:
+    """These tokens as an edit's `added` and `removed` have them."""
+    return frozenset(map(_number, spaced.split()))
+
+
+def token_counts(line: str, path: str) -> Counter[int]:
+    return Counter(map(_number, code_tokens(line, path)))
 
 
 def _runs(tokens: list[int]) -> Counter[int]:

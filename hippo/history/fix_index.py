@@ -54,6 +54,9 @@ def guarded_kind(commit: Commit, paths: list[str]) -> Kind | None:
     # Reverting a revert restores the first commit, which is guarded in its own right.
     if re.match(r'Reapply "|Revert "Revert ', commit.title):
         return None
+    # It took a fix out on purpose, and putting that back is no fault.
+    if "hippo-ack:" in commit.body.lower() and not _SAYS_FIX.search(commit.title):
+        return None
     kind = kinds.kind_of(commit, paths, reverts="This reverts commit" in commit.body)
     if kind in (Kind.FIX, Kind.REVERT):
         return kind

@@ -15,6 +15,7 @@ from hippo.history import edits
 from hippo.history.edits import Edit
 from hippo.history.fix_index import Fix, FixIndex
 from hippo.history.kinds import Kind
+from hippo.history.narrowing import keeps_condition, narrowed
 from hippo.history.roles import Role, main_role, role_of
 from hippo.search.commit_index import Commit, CommitIndex
 
@@ -27,6 +28,12 @@ _FOCUSED = 0.3
 _SMALL_CHANGE = 200
 _SWEEP = 10_000
 _IMPORT = re.compile(r"[-+]\s*(?:#\s*(?:include|ifn?def|endif)\b|(?:from \S+ )?import\b|use \S+;|$)")
+_IMPORTS = edits.numbers("import use using require")
+_IMPORT_WORDS = _IMPORTS | edits.numbers('from as const = . : " ( ) { }')
+# Undoing one of these brings no bug back.
+_COSMETIC = re.compile(
+    r"(?i)fix\w*:? (?:the )?(?:lint\w*|ruff|flake8|[a-z]+lint|clippy|pep ?8|docs|docstrings?|changelog)\b"
+)
 
 
 class Before(Protocol):
@@ -81,7 +88,16 @@ def _share(part: frozenset[int], whole: frozenset[int] | set[int]) -> float:
 
 
 def _mirrors(site: _Site, edit: Edit) -> bool:
-    return _share(edit.made, site.edit.destroyed) >= 0.75 and _share(edit.destroyed, site.edit.made) >= 0.85
+    if _share(edit.made, site.edit.destroyed) < 0.75:
+        return False
+    if _share(edit.destroyed, site.edit.made) >= 0.85:
+        return True
+    alone = narrowed(site.region.lines, site.diff.path, edit) if edit.destroyed else None
+    return alone is not None and (alone.added, alone.removed, alone.made) == (
+        edit.removed,
+        edit.added,
+        edit.destroyed,
+    )
 
 
 def _undoes(site: _Site, edit: Edit) -> bool:
@@ -173,12 +189,26 @@ class _Judge:
             for other in others
         )
 
+    def _follows_its_use(self, undone: list[tuple[Edit, _Site]]) -> bool:
+        """An import rightly comes and goes with the code that uses its name."""
+        for edit, site in undone:
+            tokens = edit.added + edit.removed
+            names = tokens.keys() - _IMPORT_WORDS
+            whole = sum(
+                (s.edit.added + s.edit.removed for s in self._sites if s.diff is site.diff), Counter[int]()
+            )
+            if _IMPORTS.isdisjoint(tokens) or tokens.total() > 12 or names.isdisjoint(whole - tokens):
+                return False
+        return True
+
     def _is_certain(self, fix: Fix, undone: list[tuple[Edit, _Site]]) -> bool:
         """The more other work there is around an undo, the cleaner it must be."""
         size, whole = sum(edit.size for edit, _ in undone), sum(site.edit.size for site in self._sites)
         sites = {site for _, site in undone}
         clean = sum(edit.size for edit, site in undone if _is_clean(site, edit, fix.kind)) >= 0.6 * size
         product = role_of(fix.edits[0][0]) is Role.CODE
+        if all(keeps_condition(part, edit) for edit, site in undone for part in site.parts):
+            return False
         if size >= _FOCUSED * whole:
             written = sum(site.edit.added.total() for site in sites)
             only_undoes = written <= sum(edit.removed.total() for edit, _ in undone) + 3
@@ -192,7 +222,7 @@ class _Judge:
         sites = [(path, edit, self._site_of(path, edit, fix, commit)) for path, edit in fix.edits]
         undone = [(edit, site) for _, edit, site in sites if site]
         size = sum(edit.size for edit, _ in undone)
-        if not undone or self._kept_elsewhere(fix, undone):
+        if not undone or self._kept_elsewhere(fix, undone) or self._follows_its_use(undone):
             return None
         standing = [(path, edit) for path, edit, site in sites if not site]
         if size < _UNDONE_SHARE * (size + sum(edit.size for _, edit in standing)):
@@ -207,9 +237,8 @@ class _Judge:
         restores = any(edit.removed for edit, _ in undone)
         if not self._before.has(commit):
             return None
-        undo = Undo(
-            commit, fix.kind, site.diff.path, site.line_of(edit), restores, self._is_certain(fix, undone)
-        )
+        certain = self._is_certain(fix, undone) and not _COSMETIC.match(commit.title)
+        undo = Undo(commit, fix.kind, site.diff.path, site.line_of(edit), restores, certain)
         return undo, {(site.diff.path, site.region.new_start) for _, site in undone}, size
 
 

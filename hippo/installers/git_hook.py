@@ -48,6 +48,10 @@ def status(repo: Repo) -> Hook:
     ):
         return Hook("git", "installed", shown)
     if manager := manager_of(repo.root, file.parent):
+        if manager.runs_hippo(repo.root) and manager.name != "husky" and manager.name not in script(file):
+            advice = f"{manager.name} has no commit-msg hook in this clone. Run: {manager.name} install"
+            stage = " --hook-type commit-msg" * (manager is PRE_COMMIT)
+            return Hook("git", "manual", manager.settings, advice=advice + stage)
         if manager.runs_hippo(repo.root):
             return Hook("git", "installed", manager.settings, advice=f"{manager.name} runs it.")
         return Hook("git", "manual", manager.settings, advice=manager.advice())

@@ -93,7 +93,9 @@ def _add(
         targets = re.findall(r"This reverts commit ([0-9a-f]{40,64})", body)
         db.executemany("INSERT OR IGNORE INTO reverts VALUES (?, ?)", [(target, n) for target in targets])
         if title and not own:
-            paths = " ".join(change.path for change in changes) if len(changes) <= _MAX_PATHS_SEARCHED else ""
+            # A note's file is named after its title, and would draw the note's own searches to the commit.
+            code = [change.path for change in changes if not change.path.startswith(f"{config.BRAIN_DIR}/")]
+            paths = " ".join(code) if len(code) <= _MAX_PATHS_SEARCHED else ""
             texts = map(tokens.indexed, (title, body, paths))
             db.execute("INSERT INTO commit_text(rowid, title, body, extra) VALUES (?, ?, ?, ?)", [n, *texts])
 

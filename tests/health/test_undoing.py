@@ -228,3 +228,55 @@ def test_a_file_that_always_changes_too(plain):
     assert "schema.sql changed with this file in 6 of its last 6 commits" in finding.message
     plain.write("schema.sql", "columns 9\n")
     assert found(plain) == []
+
+
+SPLIT = "def split(total, people):\n    share = total / len(people)\n    return {p: share for p in people}\n"
+SPLIT_FIXED = SPLIT.replace("    share =", "    if not people:\n        return {}\n    share =")
+
+
+@pytest.fixture
+def split(plain):
+    plain.commit("Add split", {"split.py": SPLIT})
+    return plain.commit("Fix crash on a bill with nobody on it", {"split.py": SPLIT_FIXED})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "passes"),
+    [
+        ("people):", "people, cents=False):", False),
+        ("total / len(people)", "round(total / len(people), 2)", False),
+        ("    share =", "    print(total)\n    share =", False),
+        ("len(people)", "len(people) if people else 0", True),
+        ("len(people)", "max(len(people), 1)", True),
+        ("    share =", "    require_some(people)\n    share =", True),
+    ],
+)
+def test_an_edit_beside_an_undo_hides_it_only_if_it_may_do_the_same_job(plain, split, old, new, passes):
+    plain.write("split.py", SPLIT.replace(old, new))
+    assert plain.brain.check().passed is passes
+
+
+def test_a_fix_lost_in_a_conflict_is_named(plain, split):
+    plain.git("switch", "-qc", "float", "HEAD~1")
+    plain.commit("Use floats", {"split.py": SPLIT.replace("= total", "= 1.0 * total")})
+    assert plain.run("git", "merge", "main").returncode == 1
+    plain.git("checkout", "--ours", "split.py")
+    plain.git("add", "split.py")
+    assert found(plain, staged=True) == ERROR
+
+
+@pytest.mark.parametrize("message", ["Drop guard\n\nHippo-Ack: {}", "Fix lint warnings"])
+def test_putting_a_fix_back_is_not_stopped(plain, split, message):
+    plain.commit(message.format(split), {"split.py": SPLIT})
+    plain.write("split.py", SPLIT_FIXED)
+    assert plain.brain.check().passed
+
+
+def test_an_import_may_come_and_go_with_its_use(plain):
+    use = "\n\ndef here():\n    return os.getcwd()\n"
+    plain.commit("Add split", {"split.py": SPLIT + use})
+    plain.commit("Fix NameError in here", {"split.py": f"import os\n{SPLIT}{use}"})
+    plain.write("split.py", SPLIT + use)
+    assert found(plain) == ERROR
+    plain.write("split.py", SPLIT)
+    assert found(plain) == []

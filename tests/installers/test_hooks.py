@@ -102,3 +102,19 @@ def test_the_gitlab_job_never_rewrites_a_pipeline(plain):
     assert (hook.state, "- local: .gitlab/hippo.yml" in hook.advice) == ("manual", True)
     assert plain.read(".gitlab-ci.yml") == "test:\n  script: make\n"
     assert yaml.safe_load(plain.read(hook.path))["hippo"]["variables"]["GIT_DEPTH"] == "0"
+
+
+def test_a_manager_that_has_no_commit_msg_hook_in_this_clone_does_not_run_the_guard(plain):
+    plain.write(".pre-commit-config.yaml", "repos:\n- repo: .\n  hooks:\n  - id: hippo\n")
+    plain.run("pre-commit", "install")
+    assert [
+        (h.state, "--hook-type commit-msg" in h.advice) for h in plain.brain.hooks("status", "git").hooks
+    ] == [("manual", True)]
+    plain.run("pre-commit", "install", "--hook-type", "commit-msg")
+    assert plain.brain.hooks("status", "git").hooks[0].state == "installed"
+
+
+def test_the_line_for_husky_lets_a_teammate_without_hippo_commit(plain):
+    plain.write(".husky/pre-commit", "true\n")
+    line = plain.brain.hooks("install", "git").hooks[0].advice.splitlines()[-1]
+    assert plain.run("/bin/sh", "-ec", line, env={"PATH": "/nowhere"}).returncode == 0

@@ -89,6 +89,9 @@ def check(indexes: Indexes, request: Request, now: datetime) -> Checked:
         from hippo.curation.anchoring import follow_anchors
 
         fixed = follow_anchors(indexes)
+        warnings += ["the notes that were changed are not staged; `git add` them"] * bool(
+            fixed and request.staged
+        )
     change = Change(indexes, chosen, now)
     findings = [
         _at_level(finding, rule.LEVEL, Severity(level))
