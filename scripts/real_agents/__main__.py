@@ -1,0 +1,38 @@
+"""Installs the programs, then hands over to the part that runs without a network."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from . import isolation
+from .programs import PROGRAMS
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="check-agents", description="Check hippo with the real agents.")
+    option = parser.add_argument
+    option("--programs", type=Path, metavar="DIR", help="install there, and reuse what is already there")
+    option("--agent", action="append", choices=PROGRAMS, help="check only this one; may be repeated")
+    option("--keep", type=Path, metavar="DIR", help="keep the homes, output and request bodies there")
+    options = parser.parse_args()
+    names = list(dict.fromkeys(options.agent or PROGRAMS))
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+        programs = (options.programs or Path(temporary, "programs")).resolve()
+        scratch = Path(temporary).resolve()
+        if options.keep:
+            options.keep.mkdir(parents=True, exist_ok=True)
+            scratch = Path(tempfile.mkdtemp(prefix=time.strftime("%H%M%S-"), dir=options.keep)).resolve()
+            print(f"Keeping this run in {scratch}", flush=True)
+        for name in names:
+            PROGRAMS[name].install(programs)
+        return isolation.run("real_agents.table", programs, scratch, *names)
+
+
+try:
+    sys.exit(main())
+except (OSError, subprocess.CalledProcessError) as error:
+    sys.exit(f"error: {error}")
