@@ -1,12 +1,17 @@
 """The entry point of the `hippo` command."""
 
 import gc
+import sys
 
 
 def main() -> None:
     # Imports make many objects and no garbage. Collecting among them, at start and at exit, is a
     # tenth of a recall's time (benchmarks/recall_speed.py).
     gc.set_threshold(100_000)
+    if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
+        from hippo import hook
+
+        hook.main(sys.argv[2:])
     from hippo.cli.main import run
 
     try:

@@ -3,6 +3,7 @@
 Anything that names a program is a user setting, because a repository is untrusted input.
 """
 
+import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping
@@ -18,6 +19,7 @@ BRAIN_DIR = ".hippo"
 TEAM_FILE = f"{BRAIN_DIR}/hippo.toml"
 USER_FILE = "config.toml"
 LEDGER_DIR = f"{BRAIN_DIR}/ledger"
+SESSIONS_DIR = f"{BRAIN_DIR}/sessions"
 RECEIPTS_DIR = f"{BRAIN_DIR}/receipts"
 RULES = (
     "undoes-fix",
@@ -134,6 +136,7 @@ KEYS = {
     "reviewer_command": Key(False, (), _texts),
     "transcript_roots": Key(False, (), _texts),
     "exclude_roots": Key(False, (), _texts),
+    "share_transcript_words": Key(False, False, _flag),
     "ingest_interval_minutes": Key(False, 10, _positive),
     "dream_at": Key(False, "03:30", _clock_time),
     "theme": Key(False, None, _text),
@@ -149,6 +152,8 @@ class Settings:
     entry_note: str | None
     required_notes: tuple[str, ...]
     budget_bytes: int
+    log_path: str
+    share_sessions: bool
     check_levels: Mapping[str, str]
     check_exclude: tuple[str, ...]
     warnings: tuple[str, ...]
@@ -203,3 +208,29 @@ def team_settings(table: Mapping[str, Any]) -> Settings:
     values, warnings = checked(table, TEAM_FILE, team=True)
     acted_on = {field.name: values[field.name] for field in fields(Settings) if field.name in values}
     return Settings(**acted_on, warnings=tuple(warnings))
+
+
+class UserSettings(NamedTuple):
+    """The user's settings that commands act on."""
+
+    transcript_roots: tuple[Path, ...]
+    exclude_roots: tuple[Path, ...]
+    share_transcript_words: bool
+    warnings: tuple[str, ...]
+
+
+def user_settings(home: Path) -> UserSettings:
+    """A relative folder is taken from the user's home, so that it means the same wherever hippo runs."""
+    name = f"$HIPPO_HOME/{USER_FILE}"
+    values, warnings = checked(read_table(home / USER_FILE, name), name, team=False)
+
+    def folders(key: str) -> tuple[Path, ...]:
+        typed = (os.path.expandvars(each.strip()) for each in values[key] if each.strip())
+        return tuple(Path(os.path.normpath(Path.home() / os.path.expanduser(each))) for each in typed)
+
+    return UserSettings(
+        folders("transcript_roots"),
+        folders("exclude_roots"),
+        values["share_transcript_words"],
+        tuple(warnings),
+    )

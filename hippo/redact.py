@@ -6,6 +6,8 @@ Redacting twice gives the same text as redacting once, so redacted text passes a
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ _LOCATION = r"(?:https?://|[.~]?/)(?:(?:[a-z]{1,14}|v\d|oauth2)?[./_-])+[a-z]{0,
 # A number is not personal data inside a word, a UUID, a decimal or a URL, or where it is called a commit.
 _ALONE = r"(?<![\w/#+])(?<![0-9A-Fa-f]-)(?<!\d\.)(?<![Cc]ommit )(?<!commit:)(?<!sha )"
 _ENDS = r"(?!\w|-[0-9A-Fa-f]{4}|\.\d)"
+
+_TEN_DIGITS = ("0" * 10,)
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 _CREDENTIALS = (
     _Rule(
@@ -89,22 +94,55 @@ _PERSONAL = (
     ),
     _Rule(
         "phone",
-        ("",),
+        _TEN_DIGITS,
         rf"(?=[+\d]){_ALONE}(?:\+91[ -]?|91[ -]|0)?[6-9](?:\d{{4}}[ -]?\d{{5}}|\d\d[ -]\d{{3}}[ -]\d{{4}}){_ENDS}",
     ),
     _Rule(
         "aadhaar",
-        ("",),
+        _TEN_DIGITS,
         rf"(?=\d){_ALONE}(?:[2-9]\d{{11}}|\d{{4}} \d{{4}} \d{{4}}|\d{{4}}-\d{{4}}-\d{{4}}){_ENDS}",
     ),
 )
 
 
+def _lines_with(cues: tuple[str, ...], text: str, lowered: str) -> list[tuple[int, int]]:
+    """Every match but a private key lies within one line, and most lines have no cue."""
+    if cues is _TEN_DIGITS:
+        digits = text.encode("utf-8", "replace").translate(_ZEROS, b" -")
+        if cues[0].encode() not in digits:
+            return []
+        lines = zip(
+            accumulate((len(line) + 1 for line in text.split("\n")), initial=0),
+            digits.split(b"\n"),
+            strict=False,
+        )
+        return [(start, _line_end(text, start)) for start, line in lines if b"0000000000" in line]
+    found = set()
+    for cue in cues:
+        at = lowered.find(cue)
+        # Lower case makes a few letters longer, and places in the two texts then differ.
+        if at >= 0 and (cue == "private key" or len(lowered) != len(text)):
+            return [(0, len(text))]
+        while at >= 0:
+            found.add((text.rfind("\n", 0, at) + 1, end := _line_end(text, at)))
+            at = lowered.find(cue, end)
+    return sorted(found)
+
+
+def _line_end(text: str, at: int) -> int:
+    return end if (end := text.find("\n", at)) >= 0 else len(text)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
 def _spans(rule: _Rule, text: str, lowered: str) -> Iterator[tuple[int, int]]:
-    if any(cue in lowered for cue in rule.cues):
-        for match in re.finditer(rule.pattern, text):
+    for start, end in _lines_with(rule.cues, text, lowered):
+        for match in _compiled(rule.pattern).finditer(text, start, end):
             group = match.lastindex or 0
-            if not (rule.harmless and re.fullmatch(rule.harmless, match[group])):
+            if not (rule.harmless and _compiled(rule.harmless).fullmatch(match[group])):
                 yield match.span(group)
 
 
@@ -118,6 +156,7 @@ def _apply(rules: tuple[_Rule, ...], text: str) -> Redacted:
             position = end
         if pieces:
             text = "".join(pieces) + text[position:]
+            lowered = text.lower()
             kinds.append(rule.kind)
     return Redacted(text, tuple(kinds))
 
@@ -125,6 +164,24 @@ def _apply(rules: tuple[_Rule, ...], text: str) -> Redacted:
 def redact(text: str) -> str:
     """For mined text and transcripts: every kind goes."""
     return _apply(_CREDENTIALS + _PERSONAL, text).text
+
+
+def redact_ends(text: str, limit: int) -> str:
+    """As `redact`, keeping only the start and end of a longer text, with a mark between.
+
+    Part of a secret would not be recognised, so each end is redacted in whole lines before it is cut.
+    """
+    if len(text) <= limit:
+        return redact(text)
+    first, last = limit * 5 // 8, limit * 3 // 8
+    head_end, tail_start = _line_end(text, first), text.rfind("\n", 0, -last) + 1
+    if head_end >= tail_start or "PRIVATE KEY" in text:
+        head = tail = redact(text)
+        if len(head) <= limit:
+            return head
+    else:
+        head, tail = redact(text[:head_end]), redact(text[tail_start:])
+    return f"{head[:first]}\n[… {len(text) - limit:,} characters cut …]\n{tail[-last:]}"
 
 
 def redact_credentials(text: str) -> Redacted:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hippo import config, files
 from hippo.errors import HippoError, Malformed
-from hippo.git.locate import Repo, locate
+from hippo.git.locate import NoRepository, Repo, locate
 
 _LOCK_SECONDS = 120
 
@@ -28,6 +28,17 @@ class Store:
     @cached_property
     def settings(self) -> config.Settings:
         return config.team_settings(config.read_table(self.path(config.TEAM_FILE), config.TEAM_FILE))
+
+    @cached_property
+    def user(self) -> config.UserSettings:
+        return config.user_settings(self.home)
+
+    @property
+    def repo_if_any(self) -> Repo | None:
+        try:
+            return self.repo
+        except NoRepository:
+            return None
 
     def reread_head(self) -> None:
         vars(self).pop("repo", None)

@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
+from hippo import files
 from hippo.brain import Brain
+from hippo.errors import HippoError, Malformed
 from hippo.progress import silent
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -18,6 +20,9 @@ scope_filter = click.option("--scope", help="Only notes with this scope.")
 file_filter = click.option("--file", metavar="PATH", help="Only what concerns this file or folder.")
 since_filter = click.option("--since", metavar="WHEN", help="From this date (2026-01-31) or age (30d).")
 all_option = click.option("--all", "everything", is_flag=True, help="Include retired and superseded notes.")
+all_projects_option = click.option(
+    "--all-projects", is_flag=True, help="The sessions of every project on this machine."
+)
 
 STATUSES = ("current", "planned", "superseded", "retired")
 
@@ -53,6 +58,18 @@ class TextCommand(click.Command):
             else:
                 text.append(arg)
         return super().parse_args(ctx, [*flags, "--", *text])
+
+
+def read_text(name: str) -> str:
+    """Of a file, or with - of standard input."""
+    try:
+        with click.open_file(name, "rb") as file:
+            return files.decode(file.read(files.MAX_BYTES + 1))
+    except (Malformed, OSError) as error:
+        what = "the input" if name == "-" else name
+        raise HippoError(
+            f"{what} cannot be read: {getattr(error, 'strerror', error)}", "nothing was written"
+        ) from None
 
 
 class _Bar:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hippo import agents
 from hippo.cli import output
 from hippo.cli.check import render_findings
-from hippo.cli.common import json_option, never_asks, open_brain
+from hippo.cli.common import json_option, never_asks, open_brain, yes_option
 
 if TYPE_CHECKING:
     from hippo.installers.manage import Hooks
@@ -27,11 +28,12 @@ _STOPPED = 3
 
 @click.group()
 def hooks() -> None:
-    """Run the guard at each commit, or in CI.
+    """Put hippo into git, CI or an agent.
 
     \b
     Examples:
       hippo hooks install --git
+      hippo hooks install --agent claude
       hippo hooks status
     """
 
@@ -44,22 +46,55 @@ def _render(result: Hooks) -> None:
             output.say(hook.advice)
 
 
+def _agents(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]) -> tuple[str, ...]:
+    if set(map(agents.name_of, typed)) - set(agents.NAMES):
+        raise click.BadParameter(f"choose from {', '.join(agents.NAMES)}")
+    return typed
+
+
 def _add_action(action: str, summary: str) -> None:
-    def run(as_json: bool, source: str | None = None, **chosen: bool) -> None:
-        targets = [target for target in _TARGETS if chosen[target]]
+    def run(
+        as_json: bool,
+        named: tuple[str, ...],
+        source: str | None = None,
+        tools: bool | None = None,
+        yes: bool = False,
+        **chosen: bool,
+    ) -> None:
+        targets = [*(target for target in _TARGETS if chosen[target]), *named]
         if not targets and action != "status":
-            raise click.UsageError("give --git, --github or --gitlab")
-        output.report(open_brain().hooks(action, targets, source=source), as_json, _render)
+            raise click.UsageError("give --git, --github, --gitlab or --agent")
+        brain = open_brain()
+        result = brain.hooks(action, targets, source=source, tools=tools)
+        if action == "install" and named and not yes:
+            from hippo.cli.setup import ask_consent
+
+            ask_consent(brain)
+        output.report(result, as_json, _render)
 
     params: list[click.Parameter] = [
         click.Option([f"--{name}"], is_flag=True, help=text) for name, text in _TARGETS.items()
     ]
+    params.append(
+        click.Option(
+            ["--agent", "named"],
+            multiple=True,
+            callback=_agents,
+            metavar="A",
+            help=f"One of {', '.join(agents.NAMES)}. Repeatable.",
+        )
+    )
     if action == "install":
+        params.append(
+            click.Option(
+                ["--tools/--no-tools"], default=None, help="Whether a plugin offers hippo_ask and hippo_day."
+            )
+        )
         params.append(
             click.Option(["--source"], metavar="URL", help="What the CI job gives to pip to install hippo.")
         )
     hooks.command(action, help=summary, params=params)(
-        json_option(run if action == "status" else never_asks(run))
+        json_option(run if action == "status" else (yes_option if action == "install" else never_asks)(run))
     )
 
 

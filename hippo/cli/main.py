@@ -16,6 +16,7 @@ _COMMANDS = {
     "Set up": {"start": "setup", "init": "setup", "status": "status", "config": "settings"},
     "Find what is known": {
         "recall": "recall",
+        "ask": "recall",
         "context": "context",
         "brief": "context",
         "why": "history",
@@ -23,7 +24,13 @@ _COMMANDS = {
     },
     "Add to it": {"learn": "learn", "remember": "remember", "commit": "commit"},
     "Guard the code": {"check": "check", "hooks": "hooks", "eval": "evaluate"},
-    "Look after notes": dict.fromkeys(("notes", "show", "edit", "verify", "forget", "supersede"), "notes"),
+    "Look after notes": {
+        "notes": "notes",
+        "show": "show",
+        **dict.fromkeys(("edit", "verify", "forget", "supersede"), "notes"),
+    },
+    "Work with agents": dict.fromkeys(("detect", "ingest", "session", "log", "hook"), "sessions"),
+    "See what agents did": dict.fromkeys(("fleet", "resume", "xray", "incidents"), "insights"),
 }
 _MODULES = {name: module for group in _COMMANDS.values() for name, module in group.items()}
 

@@ -1,4 +1,4 @@
-"""`hippo notes`, `show`, `edit`, `forget` and `supersede`."""
+"""`hippo notes`, `edit`, `verify`, `forget` and `supersede`."""
 
 from __future__ import annotations
 
@@ -11,20 +11,22 @@ import click
 from hippo.cli import common, output
 from hippo.cli.common import json_option, never_asks, open_brain, yes_option
 from hippo.errors import HippoError
-from hippo.search.browse import Listing, ShownCommit, ShownNote
+from hippo.plain import count
+from hippo.search.browse import Listing
 
 if TYPE_CHECKING:
+    from hippo.capture.forgetting import Forgotten
     from hippo.curation.anchoring import Verified
     from hippo.curation.lifecycle import NoteChange
 
 
-def _labels(note: Any) -> list[str]:
-    labels = [note.type, *[note.status] * (note.status != "current")]
-    return labels + ["pinned"] * note.pinned + ["personal"] * note.personal
+def labels(note: Any) -> list[str]:
+    named = [note.type, *[note.status] * (note.status != "current")]
+    return named + ["pinned"] * note.pinned + ["personal"] * note.personal
 
 
 def _render_listing(result: Listing) -> None:
-    output.table([(n.id, (n.time or "")[:10], ",".join(_labels(n)), n.title) for n in result.notes])
+    output.table([(n.id, (n.time or "")[:10], ",".join(labels(n)), n.title) for n in result.notes])
     if not result.notes:
         output.say("No notes match. `hippo remember` writes one, and `hippo learn` mines them from history.")
 
@@ -51,39 +53,6 @@ def notes(status: tuple[str, ...], everything: bool, as_json: bool, **filters: A
         raise click.UsageError("give --status or --all, not both")
     listing = open_brain().notes(statuses=status or common.statuses(everything), **filters)
     output.report(listing, as_json, _render_listing)
-
-
-def _render_shown(shown: ShownNote | ShownCommit) -> None:
-    facts = {"time": shown.time, "files": ", ".join(shown.files)}
-    if isinstance(shown, ShownNote):
-        facts = {
-            "path": shown.path,
-            "type": ", ".join(_labels(shown)),
-            "superseded by": shown.superseded_by,
-            "tags": ", ".join(shown.tags),
-            "scope": shown.scope,
-            "author": shown.author,
-            "time": shown.time,
-            "review after": shown.review_after,
-            "files": ", ".join(shown.anchors),
-            "twins": ", ".join(shown.twins),
-        }
-    output.say(shown.id, fg="cyan")
-    for name, value in facts.items():
-        if value:
-            output.say(f"{name}: {value}", dim=True)
-    output.say(f"\n{shown.text}")
-
-
-@click.command()
-@click.argument("id")
-@json_option
-def show(id: str, as_json: bool) -> None:
-    """Show a note or a commit whole.
-
-    ID is an id that recall cites, a note's path, or a unique start of either.
-    """
-    output.report(open_brain().show(id), as_json, _render_shown)
 
 
 def _render_change(change: NoteChange) -> None:
@@ -113,19 +82,40 @@ def edit(id: str, as_json: bool) -> None:
     output.report(open_brain().edit(id, _open_editor), as_json, _render_change)
 
 
+def _render_forgotten(result: Forgotten) -> None:
+    helpers = f" and {count(result.subagents, 'subagent')}" if result.subagents else ""
+    output.say(
+        f"Forgot {result.session}{helpers}: {count(result.turns, 'turn')}. It will not be indexed again."
+    )
+
+
+def _forget_session(id: str, yes: bool, as_json: bool) -> None:
+    if (
+        not yes
+        and output.interactive()
+        and not output.confirm(f"Forget the session {id} for good?", default=False)
+    ):
+        raise HippoError("nothing was forgotten", f"`hippo show session {id}` prints it")
+    output.report(open_brain().forget_session(id), as_json, _render_forgotten)
+
+
 @click.command()
 @click.argument("id")
 @click.option("--delete", is_flag=True, help="Remove the file too.")
 @click.option("--undo", is_flag=True, help="Make a retired or superseded note current again.")
+@click.option("--session", is_flag=True, help="ID is a session: take its turns out of the index, for good.")
 @yes_option
 @json_option
-def forget(id: str, delete: bool, undo: bool, yes: bool, as_json: bool) -> None:
+def forget(id: str, delete: bool, undo: bool, session: bool, yes: bool, as_json: bool) -> None:
     """Retire a note, so that it leaves recall and context.
 
     A forgotten lesson is never mined again, in any clone.
     """
-    if delete and undo:
-        raise click.UsageError("give --delete or --undo, not both")
+    if delete + undo + session > 1:
+        raise click.UsageError("give only one of --delete, --undo and --session")
+    if session:
+        _forget_session(id, yes, as_json)
+        return
     brain = open_brain()
     asking = delete and not yes and output.interactive()
     if asking and not output.confirm(f"Delete {brain.show(id).title!r}?", default=False):

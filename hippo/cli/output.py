@@ -7,6 +7,7 @@ from typing import Any, NoReturn, TypeVar
 
 import click
 
+from hippo import times
 from hippo.plain import inert
 from hippo.serialise import to_json
 
@@ -55,6 +56,10 @@ def table(rows: Sequence[Sequence[str]]) -> None:
     for row in rows:
         grid.add_row(*(Text(inert(cell)) for cell in row))
     Console().print(grid)
+
+
+def local_time(iso: str) -> str:
+    return f"{times.parse_time(iso).astimezone():%Y-%m-%d %H:%M}"
 
 
 def interactive() -> bool:

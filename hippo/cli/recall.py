@@ -1,4 +1,4 @@
-"""`hippo recall`."""
+"""`hippo recall` and `hippo ask`."""
 
 import re
 import sys
@@ -8,6 +8,11 @@ import click
 
 from hippo.cli import common, output
 from hippo.search.recall import MAX_BUDGET, SOURCES, Hit, Recalled, within
+
+_limit = click.option("--limit", type=click.IntRange(min=1), default=10, help="The most hits. Default: 10.")
+_budget = click.option(
+    "--budget", type=click.IntRange(min=1), default=4000, help="The most tokens. Default: 4000."
+)
 
 
 def _marked(text: str, hit: Hit, **style: Any) -> str:
@@ -23,7 +28,7 @@ def _marked(text: str, hit: Hit, **style: Any) -> str:
 def _styled(result: Recalled) -> str:
     lines = []
     for hit in result.hits:
-        source = [hit.id if hit.kind == "note" else hit.id[:19], (hit.time or "")[:10]]
+        source = [hit.id[:19] if hit.kind == "commit" else hit.id, (hit.time or "")[:10]]
         source += [hit.status or ""] * (hit.status != "current")
         source += [f"reverted by {hit.reverted_by[:12]}"] if hit.reverted_by else []
         source += ["stale"] * hit.stale + [f"on branch {hit.branch}"] * bool(hit.branch)
@@ -39,36 +44,44 @@ def _styled(result: Recalled) -> str:
     return "\n".join(lines).rstrip("\n") or "Nothing found."
 
 
-def _sources(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]) -> list[str]:
+def _sources(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]) -> list[str] | None:
     sources = [source.strip() for listed in typed for source in listed.split(",")]
     if set(sources) - set(SOURCES):
         raise click.BadParameter(f"choose from {', '.join(SOURCES)}")
-    return sources or list(SOURCES)
+    return sources or None
 
 
 @click.command(cls=common.TextCommand)
 @click.argument("query", nargs=-1, required=True)
 @click.option(
-    "--in", "sources", multiple=True, callback=_sources, metavar="notes,history", help="Where to search."
+    "--in",
+    "sources",
+    multiple=True,
+    callback=_sources,
+    metavar="notes,history,sessions",
+    help="Where to search. Default: notes,history.",
 )
 @common.tag_filter
 @common.scope_filter
 @common.file_filter
 @common.since_filter
 @common.all_option
-@click.option("--limit", type=click.IntRange(min=1), default=10, help="The most hits. Default: 10.")
-@click.option("--budget", type=click.IntRange(min=1), default=4000, help="The most tokens. Default: 4000.")
+@_limit
+@_budget
 @click.option("--raw", is_flag=True, help="Read QUERY as SQLite FTS5 syntax.")
 @click.option("--at", metavar="REV", help="Search the brain and history as they were at this commit.")
 @click.option("--branches", is_flag=True, help="Add the notes on unmerged branches.")
+@click.option("--agent", help="Only this agent's sessions.")
+@common.all_projects_option
 @common.json_option
 def recall(query: tuple[str, ...], everything: bool, budget: int, as_json: bool, **options: Any) -> None:
-    """Search notes and the commit history together.
+    """Search notes, the commit history and agents' sessions.
 
     \b
     Examples:
       hippo recall "why do refunds retry"
       hippo recall --raw '"cookie jar" NOT test' --in history --since 1y
+      hippo recall "flaky cart test" --in sessions --agent codex
     """
     if options["at"] and options["branches"]:
         raise click.UsageError("give --at or --branches, not both")
@@ -78,3 +91,25 @@ def recall(query: tuple[str, ...], everything: bool, budget: int, as_json: bool,
     if not as_json:
         result = within(result, budget, lambda hits: click.unstyle(_styled(hits)))
     output.report(result, as_json, lambda hits: click.echo(_styled(hits)))
+
+
+@click.command(cls=common.TextCommand)
+@click.argument("question", nargs=-1, required=True)
+@click.option("--sources-only", is_flag=True, help="Print the ranked sources, and ask no model. Required.")
+@_limit
+@_budget
+@common.json_option
+def ask(question: tuple[str, ...], sources_only: bool, limit: int, budget: int, as_json: bool) -> None:
+    """Find the sources that answer a question.
+
+    It searches notes, history and sessions together. With - for QUESTION, it reads stdin.
+
+    \b
+    Example:
+      hippo ask "what did we decide about rounding?" --sources-only
+    """
+    if not sources_only:
+        raise click.UsageError("give --sources-only")
+    text = common.read_text("-") if question == ("-",) else " ".join(question)
+    result = common.open_brain().sources(text, limit=limit, budget=budget)
+    output.report(result, as_json, lambda r: click.echo(_styled(Recalled(r.sources, r.omitted, ()))))

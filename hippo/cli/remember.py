@@ -2,25 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from hippo import files as file_io
 from hippo.cli import output
-from hippo.cli.common import TextCommand, json_option, never_asks, open_brain
-from hippo.errors import HippoError, Malformed
+from hippo.cli.common import TextCommand, json_option, never_asks, open_brain, read_text
 
 if TYPE_CHECKING:
     from hippo.curation.remember import Remembered
-
-
-def _standard_input() -> str:
-    try:
-        return file_io.decode(sys.stdin.buffer.read(file_io.MAX_BYTES + 1))
-    except Malformed as error:
-        raise HippoError(f"the input cannot be a note: {error}", "nothing was written") from None
 
 
 def _render(result: Remembered) -> None:
@@ -53,5 +43,5 @@ def remember(text: tuple[str, ...], as_json: bool, **options: Any) -> None:
     Example:
       hippo remember "Refunds must be idempotent: the gateway retries" --file pay/refund.py:40-52
     """
-    said = _standard_input() if text == ("-",) else " ".join(text)
+    said = read_text("-") if text == ("-",) else " ".join(text)
     output.report(open_brain().remember(said, **options), as_json, _render)

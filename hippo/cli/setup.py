@@ -4,11 +4,14 @@ import re
 
 import click
 
+from hippo.brain import Brain
 from hippo.cli import output
 from hippo.cli.common import json_option, never_asks, open_brain, yes_option
 from hippo.curation.setup import Initialised
 from hippo.errors import HippoError
+from hippo.plain import count
 
+_CONSENT = "share_transcript_words"
 _OFFER = "create .hippo/ and mine lessons from this repository's history (nothing is committed)"
 
 
@@ -20,7 +23,7 @@ def greet(ctx: click.Context) -> None:
     elif output.interactive() and output.confirm(
         f"hippo is not set up here. Shall it {_OFFER}?", default=True
     ):
-        ctx.invoke(start, yes=True)
+        _start(yes=False, transcripts=True, as_json=False)
     else:
         output.say(f"hippo is not set up here. Run `hippo start` to {_OFFER}.")
 
@@ -46,35 +49,65 @@ def init(notes_dir: str | None, entry_note: str | None, as_json: bool) -> None:
     output.report(open_brain().init(notes_dir=notes_dir, entry_note=entry_note), as_json, _render_init)
 
 
+def ask_consent(brain: Brain) -> None:
+    """Once, and only of a person: --yes agrees to nothing of the kind."""
+    if output.interactive() and brain.config(_CONSENT).settings[0].source == "default":
+        question = (
+            "May session records, which you commit for your team, quote your first prompt and the agent's "
+            "last reply, redacted? Otherwise those words stay on this machine."
+        )
+        brain.configure("set", _CONSENT, output.confirm(question, default=False))
+
+
+def _indexes_transcripts(brain: Brain, *, yes: bool) -> bool:
+    found = [history for history in brain.detect().agents if history.files]
+    if not found or yes:
+        return bool(found)
+    listed = ", ".join(f"{history.title} ({count(history.files, 'file')})" for history in found)
+    return output.confirm(f"Index the history of {listed}? The index stays on this machine.", default=True)
+
+
 @click.command()
+@click.option("--no-transcripts", is_flag=True, help="Do not index the agents' history on this machine.")
 @yes_option
 @json_option
-def start(yes: bool, as_json: bool) -> None:
+def start(no_transcripts: bool, yes: bool, as_json: bool) -> None:
     """Set up, learn from the history, and see what to try next.
 
     \b
     Example:
       hippo start --yes
     """
-    from hippo.cli.learn import render_lessons
-    from hippo.history.learn import Started
-
-    brain = open_brain()
-    brain.is_set_up()  # Outside a repository, say so before asking anything.
+    open_brain().is_set_up()  # Outside a repository, say so before asking anything.
     if not yes and not output.interactive():
         raise HippoError(f"there is no terminal on which to ask whether to {_OFFER}", "pass --yes")
     if not yes and not output.confirm(f"Shall hippo {_OFFER}?", default=True):
         raise HippoError("nothing was changed", "run `hippo start` when you are ready")
+    _start(yes=yes, transcripts=not no_transcripts, as_json=as_json)
+
+
+def _start(*, yes: bool, transcripts: bool, as_json: bool) -> None:
+    from hippo.cli.learn import render_lessons
+    from hippo.cli.sessions import render_ingested
+    from hippo.history.learn import Started
+
+    brain = open_brain()
+    transcripts = transcripts and _indexes_transcripts(brain, yes=yes)
+    if transcripts and not yes:
+        ask_consent(brain)
 
     def render(result: Started) -> None:
         for path in result.created:
             output.say(f"Created {path}")
         render_lessons(result)
+        if result.ingested:
+            render_ingested(result.ingested)
         titles = " ".join(lesson.title for lesson in result.lessons[:1])
         query = " ".join(re.findall(r"[^\W\d]\w{3,}", titles)[:4]) or "what you are working on"
         output.say("\nTry next:", bold=True)
         output.say(f'  hippo recall "{query}"')
         output.say('  hippo remember "something that the next person should know"')
+        output.say("  hippo hooks install --agent claude    # or codex, opencode, dsh, gemini")
         output.say("  hippo commit    # then push: teammates get it with git pull")
 
-    output.report(brain.start(), as_json, render)
+    output.report(brain.start(transcripts=transcripts), as_json, render)

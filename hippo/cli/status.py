@@ -27,6 +27,8 @@ def _render(result: BrainStatus) -> None:
     if listed := ", ".join(f"{number:,} {name}" for name, number in others.items() if number):
         output.say(listed)
     output.say(f"{count(result.commits, 'commit')} indexed, {count(result.events, 'event')} in the ledger")
+    if result.sessions:
+        output.say(count(result.sessions, "session record"))
     _list("Overdue for review:", result.overdue)
     _list("Dangling links:", result.dangling_links)
     _list(f"{count(len(result.uncommitted), 'uncommitted file')}, for `hippo commit`:", result.uncommitted)

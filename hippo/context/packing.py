@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hippo.errors import HippoError
+from hippo.notes.note import Note
 from hippo.plain import inert
 
 _GAP = "\n\n"
@@ -15,6 +16,11 @@ class Part(NamedTuple):
     name: str
     text: str
     required: bool = False
+    note: Note | None = None
+
+    @property
+    def size(self) -> int:
+        return len(inert(self.text).encode("utf-8", "replace"))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from hippo import times
+from hippo import header, times
 from hippo.curation.recording import record
 from hippo.curation.remember import typed_anchor
 from hippo.curation.setup import ensure_set_up
@@ -13,7 +13,6 @@ from hippo.curation.tracing import Tracer
 from hippo.errors import HippoError, Malformed
 from hippo.git.changes import changes
 from hippo.git.versions import WORK_TREE, Version
-from hippo.notes import header
 from hippo.notes.anchors import Anchor, parse_anchor
 from hippo.notes.note import Note
 from hippo.notes.parse import items

@@ -56,7 +56,7 @@ def commit(indexes: Indexes, message: str | None) -> Committed:
 
 def _committable(indexes: Indexes) -> tuple[list[str], list[str]]:
     store = indexes.store
-    problems = {**indexes.team.broken(), **indexes.events.broken()}
+    problems = {**indexes.team.broken(), **indexes.events.broken(), **indexes.sessions.shared.broken()}
     paths, warnings = list[str](), list[str]()
     for entry in pending_files(store):
         if entry.path in problems:
@@ -91,5 +91,5 @@ def _refuse_credentials(paths: Sequence[str], contents: Sequence[bytes | None]) 
 
 def _subject(paths: Sequence[str], notes_dir: str) -> str:
     kinds = Counter(kind_of(path, notes_dir) for path in paths)
-    parts = [count(kinds[kind], kind) for kind in ("note", "event") if kinds[kind]]
+    parts = [count(kinds[kind], kind) for kind in ("note", "event", "session") if kinds[kind]]
     return f"hippo: update {', '.join(parts + ['settings'] * bool(kinds['settings']))}"

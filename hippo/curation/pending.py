@@ -9,14 +9,17 @@ from hippo.notes.folder import is_note
 from hippo.store import Store
 
 _EVENT = rf"{re.escape(config.LEDGER_DIR)}/\d{{4}}/\d\d/[^/.][^/]*\.yaml"
+_SESSION = rf"{re.escape(config.SESSIONS_DIR)}/\d{{4}}/\d\d/[^/.][^/]*\.md"
 
 
 def kind_of(path: str, notes_dir: str) -> str | None:
-    """`note`, `event` or `settings`; None for a file that hippo does not know, and so never commits."""
+    """`note`, `event`, `session` or `settings`; None for a file that hippo does not know, and so never commits."""
     if path in (config.TEAM_FILE, f"{config.BRAIN_DIR}/.gitignore"):
         return "settings"
     if re.fullmatch(_EVENT, path):
         return "event"
+    if re.fullmatch(_SESSION, path):
+        return "session"
     return "note" if is_note(path, notes_dir) else None
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from hippo import files, times
+from hippo import files, header, times
 from hippo.curation.setup import ensure_set_up
 from hippo.errors import HippoError, Malformed
 from hippo.git import objects, worktree
-from hippo.notes import anchors, header
+from hippo.notes import anchors
 from hippo.notes.anchors import Anchor
 from hippo.notes.folder import Folder, file_name, personal_folder, team_folder
 from hippo.notes.note import Note, Status, new_id, text_key

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
@@ -33,6 +34,10 @@ class Hunk(NamedTuple):
     """With nothing added, the line after which lines were removed. `old_start` likewise."""
     removed: list[str]
     added: list[str]
+
+    def mark(self, path: str) -> int:
+        """It stays the same while lines come and go elsewhere in the file."""
+        return zlib.crc32(ascii((path, self.removed, self.added)).encode())
 
 
 class Region(NamedTuple):
@@ -100,6 +105,13 @@ def read_diff(repo: Repo, command: str, *args: str, env: Mapping[str, str] | Non
     """One run of `diff-tree` or `diff-index`, with context."""
     with runner.stream(repo, command, "-r", f"-U{CONTEXT}", *PATCH_FLAGS, *args, env=env) as output:
         return [diff for _, diffs in _parse(runner.split(output, b"\n")) for diff in diffs]
+
+
+def uncommitted_marks(repo: Repo) -> list[int]:
+    """The mark of each hunk by which the work tree's tracked files differ from HEAD."""
+    patch = runner.quick(repo, "diff-index", f"-U{CONTEXT}", *PATCH_FLAGS, "HEAD", "--") or ""
+    parsed = _parse(patch.encode().split(b"\n")) if patch else ()
+    return [hunk.mark(diff.path) for _, diffs in parsed for diff in diffs for hunk in diff.hunks]
 
 
 def _parse(lines: Iterable[bytes]) -> Iterator[tuple[str, list[FileDiff]]]:

@@ -11,6 +11,10 @@ from hippo.errors import HippoError
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
 
+class NoRepository(HippoError):
+    """What commands that need no repository may carry on after."""
+
+
 class Repo(NamedTuple):
     root: Path
     git_dir: Path
@@ -45,7 +49,7 @@ def locate(start: Path | None) -> Repo:
             command, cwd=start, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False
         )
     except FileNotFoundError:
-        raise HippoError("git is not installed, or not on PATH", "install git 2.34 or later") from None
+        raise NoRepository("git is not installed, or not on PATH", "install git 2.34 or later") from None
     lines = os.fsdecode(done.stdout).removesuffix("\n").split("\n")
     if len(lines) < 3:
         raise _refusal(os.fsdecode(done.stderr).strip())
@@ -60,9 +64,9 @@ def locate(start: Path | None) -> Repo:
 
 def _refusal(reason: str) -> HippoError:
     if "not a git repository" in reason:
-        return HippoError("this is not a git repository", "change to a clone, or run `git init` here")
+        return NoRepository("this is not a git repository", "change to a clone, or run `git init` here")
     if "work tree" in reason:
-        return HippoError(
+        return NoRepository(
             "there is no work tree here", "run hippo in a checkout, not in a bare repository or in .git"
         )
     first = reason.partition("\n")[0].removeprefix("fatal: ")

@@ -1,11 +1,16 @@
 """Runs the user's own git through GitPython, with an environment that names one repository."""
 
+import os
+import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Any
 
 from hippo.errors import HippoError
 from hippo.git.locate import Repo
+
+# Over the threshold, git takes a file for binary and does not work out its diff.
+_OPTIONS = ("-c", "core.quotepath=false", "-c", "core.bigFileThreshold=1m")
 
 
 class GitError(HippoError):
@@ -31,6 +36,19 @@ def _environment(repo: Repo) -> dict[str, str]:
     }
 
 
+def quick(repo: Repo, *args: str) -> str | None:
+    """As `ask`, for what a start or prompt hook runs: importing GitPython would double its time."""
+    done = subprocess.run(
+        ["git", *_OPTIONS, *args],
+        cwd=repo.root,
+        env={**os.environ, **_environment(repo)},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=False,
+    )
+    return None if done.returncode else text(done.stdout).removesuffix("\n")
+
+
 @contextmanager
 def stream(
     repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
@@ -44,10 +62,9 @@ def stream(
     with tempfile.TemporaryFile() as source:
         source.write(stdin)
         source.seek(0)
-        # Over the threshold, git takes a file for binary and does not work out its diff.
         runner: Any = Git(repo.root)
         handle = runner.execute(
-            ["git", "-c", "core.quotepath=false", "-c", "core.bigFileThreshold=1m", *args],
+            ["git", *_OPTIONS, *args],
             istream=source,
             as_process=True,
             env={**_environment(repo), **(env or {})},

@@ -1,5 +1,6 @@
 """What state the checkout is in."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hippo.git import runner
@@ -34,7 +35,7 @@ def pending(repo: Repo, *paths: str) -> list[Pending]:
 
 
 def branch(repo: Repo) -> str | None:
-    ref = runner.ask(repo, "symbolic-ref", "--quiet", "HEAD")
+    ref = runner.quick(repo, "symbolic-ref", "--quiet", "HEAD")
     return ref.removeprefix("refs/heads/") if ref else None
 
 
@@ -65,9 +66,15 @@ def is_ignored(repo: Repo, path: str) -> bool:
     return True
 
 
+def ignored(repo: Repo, paths: Sequence[str]) -> set[str]:
+    """Those of the paths that are untracked and ignored."""
+    args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *paths]
+    return set((runner.ask(repo, *args) or "").split("\0")) if paths else set()
+
+
 def left_out(repo: Repo, folder: str) -> bool:
     """Whether a sparse checkout omits any tracked file in the folder."""
-    entries = runner.run(repo, "ls-files", "-t", "-z", "--", folder).split("\0")
+    entries = (runner.quick(repo, "ls-files", "-t", "-z", "--", folder) or "").split("\0")
     return any(entry.startswith("S ") and not (repo.root / entry[2:]).exists() for entry in entries)
 
 

@@ -22,6 +22,8 @@ class BrainStatus:
     superseded: int
     personal: int
     events: int
+    sessions: int
+    """Session records, local ones included."""
     commits: int
     overdue: tuple[str, ...]
     dangling_links: tuple[str, ...]
@@ -45,9 +47,10 @@ def status(indexes: Indexes, now: datetime) -> BrainStatus:
         superseded=sum(number for name, *_, number in counts if name == Status.SUPERSEDED),
         personal=sum(number for name, *_, number in personal if Status(name).active),
         events=indexes.events.count(),
+        sessions=len(indexes.sessions.records()),
         commits=indexes.commits.count(),
         overdue=tuple(note.id for note in team.overdue(times.iso(now))),
         dangling_links=tuple(f"{path}: {link}" for path, link in team.dangling_links()),
         uncommitted=tuple(dict.fromkeys(entry.path for entry in pending_files(store))),
-        warnings=(*indexes.problems(), *ignored, *indexes.commits.warnings()),
+        warnings=(*indexes.problems(), *indexes.sessions.problems(), *ignored, *indexes.commits.warnings()),
     )

@@ -8,12 +8,13 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain, islice
 from typing import NamedTuple
 
-from hippo import times
+from hippo import header, times
+from hippo.capture.ingest import Ingested, ingest
 from hippo.curation import setup
 from hippo.errors import HippoError
 from hippo.history import candidates
@@ -24,7 +25,6 @@ from hippo.history.provenance import Provenance, provenance
 from hippo.history.selection import Selection
 from hippo.history.survival import Head
 from hippo.ledger import tombstones
-from hippo.notes import header
 from hippo.notes.folder import file_name
 from hippo.notes.note import Note, Status, new_id, text_key
 from hippo.search.commit_index import Commit
@@ -71,9 +71,18 @@ class Learned:
 @dataclass(frozen=True)
 class Started(Learned):
     created: tuple[str, ...] = ()
+    ingested: Ingested | None = None
 
 
-def start(indexes: Indexes, now: datetime) -> Started:
+def start(indexes: Indexes, now: datetime, *, transcripts: bool) -> Started:
+    started = _set_up_and_learn(indexes, now)
+    if not transcripts:
+        return started
+    ingested = ingest(indexes, now)
+    return replace(started, ingested=ingested, warnings=started.warnings + ingested.warnings)
+
+
+def _set_up_and_learn(indexes: Indexes, now: datetime) -> Started:
     made = setup.init(indexes.store)
     if indexes.store.repo.head is None:
         empty = "this repository has no commits yet; run `hippo learn` when it has some"

@@ -66,12 +66,12 @@ class Folder:
 
     def keys(self, path: str) -> dict[str, Any]:
         """The frontmatter as typed, values that hippo cannot use included."""
-        from hippo.notes import header
+        from hippo import header
 
         return header.load(header.split(files.read_text(self.file(path))))
 
     def set_keys(self, path: str, changes: Mapping[str, object]) -> None:
-        from hippo.notes import header
+        from hippo import header
 
         self.rewrite(path, lambda text: header.with_keys(text, changes))
 

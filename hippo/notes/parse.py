@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from hippo import files, times
+from hippo import files, header, times
 from hippo.errors import Malformed
-from hippo.notes import header
 from hippo.notes.anchors import parse_anchor
 from hippo.notes.markdown import outline
 from hippo.notes.note import Note, Status, text_key

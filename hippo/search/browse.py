@@ -8,6 +8,7 @@ from hippo.notes.note import Note
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
 from hippo.search.lookup import find_commit, find_note
+from hippo.sessions.usage import note_use
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ def show(indexes: Indexes, typed: str) -> ShownNote | ShownCommit:
         text = f"{commit.title}\n\n{commit.body}".strip()
         return ShownCommit(f"commit:{commit.sha}", "commit", commit.title, text, time, paths)
     note = find_note(indexes, typed)
+    note_use(indexes.store, "shown", [] if note.personal else [note.id])
     return ShownNote(
         **vars(_summary(note)),
         kind="note",

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from hippo.errors import HippoError
 from hippo.git.versions import WORK_TREE, Version
@@ -13,11 +13,15 @@ from hippo.notes import staleness
 from hippo.notes.folder import personal_folder, team_folder
 from hippo.notes.note import Note
 from hippo.progress import Progress
-from hippo.search import commit_index, database, event_index, note_refresh
+from hippo.search import commit_index, database, note_refresh, record_index
 from hippo.search.commit_index import CommitIndex
-from hippo.search.event_index import EventIndex
 from hippo.search.note_index import NoteIndex
+from hippo.search.record_index import EventIndex
 from hippo.store import Store
+
+if TYPE_CHECKING:
+    from hippo.search.session_index import SessionIndex
+    from hippo.search.turns.index import TurnIndex
 
 Result = TypeVar("Result")
 
@@ -34,6 +38,9 @@ class Indexes:
         self._in_memory = in_memory
         self._open: dict[Path | int, sqlite3.Connection] = sharing._open if sharing else {}
         self.touched: set[Path] = set()
+        self.uses_turns = False
+        self.repairs: list[str] = []
+        """What had to be done to the index of transcripts before this operation could run."""
 
     def connect(self, path: Path, schema: str) -> sqlite3.Connection:
         if path not in self._open:
@@ -54,13 +61,27 @@ class Indexes:
 
     def _records(self) -> sqlite3.Connection:
         path = self.store.repo.git_dir / "hippo" / "records.sqlite"
-        return self.connect(path, f"{note_refresh.SCHEMA};{event_index.SCHEMA}")
+        return self.connect(path, f"{note_refresh.SCHEMA};{record_index.SCHEMA}")
 
     @cached_property
     def events(self) -> EventIndex:
-        index = EventIndex(self._records(), self.store)
-        index.refresh()
-        return index
+        return EventIndex(self._records(), self.store)
+
+    @cached_property
+    def sessions(self) -> "SessionIndex":
+        from hippo.search.session_index import SessionIndex
+
+        return SessionIndex(self._records(), self.store)
+
+    @cached_property
+    def turns(self) -> "TurnIndex":
+        """It is not disposable, so it is never among `touched`."""
+        from hippo.search.turns.database import for_reading
+        from hippo.search.turns.index import TurnIndex
+
+        self.uses_turns = True
+        db = self._open.setdefault(len(self._open), for_reading(self.store.home))
+        return TurnIndex(db, self.store.user.exclude_roots)
 
     @cached_property
     def buried(self) -> frozenset[str]:
@@ -113,7 +134,7 @@ class Indexes:
 
     def reread(self) -> None:
         """After a write, or after taking the lock: the next use looks at the files again."""
-        for name in ("events", "buried", "team", "personal"):
+        for name in ("events", "buried", "team", "personal", "sessions", "turns"):
             vars(self).pop(name, None)
 
     def problems(self) -> list[str]:
@@ -136,14 +157,17 @@ def with_indexes(store: Store, progress: Progress, operation: Callable[[Indexes]
     A damaged index is rebuilt. One that cannot be written, as in an agent's sandbox, is kept in memory.
     Operations that write records are safe to repeat: each finds what it wrote and does not write it again.
     """
-    failure: sqlite3.Error | None = None
+    failure: Exception | None = None
+    repairs: list[str] = []
     for in_memory in (False, False, True):
         if failure and not in_memory and not database.is_damage(failure):
             continue
         indexes = Indexes(store, progress, in_memory=in_memory)
+        indexes.repairs = repairs
         try:
             return operation(indexes)
-        except sqlite3.Error as error:
+        # SQLite quotes a damaged schema in its message, which then does not decode.
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             failure = error
         except UnicodeEncodeError:
             raise HippoError("the input is not valid UTF-8 text", "convert it to UTF-8") from None
@@ -154,7 +178,14 @@ def with_indexes(store: Store, progress: Progress, operation: Callable[[Indexes]
             ) from None
         finally:
             indexes.close()
+        if database.is_damage(failure) and indexes.uses_turns:
+            from hippo.search.turns.salvage import repair
+
+            repairs += repair(store.home)
         if database.is_damage(failure):
             for path in indexes.touched:
                 database.discard(path)
-    raise HippoError(f"the index cannot be built: {failure}", "hippo needs a Python whose SQLite has FTS5")
+    raise HippoError(
+        f"the index cannot be built: {failure}",
+        "check the free space, that $HIPPO_HOME can be written, and that Python's SQLite has FTS5",
+    )

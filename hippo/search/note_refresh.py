@@ -16,6 +16,9 @@ from hippo.progress import Progress
 from hippo.search import tokens
 from hippo.search.database import get_meta, set_meta, text_table, writing
 
+# Work is saved after so many notes, so that a hook that runs out of time gets further the next time.
+_BATCH = 1500
+
 SCHEMA = f"""
 CREATE TABLE files(
     path TEXT PRIMARY KEY, stamp TEXT, digest TEXT, identities TEXT, broken INT, problem TEXT, data TEXT);
@@ -37,16 +40,21 @@ def refresh(db: sqlite3.Connection, folder: Folder, buried: Collection[str], pro
 
     if get_meta(db, "listing") == listing(folder.scan()):
         return
-    with writing(db):
-        # Listed again under the lock, so that a slow process cannot record an older state over a newer.
-        stamps = folder.scan()
-        unsettled = {name for name, stamp in stamps.items() if not files.settled(*stamp[:2])}
-        changed = _read_changed(db, folder, stamps, unsettled, progress)
-        tombstones = " ".join(sorted(buried))
-        if changed or get_meta(db, "buried") != tombstones:
-            _fold(db, folder, buried)
-        set_meta(db, "buried", tombstones)
-        set_meta(db, "listing", None if unsettled else listing(stamps))
+    finished, done = False, 0
+    while not finished:
+        with writing(db):
+            # Listed again under the lock, so that a slow process cannot record an older state over a newer.
+            stamps = folder.scan()
+            unsettled = {name for name, stamp in stamps.items() if not files.settled(*stamp[:2])}
+            waiting = _read_changed(db, folder, stamps, unsettled)
+            tombstones = " ".join(sorted(buried))
+            finished = not waiting and (
+                get_meta(db, "folded with") == tombstones or _fold(db, folder, buried)
+            )
+            set_meta(db, "folded with", tombstones if finished else None)
+            set_meta(db, "listing", listing(stamps) if finished and not unsettled else None)
+        done += _BATCH
+        progress("Reading notes", done, done + waiting + (not finished))
 
 
 def _read_changed(
@@ -54,8 +62,8 @@ def _read_changed(
     folder: Folder,
     stamps: Mapping[str, Stamp],
     unsettled: set[str],
-    progress: Progress,
-) -> bool:
+) -> int:
+    """Returns how many files are left for the next batch."""
     known = {
         path: (stamp, digest) for path, stamp, digest in db.execute("SELECT path, stamp, digest FROM files")
     }
@@ -66,9 +74,11 @@ def _read_changed(
         if old_stamp != str(stamp):
             stale.append((name, path, None if name in unsettled else str(stamp), old_digest))
     db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in known])
-    changed = bool(known)
-    for done, (name, path, new_stamp, old_digest) in enumerate(stale, 1):
-        progress("Reading notes", done, len(stale))
+    parsed = done = 0
+    for name, path, new_stamp, old_digest in stale:
+        if parsed == _BATCH:
+            break
+        done += 1
         try:
             if path != folder.prefix + name:
                 raise Malformed("its name is not UTF-8")
@@ -81,8 +91,10 @@ def _read_changed(
         else:
             row = [path, new_stamp, digest, *_parse(content, path, name)]
             db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-            changed = True
-    return changed
+            parsed += 1
+    if known or parsed:
+        set_meta(db, "folded with", None)
+    return len(stale) - done
 
 
 def _digest(content: bytes | Exception) -> str:
@@ -106,25 +118,29 @@ def _parse(
     return "\n".join(note.identities), False, f"{path}: {'; '.join(flaws)}" if flaws else None, note.to_json()
 
 
-def _fold(db: sqlite3.Connection, folder: Folder, buried: Collection[str]) -> None:
-    """Rewrites the rows of the groups whose members, or whose tombstone, changed."""
+def _fold(db: sqlite3.Connection, folder: Folder, buried: Collection[str]) -> bool:
+    """Rewrites the rows of the groups whose members, or whose tombstone, changed. Returns whether that was all."""
     from hippo.notes import twins
 
     rows = db.execute("SELECT path, digest, identities FROM files WHERE NOT broken").fetchall()
     digests = {path: digest for path, digest, _ in rows}
     identities = {path: listed.split("\n") for path, _, listed in rows}
     known = dict(db.execute("SELECT signature, n FROM notes"))
+    changed = []
     for group in twins.groups(identities):
         forgotten = any(key in buried for path in group for key in identities[path])
         signature = f"{forgotten} " + " ".join(f"{path} {digests[path]}" for path in group)
         if known.pop(signature, None) is None:
-            members = [
-                Note.from_json(db.execute("SELECT data FROM files WHERE path = ?", [path]).fetchone()[0])
-                for path in group
-            ]
-            _insert(db, twins.fold(members, forgotten=forgotten), _keys(members, folder), signature)
+            changed.append((group, forgotten, signature))
     for table, column in (("notes", "n"), ("note_data", "n"), ("note_keys", "n"), ("note_text", "rowid")):
         db.executemany(f"DELETE FROM {table} WHERE {column} = ?", [(n,) for n in known.values()])
+    for group, forgotten, signature in changed[:_BATCH]:
+        members = [
+            Note.from_json(db.execute("SELECT data FROM files WHERE path = ?", [path]).fetchone()[0])
+            for path in group
+        ]
+        _insert(db, twins.fold(members, forgotten=forgotten), _keys(members, folder), signature)
+    return len(changed) <= _BATCH
 
 
 def _keys(members: Iterable[Note], folder: Folder) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,7 @@ with word rarity pooled over all of them.
 
 import math
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hippo.search.tokens import Term
@@ -35,6 +35,9 @@ class Corpus(NamedTuple):
     conditions: tuple[str, ...] = ()
     parameters: tuple[object, ...] = ()
     boost: float = 1.0
+    part_size: int = 0
+    part_frequency: Callable[[Term], int] | None = None
+    """Where an index holds other projects' rows too, a word is rare or common within this project's."""
 
 
 class Match(NamedTuple):
@@ -57,7 +60,7 @@ def _frequency(corpus: Corpus, term: Term) -> int:
     return int(corpus.db.execute(sql, [term.fts]).fetchone()[0])
 
 
-def _rarity(frequency: int, size: int) -> float:
+def rarity_of(frequency: int, size: int) -> float:
     return math.log(1 + (size - frequency + 0.5) / (frequency + 0.5))
 
 
@@ -82,8 +85,14 @@ def rank(
 ) -> Ranking:
     """Rows that hold any of the most telling terms, or else that satisfy an FTS5 `expression`."""
     counts = {term: [_frequency(corpus, term) for corpus in corpora] for term in terms[:_MAX_COUNTED]}
-    size = sum(corpus.size for corpus in corpora)
-    rarity = {term: term.weight * _rarity(sum(counted), size) for term, counted in counts.items()}
+    size = sum(corpus.part_size or corpus.size for corpus in corpora)
+    rarity = {}
+    for term, counted in counts.items():
+        pooled = sum(
+            c.part_frequency(term) if n and c.part_frequency else n
+            for c, n in zip(corpora, counted, strict=True)
+        )
+        rarity[term] = term.weight * rarity_of(pooled, size)
     telling = sorted((term for term in counts if any(counts[term])), key=lambda term: -rarity[term])
     matches = []
     for position, corpus in enumerate(corpora):

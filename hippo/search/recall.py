@@ -1,4 +1,4 @@
-"""Recall: notes and commits in one ranking, cut to a budget."""
+"""Recall: notes, commits and turns in one ranking, cut to a budget."""
 
 import re
 import sqlite3
@@ -6,10 +6,11 @@ from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from hippo import times
 from hippo.errors import HippoError
-from hippo.notes.note import Note
+from hippo.notes.note import PERSONAL_PREFIX, Note
 from hippo.plain import one_line
 from hippo.search import ranking, tokens
 from hippo.search.commit_index import Commit
@@ -20,8 +21,12 @@ from hippo.search.note_index import NoteIndex
 from hippo.search.passages import passage
 from hippo.search.ranking import Corpus, Match
 from hippo.serialise import to_json
+from hippo.sessions.usage import note_use
 
-SOURCES = ("notes", "history")
+if TYPE_CHECKING:
+    from hippo.search.turns.searching import TurnSearch
+
+SOURCES = ("notes", "history", "sessions")
 CHARACTERS_PER_TOKEN = 4
 MAX_BUDGET = 100_000
 _MAX_FILES = 12
@@ -47,6 +52,22 @@ class Hit:
     """The code that it cites has changed or is gone."""
     branch: str | None = None
     """The unmerged branch that it is on."""
+    session: str | None = None
+    agent: str | None = None
+    role: str | None = None
+
+
+class Request(NamedTuple):
+    query: str
+    sources: Sequence[str] | None = None
+    """By default notes and history, or sessions where `agent` or `all_projects` is given."""
+    limit: int = 10
+    budget: int = 4000
+    raw: bool = False
+    at: str | None = None
+    branches: bool = False
+    agent: str | None = None
+    all_projects: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,31 +84,47 @@ def budget_characters(budget: int) -> int:
     return min(budget, MAX_BUDGET) * CHARACTERS_PER_TOKEN
 
 
-def recall(
-    indexes: Indexes,
-    query: str,
-    sources: Sequence[str],
-    filters: Filters,
-    *,
-    limit: int,
-    budget: int,
-    raw: bool,
-    at: str | None,
-    branches: bool,
-) -> Recalled:
+def _sources(request: Request) -> Sequence[str]:
+    narrowed = request.agent is not None or request.all_projects
+    sources = request.sources
+    if sources is None:
+        sources = ("sessions",) if narrowed else ("notes", "history")
     if not sources or set(sources) - set(SOURCES):
         raise HippoError(f"cannot search in {', '.join(sources)!r}", f"choose from {', '.join(SOURCES)}")
+    if narrowed and "sessions" not in sources:
+        raise HippoError("only sessions have an agent or other projects", "add sessions to where to search")
+    if request.at is not None and "sessions" in sources:
+        raise HippoError("sessions are not kept in commits", "search sessions, or at a commit, but not both")
+    return sources
+
+
+def _turn_search(indexes: Indexes, request: Request, filters: Filters) -> "TurnSearch":
+    from hippo import agents
+    from hippo.search.turns.searching import TurnSearch
+
+    repo = None if request.all_projects else indexes.store.repo_if_any
+    agent = None if request.agent is None else agents.get(request.agent).name
+    return TurnSearch(indexes.turns, indexes.turns.sessions(repo, agent), filters)
+
+
+def recall(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
+    query, limit, sources = request.query, request.limit, _sources(request)
     if limit < 1:
         raise HippoError(f"a limit of {limit} leaves room for nothing", "give a limit of 1 or more")
+    warnings, turns = list[str](), None
+    if "sessions" in sources and filters.admits_commits:
+        turns = _turn_search(indexes, request, filters)
+        warnings += [*indexes.repairs, *indexes.turns.warnings()]
+    databases = [turns.corpus.db] if turns else []
     unmerged: Mapping[str, NoteIndex] = {}
-    if at is not None or branches:
+    if request.at is not None or request.branches:
         from hippo.search.committed import elsewhere
 
-        indexes, unmerged = elsewhere(indexes, at, branches=branches)
+        indexes, unmerged = elsewhere(indexes, request.at, branches=request.branches)
     with_notes, with_commits = "notes" in sources, "history" in sources and filters.admits_commits
-    warnings = indexes.warnings() if with_notes else indexes.store.warnings()
     note_indexes = [*indexes.notes, *unmerged.values()] if with_notes else []
-    databases = [index.db for index in note_indexes]
+    databases += [index.db for index in note_indexes]
+    warnings += indexes.warnings() if with_notes else indexes.store.warnings() if with_commits else []
     if with_commits:
         warnings += indexes.commits.warnings()
         databases.append(indexes.commits.db)
@@ -96,9 +133,12 @@ def recall(
         for db in databases:
             stack.enter_context(reading(db))
         corpora = [index.corpus(filters) for index in note_indexes]
+        corpora += [turns.corpus] if turns and turns.sessions else []
         corpora += [indexes.commits.corpus(filters)] if with_commits else []
         # Hits that turn out to be one leave gaps, so more are ranked than are asked for.
-        matches = _rank(corpora, query, max(ranking.CANDIDATES, 2 * min(limit, MAX_BUDGET)), raw=raw)
+        matches = _rank(corpora, query, max(ranking.CANDIDATES, 2 * min(limit, MAX_BUDGET)), raw=request.raw)
+        if turns:
+            matches = turns.rescored(matches, [] if request.raw else tokens.query_terms(query))
         if with_commits:
             matches = _by_id(indexes, query, corpora[-1], matches) + matches
         hits: list[Hit] = []
@@ -108,14 +148,20 @@ def recall(
             if len(hits) >= limit and hits[limit - 1].score >= match.score:
                 break
             branch = on_branch.get(match.corpus.db)
-            hit = _hit(indexes, found, match)
+            if found is None:
+                hit = _turn_hit(cast("TurnSearch", turns), match)
+            else:
+                hit = _hit(indexes, found, match)
             if with_commits and hit.commit and (revert := indexes.commits.reverted_by(hit.commit)):
                 hit = replace(hit, reverted_by=revert.sha)
             if isinstance(found, Note) and not branch and indexes.is_stale(found):
                 hit = replace(hit, stale=True, score=hit.score * STALE_WEIGHT)
             insort(hits, replace(hit, branch=branch), key=lambda each: -each.score)
     hits = [replace(hit, score=round(hit.score / hits[0].score, 4)) for hit in hits[:limit]]
-    return within(Recalled(tuple(hits), 0, tuple(warnings)), budget)
+    result = within(Recalled(tuple(hits), 0, tuple(warnings)), request.budget)
+    team = (hit.id for hit in result.hits if hit.path and not hit.path.startswith(PERSONAL_PREFIX))
+    note_use(indexes.store, "recalled", team, query)
+    return result
 
 
 def _rank(corpora: Sequence[Corpus], query: str, depth: int, *, raw: bool) -> list[Match]:
@@ -144,11 +190,17 @@ def _distinct(
     note_indexes: Sequence[NoteIndex],
     matches: Sequence[Match],
     note_filters: Filters | None,
-) -> Iterator[tuple[Match, Note | Commit]]:
-    """A lesson stands in for its commit, and a merge that repeats its commit's title is the same hit."""
+) -> Iterator[tuple[Match, Note | Commit | None]]:
+    """A lesson stands in for its commit, and a merge that repeats its commit's title is the same hit.
+
+    Every turn is a hit of its own, and comes with None.
+    """
     seen: set[str] = set()
     for match in matches:
         found: Note | Commit
+        if match.corpus.row_table == "turns":
+            yield match, None
+            continue
         if match.corpus.row_table == "notes":
             holder = next(index for index in note_indexes if index.db is match.corpus.db)
             found = holder.at(match.row)
@@ -172,6 +224,25 @@ def _lesson_of(indexes: Indexes, commit: Commit, filters: Filters) -> Note | Non
     filters = filters._replace(file=None, since=None)
     lessons = indexes.team.with_key("identity", commit.identities, filters)
     return next(iter(lessons or indexes.team.with_key("commit", [commit.sha], filters)), None)
+
+
+def _turn_hit(search: "TurnSearch", match: Match) -> Hit:
+    session, turn = search.at(match.row)
+    words = tuple(ranking.matched_words(match))
+    return Hit(
+        id=turn.id,
+        kind="turn",
+        title=f"{session.agent}: {turn.label}",
+        text=passage(turn.text, words),
+        score=match.score,
+        time=times.iso_from_epoch(turn.time),
+        files=turn.files[:_MAX_FILES],
+        matched=words,
+        project=session.project_name,
+        session=session.id,
+        agent=session.agent,
+        role=turn.kind.role,
+    )
 
 
 def _hit(indexes: Indexes, found: Note | Commit, match: Match) -> Hit:

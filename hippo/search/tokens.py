@@ -5,6 +5,8 @@ are indexed whole and in parts, accents go, and scripts written without spaces b
 """
 
 import re
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 TOKENISER = "porter unicode61 remove_diacritics 0 categories 'L* N* Co M*'"
@@ -22,6 +24,7 @@ _UNSPACED = (
 # Letters, digits and the combining marks of Indic and Arabic scripts, which \w leaves out.
 _WORD = "(?:[^\\W_]|[\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff])+"
 _COMPOUND = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z0-9]*?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|_[A-Za-z0-9]))\w+")
+_SPACES = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else ord(" ") for b in range(256))
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _LANGUAGE = re.compile(r"(?<![a-z0-9])[cfg](?:\+\+|#)(?![a-z0-9])")
 
@@ -62,19 +65,27 @@ def _spaced(folded: str) -> str:
     return folded if folded.isascii() else re.sub(_UNSPACED, lambda run: f" {_pairs(run[0])} ", folded)
 
 
-def _spellings(text: str, folded: str) -> list[str]:
+@lru_cache(maxsize=1 << 16)
+def _respelt(word: str) -> tuple[str, ...]:
     """Words to add: `parseArgs` and `parse_args` both come to hold parse, args and parseargs."""
     added = []
-    for name in _COMPOUND.findall(text):
+    for name in _COMPOUND.findall(word):
         pieces = [piece for piece in name.split("_") if piece]
         if len(pieces) > 1:
             added.append("".join(pieces))
         for piece in pieces:
             if piece.isascii() and len(parts := _PART.findall(piece)) > 1:
                 added += parts
-    if "++" in folded or "#" in folded:
+    return tuple(map(fold, added))
+
+
+def _spellings(text: str, folded: str) -> list[str]:
+    # Words recur, so this is several times faster than one search of the text (benchmarks/ingest_speed.py).
+    split = text.encode("utf-8", "replace").translate(_SPACES).decode().split()
+    added = list(chain.from_iterable(map(_respelt, split)))
+    if "++" in folded or ("#" in folded and any(name in folded for name in ("c#", "f#", "g#"))):
         added += [name.replace("+", "p").replace("#", "sharp") for name in _LANGUAGE.findall(folded)]
-    return [fold(word) for word in added]
+    return added
 
 
 def indexed(text: str) -> str:

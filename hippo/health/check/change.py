@@ -35,7 +35,7 @@ class Change:
         self.scope, self.now, self.repo = scope, now, indexes.store.repo
         self.settings = indexes.store.settings
         self.before, self.after = Version(self.repo, scope.base), Version(self.repo, scope.version)
-        self.whole_brain = scope.version == WORK_TREE
+        self.whole_brain = scope.whole_brain
         self.undos: list[Undo] | None = None
         self.present = self.indexes = indexes
         if scope.version not in (WORK_TREE, STAGED, self.repo.head):

@@ -31,10 +31,10 @@ def _line_of(pattern: str, content: bytes) -> int:
 
 def _flaws(path: str, content: bytes, notes_dir: str) -> list[str]:
     """Raises Malformed for a file that cannot be read at all."""
-    from hippo import yamltext
+    from hippo import header, yamltext
     from hippo.ledger.events import parse_event
-    from hippo.notes import header
     from hippo.notes.parse import parse_note
+    from hippo.sessions.record import parse_record
 
     if not path.lower().endswith((".md", ".markdown", ".yaml", ".yml", ".toml", ".gitignore")):
         return []
@@ -50,6 +50,8 @@ def _flaws(path: str, content: bytes, notes_dir: str) -> list[str]:
             raise Malformed(error.message) from None
     if kind == "event":
         parse_event(text)
+    elif kind == "session":
+        parse_record(text)
     elif path.endswith((".yaml", ".yml")):
         yamltext.load(text)
     elif path.endswith(".md"):
@@ -58,7 +60,7 @@ def _flaws(path: str, content: bytes, notes_dir: str) -> list[str]:
 
 
 def _files(change: Change) -> Iterator[Finding]:
-    from hippo.notes import header
+    from hippo import header
 
     directory, team = change.settings.notes_dir, change.indexes.team
     flawed = team.flawed()

@@ -20,6 +20,7 @@ from hippo.health.check import (
 )
 from hippo.health.check.change import MAX_COMMITS, Change
 from hippo.health.check.finding import Finding, Severity
+from hippo.health.check.scope import Scope
 from hippo.search.indexes import Indexes
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ class Request(NamedTuple):
     fix: bool = False
     only: Sequence[str] = ()
     message_file: Path | None = None
+    scope: Scope | None = None
+    """In place of `staged`, `range` and `message_file`."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,9 @@ def check(indexes: Indexes, request: Request, now: datetime) -> Checked:
             f"there is no rule called {min(unknown)!r}", f"choose from {', '.join(config.RULES)}"
         )
     warnings = _settings_warnings(indexes, fix=request.fix)
-    if request.range is None:
+    if request.scope:
+        chosen = request.scope
+    elif request.range is None:
         chosen = scope.uncommitted(repo, staged=request.staged, message_file=request.message_file)
     else:
         chosen = scope.commit_range(repo, request.range)

@@ -1,5 +1,6 @@
 """Which versions a check compares, and the messages that go with the change."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ class Scope(NamedTuple):
     message: str
     commits: tuple[str, ...] = ()
     """Those of a range, parents first."""
+    whole_brain: bool = False
+    """Whether brain files that the change leaves alone are checked too."""
 
     @property
     def base(self) -> str | None:
@@ -31,7 +34,18 @@ def uncommitted(repo: Repo, *, staged: bool, message_file: Path | None) -> Scope
         said.append(committing.message_in(repo, message_file))
         if repo.head and repo.head not in repo.shallow_commits() and committing.is_amending():
             parents = log.parents(repo, repo.head)
-    return Scope(STAGED if staged else WORK_TREE, tuple(parents), "\n".join(said))
+    return Scope(STAGED if staged else WORK_TREE, tuple(parents), "\n".join(said), whole_brain=not staged)
+
+
+def of_session(repo: Repo, own: Collection[str]) -> Scope:
+    """The work tree, and those of a session's own commits that nobody else's has been put on top of."""
+    pending = uncommitted(repo, staged=False, message_file=None)._replace(whole_brain=False)
+    entries = {entry.sha: entry for entry in log.read_log(repo, list(own)) if len(entry.parents) == 1}
+    base, said = pending.base, [pending.message]
+    while len(pending.parents) == 1 and base in entries:
+        said.append(entries[base].message)
+        base = entries[base].parents[0]
+    return pending._replace(parents=(base, *pending.parents[1:]) if base else (), message="\n".join(said))
 
 
 def commit_range(repo: Repo, typed: str) -> Scope:

@@ -1,4 +1,4 @@
-"""A note's frontmatter: finding it, and changing one key without touching another byte."""
+"""A markdown file's frontmatter: finding it, and changing one key without touching another byte."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -60,7 +60,7 @@ def key_name(typed: str) -> str:
 
 
 def compose(keys: Mapping[str, object], body: str) -> str:
-    """A new note. Keys with no value are left out."""
+    """A new file. Keys with no value are left out."""
     header = yamltext.dump({key: value for key, value in keys.items() if value})
     return f"---\n{header}\n---\n{body.strip(chr(10))}\n"
 

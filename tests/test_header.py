@@ -1,7 +1,7 @@
 import pytest
 
+from hippo import header
 from hippo.errors import Malformed
-from hippo.notes import header
 
 RETIRE = {"status": "retired"}
 

@@ -1,0 +1,30 @@
+"""What hippo does at each of an agent's hooks: one module each, imported only when it is due."""
+
+from importlib import import_module
+from pathlib import Path
+
+from hippo.agent_hooks.visit import Visit
+from hippo.agents.payload import Payload
+from hippo.brain.base import home_folder
+from hippo.progress import silent
+from hippo.search.indexes import with_indexes
+from hippo.store import Store
+
+_MODULES = {
+    "session-start": "start",
+    "prompt": "prompt",
+    "tool": "tool",
+    "stop": "stop",
+    "session-end": "end",
+}
+
+
+def respond(agent: str, event: str, payload: Payload) -> str:
+    """The text for the model, if there is any."""
+    if payload.cwd and not Path(payload.cwd).is_dir():
+        return ""
+    store = Store(Path(payload.cwd).absolute() if payload.cwd else None, home_folder())
+    if not (store.repo_if_any and store.set_up):
+        return ""
+    handler = import_module(f"{__name__}.{_MODULES[event]}").respond
+    return with_indexes(store, silent, lambda indexes: str(handler(Visit(indexes, agent, event, payload))))

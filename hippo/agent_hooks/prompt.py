@@ -1,0 +1,19 @@
+"""The user has typed a prompt: it gets the few notes that bear on it, or nothing."""
+
+from hippo.agent_hooks.visit import MAX_NOTES, Visit
+from hippo.context import relevance
+from hippo.sessions.journal import of_type
+from hippo.sessions.record import MAX_LINE
+
+
+def respond(visit: Visit) -> str:
+    journal, prompt = visit.journal, visit.payload.prompt
+    if not journal.is_live:
+        journal.open(visit.store.repo)
+    if not of_type(journal.stretch, "prompt"):
+        visit.note_words("prompt", prompt, MAX_LINE)
+    if not prompt or prompt.startswith("/hippo:"):
+        return ""
+    # The best are chosen before those already given are dropped, so that asking again does not dredge up worse.
+    notes = relevance.relevant_notes(visit.indexes, relevance.topic_of_task(prompt), MAX_NOTES)
+    return visit.give(visit.new_parts(notes))

@@ -1,0 +1,26 @@
+"""The coding agents: one module each, behind the interface in `interface.py`."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from hippo.errors import HippoError
+
+if TYPE_CHECKING:
+    from hippo.agents.interface import Agent
+
+NAMES = ("claude", "codex", "opencode", "dsh", "gemini")
+_ALIASES = {"claude-code": "claude", "gemini-cli": "gemini", "deepseek": "dsh", "deepseek-harness": "dsh"}
+
+
+def name_of(typed: str) -> str:
+    name = "-".join(typed.lower().replace("_", " ").split())
+    return _ALIASES.get(name, name)
+
+
+def get(typed: str) -> Agent:
+    if (name := name_of(typed)) not in NAMES:
+        raise HippoError(f"there is no agent called {typed!r}", f"choose from {', '.join(NAMES)}")
+    agent: Agent = import_module(f"hippo.agents.{name}").AGENT
+    return agent

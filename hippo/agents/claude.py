@@ -1,0 +1,124 @@
+"""Claude Code."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from hippo.agents import injected
+from hippo.agents.interface import Agent, Setup, folder
+from hippo.agents.reader import LineReader, text_of
+from hippo.agents.turns import Kind, Turn
+
+_NOT_TYPED = (
+    "<local-command-",
+    "<bash-stdout>",
+    "<bash-stderr>",
+    "<task-notification>",
+    "<user-prompt-submit-hook>",
+    "[Request interrupted by user",
+    "Stop hook feedback:",
+)
+_USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+
+
+def _within(tag: str, text: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def _typed(text: str) -> str:
+    text = injected.removed(text)
+    if text.startswith(("<command-name>", "<command-message>")):
+        arguments = _within("command-args", text)
+        return arguments and f"{_within('command-name', text)} {arguments}"
+    if text.startswith("<bash-input>"):
+        return f"! {_within('bash-input', text)}"
+    return "" if text.startswith(_NOT_TYPED) else text
+
+
+class _Reader(LineReader):
+    def turns(self, record: dict[str, Any]) -> Iterator[Turn]:
+        if record.get("type") not in ("user", "assistant"):
+            return
+        message, subagent = record["message"], bool(record.get("isSidechain"))
+        if subagent:
+            name = (
+                f"agent-{record['agentId']}" if record.get("agentId") else f"agent-of-{record['sessionId']}"
+            )
+            self.know(id=name, parent=record.get("sessionId"))
+        else:
+            self.know(id=record.get("sessionId"))
+            self.session = self.session._replace(parent=None) if self.session.parent else self.session
+        self.know(cwd=record.get("cwd"), branch=record.get("gitBranch"))
+        self.at(record.get("timestamp"))
+        key = str(record.get("uuid") or f"{self.session.id}:{self.offset}")
+        blocks = message["content"] if isinstance(message["content"], list) else []
+        if record["type"] == "assistant":
+            yield from self._assistant(key, record, blocks, subagent=subagent)
+            return
+        for block in blocks:
+            if block.get("type") == "tool_result":
+                yield self.result(
+                    block["tool_use_id"], text_of(block.get("content")), failed=bool(block.get("is_error"))
+                )
+        if subagent:
+            # The brief is the parent's tool call again.
+            self.memo["at work"] = self.memo.get("at work") or text_of(message["content"]) != "Warmup"
+        elif not (record.get("isMeta") or record.get("isCompactSummary")):
+            yield self.said(key, Kind.PROMPT, _typed(text_of(message["content"])))
+
+    def _assistant(
+        self, key: str, record: dict[str, Any], blocks: list[Any], *, subagent: bool
+    ) -> Iterator[Turn]:
+        message = record["message"]
+        calls = [(n, block) for n, block in enumerate(blocks) if block.get("type") == "tool_use"]
+        if record.get("isApiErrorMessage"):
+            yield self.said(key, Kind.ERROR, text_of(message["content"]))
+        # Older releases start subagents only to warm a cache.
+        elif message.get("model") != "<synthetic>" and (calls or not subagent or self.memo.get("at work")):
+            self.know(model=message.get("model"))
+            yield self.said(key, Kind.REPLY, text_of(message["content"]))
+            for n, block in calls:
+                yield self.call(f"{key}:{n}", block["id"], block["name"], block.get("input"))
+            if usage := message.get("usage"):
+                yield self.used(str(message.get("id") or key), sum(usage.get(name) or 0 for name in _USAGE))
+
+
+class _Claude(Agent):
+    name, title, reader, resume = "claude", "Claude Code", _Reader, ("claude", "--resume")
+
+    def home(self) -> Path:
+        return folder("CLAUDE_CONFIG_DIR", "~/.claude")
+
+    def transcripts(self) -> Iterable[Path]:
+        return (self.home() / "projects").rglob("*.jsonl")
+
+    def claims(self, path: Path) -> bool:
+        return path.suffix == ".jsonl" and path.name != "history.jsonl"
+
+    def age(self, path: Path) -> tuple[object, ...]:
+        """A fork's copies name the session that made the request, and its own first record is later."""
+        with path.open("rb") as file:
+            start = file.read(200_000)
+        first = re.search(rb'"timestamp": ?"([^"]*)', start)
+        return b'"requestSessionId"' in start, first[1] if first else b"", path.stat().st_mtime
+
+    def setup(self) -> Setup:
+        copies = {
+            self.home() / "skills/hippo/SKILL.md": "claude/skills/hippo/SKILL.md",
+            self.home() / "commands/hippo/ask.md": "claude/commands/ask.md",
+            self.home() / "commands/hippo/day.md": "claude/commands/day.md",
+        }
+        return Setup(self.home() / "settings.json", copies, hooks="claude/hooks/hooks.json")
+
+    def advice(self, settings: Mapping[str, object]) -> str:
+        return "disableAllHooks is set there, so no hook runs." if settings.get("disableAllHooks") else ""
+
+    def has_plugin(self, settings: Mapping[str, object]) -> bool:
+        plugins = settings.get("enabledPlugins")
+        return isinstance(plugins, dict) and any(
+            name.startswith("hippo@") and on for name, on in plugins.items()
+        )
+
+
+AGENT = _Claude()

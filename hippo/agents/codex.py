@@ -1,0 +1,174 @@
+"""Codex. It writes most things twice, as a response item and as an event, and each release differently."""
+
+import json
+import re
+import tomllib
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from hippo import files
+from hippo.agents.interface import Agent, Setup, folder
+from hippo.agents.reader import ODD_SHAPE, LineReader, text_of
+from hippo.agents.turns import Kind, Turn
+
+_INJECTED = r"(?s)\s*(?:# AGENTS\.md instructions|</?image\b|<(skill|\w+_\w+)\b[^>]*>.*</\1>\s*$)"
+
+
+def _typed(message: dict[str, Any]) -> str:
+    blocks = message["content"]
+    kinds = (message.get("internal_chat_message_metadata_passthrough") or {}).get("content_item_kinds")
+    if kinds and len(kinds) == len(blocks):
+        blocks = [
+            block for block, kind in zip(blocks, kinds, strict=True) if kind in ("user.text", "unknown")
+        ]
+    return text_of([block for block in blocks if not re.match(_INJECTED, block.get("text", ""))])
+
+
+class _Reader(LineReader):
+    def turns(self, record: dict[str, Any]) -> Iterator[Turn]:
+        kind, payload = record.get("type"), record.get("payload", record)
+        if kind == "session_meta" or (self.offset == 0 and kind is None and "id" in record):
+            self.at(record.get("timestamp"))
+            self._header(payload)
+        if record.get("ordinal", 0) < self.memo.get("own from", 0):
+            return
+        self.at(record.get("timestamp"))
+        key = f"{self.session.id}:{record.get('ordinal', f'@{self.offset}')}"
+        if kind == "turn_context":
+            self.know(model=payload.get("model"), cwd=payload.get("cwd"))
+        elif kind == "token_usage_record":
+            self.memo["counted"] = True
+            yield self.used(key, payload["usage"]["total_tokens"])
+        elif kind == "event_msg":
+            yield from self._event(key, payload)
+        elif (kind == "response_item" or payload is record) and not (record.get("metadata") or {}).get(
+            "compaction_output"
+        ):
+            yield from self._item(key, payload)
+
+    def _header(self, header: dict[str, Any]) -> None:
+        """A subagent's second header is its parent's, and opens the history that it was given."""
+        if "own from" not in self.memo:
+            self.memo["own from"] = int(header.get("subagent_history_start_ordinal") or 0)
+            # A fork's running total of tokens starts from its origin's.
+            self.memo["counted"] = bool(header.get("forked_from_id"))
+            self.know(id=header["id"], parent=header.get("parent_thread_id"), cwd=header.get("cwd"))
+            self.know(branch=(header.get("git") or {}).get("branch"))
+
+    def _message(self, key: str, kind: Kind, text: str, channel: str) -> Iterator[Turn]:
+        """The same words straight after, on the other channel, are the copy."""
+        turn = self.said(key, kind, text)
+        if turn.text and not (kind is Kind.PROMPT and self.session.parent):
+            mark = f"{kind} {zlib.crc32(turn.text.encode('utf-8', 'replace'))}"
+            last_mark, last_channel = self.memo.pop("last", None) or ("", "")
+            if last_mark != mark or last_channel == channel:
+                self.memo["last"] = (mark, channel)
+                yield turn
+
+    def _call(self, call_id: str, tool: str, arguments: object) -> Turn:
+        return self.call(f"{self.session.id}:{call_id}", call_id, tool, arguments)
+
+    def _item(self, key: str, item: dict[str, Any]) -> Iterator[Turn]:
+        kind = item.get("type")
+        if kind == "message" and item["role"] == "user":
+            if not self.session.cwd and (cwd := re.search("<cwd>(.*?)</cwd>", text_of(item["content"]))):
+                self.know(cwd=cwd[1])
+            yield from self._message(key, Kind.PROMPT, _typed(item), "item")
+        elif kind == "message" and item["role"] == "assistant":
+            yield from self._message(key, Kind.REPLY, text_of(item["content"]), "item")
+        # `exec` runs a script, and each thing that the script does has an event.
+        elif kind in ("function_call", "custom_tool_call") and item["name"] != "exec":
+            space = item.get("namespace") or ""
+            tool = f"{space.rstrip('_')}__{item['name']}" if space.startswith("mcp") else item["name"]
+            yield self._call(item["call_id"], tool, item.get("arguments") or item.get("input"))
+        elif kind == "local_shell_call":
+            yield self._call(item["call_id"], "shell", item["action"])
+        elif kind in ("function_call_output", "custom_tool_call_output") and self.awaits(item["call_id"]):
+            output, status = text_of(item["output"]), None
+            with suppress(*ODD_SHAPE):
+                wrapped = json.loads(output)
+                output, status = str(wrapped["output"]), wrapped["metadata"]["exit_code"]
+            failed = bool(status) or output.startswith("apply_patch verification failed")
+            yield self.result(item["call_id"], output, failed=failed, status_in_text=status is None)
+
+    def _event(self, key: str, event: dict[str, Any]) -> Iterator[Turn]:
+        kind = event["type"]
+        if kind == "item_completed":
+            yield from self._completed(key, event["item"])
+        elif kind == "task_complete" and event.get("error"):
+            info = event["error"].get("codex_error_info")
+            cause = f" ({info})" if isinstance(info, str) and info != "other" else ""
+            yield self.said(key, Kind.ERROR, event["error"]["message"] + cause)
+        elif kind == "token_count" and event.get("info") and not self.memo.get("counted"):
+            total = event["info"]["total_token_usage"]["total_tokens"]
+            yield self.used(key, total - self.memo.get("total", 0))
+            self.memo["total"] = total
+
+    def _completed(self, key: str, item: dict[str, Any]) -> Iterator[Turn]:
+        kind, call_id = item["type"], item.get("id") or key
+        failed = item.get("status") in ("failed", "declined") or bool(item.get("exit_code"))
+        if kind == "UserMessage":
+            yield from self._message(key, Kind.PROMPT, _typed(item), "event")
+        elif kind == "AgentMessage":
+            yield from self._message(key, Kind.REPLY, text_of(item["content"]), "event")
+        elif kind == "CommandExecution":
+            yield self._call(call_id, "shell", {"command": item["command"]})
+            yield self.result(call_id, item.get("aggregated_output") or "", failed=failed)
+        elif kind == "FileChange":
+            patch = "\n".join(
+                f"*** {change.get('type', 'update').title()} File: {path}\n"
+                + (f"*** Move to: {change['move_path']}\n" if change.get("move_path") else "")
+                + (change.get("unified_diff") or change.get("content") or "")
+                for path, change in item["changes"].items()
+            )
+            yield self._call(call_id, "apply_patch", {"patch": f"\n{patch}"})
+            yield self.result(call_id, item.get("stderr") or item.get("stdout") or "", failed=failed)
+        elif kind == "McpToolCall":
+            yield self._call(call_id, f"mcp__{item['server']}__{item['tool']}", item.get("arguments"))
+            output = text_of((item.get("result") or {}).get("content")) or (item.get("error") or {}).get(
+                "message", ""
+            )
+            yield self.result(call_id, output, failed=failed)
+
+
+class _Codex(Agent):
+    name, title, reader, resume = "codex", "Codex", _Reader, ("codex", "resume")
+    reports_status = False
+
+    def home(self) -> Path:
+        return folder("CODEX_HOME", "~/.codex")
+
+    def transcripts(self) -> Iterable[Path]:
+        return (
+            path
+            for name in ("sessions", "archived_sessions")
+            for path in (self.home() / name).rglob("rollout-*")
+        )
+
+    def claims(self, path: Path) -> bool:
+        return path.name.startswith("rollout-") and path.name.endswith((".jsonl", ".jsonl.zst"))
+
+    def setup(self) -> Setup:
+        copies = {self.home() / "skills/hippo/SKILL.md": "claude/skills/hippo/SKILL.md"}
+        return Setup(self.home() / "hooks.json", copies, hooks="codex/hooks.json")
+
+    def advice(self, settings: Mapping[str, Any]) -> str:
+        """Codex keeps its approval of a hook under the hook's place in the file."""
+        keys = [
+            f"{self.home() / 'hooks.json'}:{re.sub('(?<=[a-z])(?=[A-Z])', '_', event).lower()}:{g}:{h}"
+            for event, groups in settings["hooks"].items()
+            for g, group in enumerate(groups)
+            for h, hook in enumerate(group.get("hooks", ()))
+            if "hippo hook " in str(hook.get("command"))
+        ]
+        with suppress(OSError, *ODD_SHAPE):
+            state = tomllib.loads(files.lf(files.read_text(self.home() / "config.toml")))["hooks"]["state"]
+            if all(state[key]["trusted_hash"] for key in keys):
+                return "If Codex shows them as modified in /hooks, trust them again."
+        return "Codex silently skips hooks until you trust them: start it, open /hooks and approve hippo's."
+
+
+AGENT = _Codex()

@@ -1,0 +1,35 @@
+"""Text that an agent or a hook put into a conversation, hippo's own included."""
+
+OPENING, CLOSING = "[hippo memory]", "[end of hippo memory]"
+_TAGS = (
+    "system-reminder",
+    "hook_context",
+    "session_context",
+    "loaded_context",
+    "state_snapshot",
+    "environment_context",
+    "user_instructions",
+    "ide_opened_file",
+    "ide_selection",
+)
+_SPANS = (*((f"<{tag}>", f"</{tag}>") for tag in _TAGS), (OPENING, CLOSING))
+
+
+def marked(text: str) -> str:
+    """hippo's own words, in a form that `removed` finds again wherever an agent stores them."""
+    for _, closing in _SPANS:
+        text = text.replace(closing, f"{closing[0]} {closing[1:]}")
+    return f"{OPENING}\n{text.strip()}\n{CLOSING}"
+
+
+def removed(text: str) -> str:
+    for opening, closing in _SPANS if "</" in text else _SPANS[-1:]:
+        if closing in text:
+            *closed, last = text.split(closing)
+            text = (
+                "".join(
+                    piece.partition(opening)[0] if opening in piece else piece + closing for piece in closed
+                )
+                + last
+            )
+    return text.strip()

@@ -1,0 +1,87 @@
+"""What an agent tells a hook, and how the hook answers. The plugins speak Claude Code's form too."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from hippo.agents import injected, tools
+from hippo.errors import HippoError
+
+EVENTS = {
+    "session-start": "SessionStart",
+    "prompt": "UserPromptSubmit",
+    "tool": "PreToolUse",
+    "stop": "Stop",
+    "session-end": "SessionEnd",
+}
+_GEMINI_EVENTS = {"prompt": "BeforeAgent", "tool": "AfterTool"}
+
+
+class Payload(NamedTuple):
+    session: str
+    """Empty where the agent gave none. Nothing is then remembered between hooks."""
+    cwd: str
+    transcript: str
+    event: str
+    """The agent's own name for it."""
+    lane: str
+    """The subagent that is acting, which has a context of its own."""
+    cause: str
+    """Why the session starts or ends."""
+    prompt: str
+    reply: str
+    call: tools.Call | None
+    output: str | None
+    """None before the tool has run."""
+    failed: bool
+    kept_going: bool
+    """A stop hook has already sent the agent back to work in this turn."""
+
+
+def _output(response: object) -> str | None:
+    if isinstance(response, Mapping):
+        return "\n".join(
+            str(response[k]) for k in ("llmContent", "output", "stdout", "stderr") if response.get(k)
+        )
+    return None if response is None else str(response)
+
+
+def parse(given: Mapping[str, Any]) -> Payload:
+    if not isinstance(given, Mapping):
+        raise HippoError("the input is not a JSON object", "let the agent run this command")
+
+    def text(key: str) -> str:
+        value = given.get(key)
+        return value.encode("utf-8", "replace").decode() if isinstance(value, str) else ""
+
+    response = given.get("tool_response")
+    output = text("error") or _output(response)
+    status = isinstance(response, Mapping) and any(
+        response.get(key) for key in ("error", "exit_code", "exitCode")
+    )
+    return Payload(
+        session=text("session_id"),
+        cwd=text("cwd"),
+        transcript=text("transcript_path"),
+        event=text("hook_event_name"),
+        lane=text("agent_id"),
+        cause=text("source") or text("reason"),
+        prompt=injected.removed(text("prompt")),
+        reply=injected.removed(text("last_assistant_message")),
+        call=tools.describe(text("tool_name"), given.get("tool_input")) if text("tool_name") else None,
+        output=output,
+        failed=bool(text("error") or status or tools.exited_badly(output or "")),
+        kept_going=bool(given.get("stop_hook_active")),
+    )
+
+
+def answer(agent: str, event: str, payload: Payload, text: str) -> str:
+    """What to print. At a stop, the only way to reach the model is to keep it going."""
+    if not text.strip():
+        return ""
+    if event == "stop":
+        return json.dumps({"decision": "block", "reason": injected.marked(text)})
+    name = payload.event or (agent == "gemini" and _GEMINI_EVENTS.get(event)) or EVENTS[event]
+    return json.dumps(
+        {"hookSpecificOutput": {"hookEventName": name, "additionalContext": injected.marked(text)}}
+    )

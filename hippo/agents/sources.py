@@ -1,0 +1,75 @@
+"""Finds the transcripts on this machine, and opens none."""
+
+import os
+import stat
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hippo import agents
+from hippo.agents.interface import Agent
+
+# Claude's files have no telling name, so it is asked last.
+_CLAIM_ORDER = ("codex", "dsh", "gemini", "opencode", "claude")
+_NOT_ENTERED = (".git", "node_modules")
+
+
+class Source(NamedTuple):
+    agent: Agent
+    path: Path
+    stamp: str
+    """Differs once the transcript has changed."""
+    size: int
+    modified: float
+
+
+def is_within(path: str | Path, roots: Iterable[Path]) -> bool:
+    """By its own spelling, or once links are followed."""
+    return any(
+        Path(spelling).is_relative_to(folder)
+        for root in roots
+        for folder in (root, os.path.realpath(root))
+        for spelling in (path, os.path.realpath(path))
+    )
+
+
+def source_at(agent: Agent, path: Path) -> Source | None:
+    try:
+        stats = [part.stat() for part in agent.parts(path)]
+    except OSError:
+        return None
+    if not stats or not stat.S_ISREG(stats[0].st_mode):
+        return None
+    stamp = str([(each.st_size, each.st_mtime_ns, each.st_mode) for each in stats])
+    size = sum(each.st_size for each in stats)
+    return Source(
+        agent, path, f"{size} {zlib.crc32(stamp.encode())}", size, max(each.st_mtime for each in stats)
+    )
+
+
+def _under(root: Path) -> Iterator[Path]:
+    yield root
+    for directory, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if name not in _NOT_ENTERED]
+        yield from (Path(directory, name) for name in names)
+
+
+def find(extra_roots: Sequence[Path], excluded: Sequence[Path]) -> list[Source]:
+    """In each agent's usual places, and any agent's under the extra roots."""
+    known = [agents.get(name) for name in _CLAIM_ORDER]
+    named = [(agent, path) for agent in known for path in agent.transcripts() if agent.claims(path)]
+    for path in (path for root in extra_roots for path in _under(root)):
+        named += [(agent, path) for agent in known if agent.claims(path)][:1]
+    sources = (
+        source_at(agent, path) for agent, path in dict.fromkeys(named) if not is_within(path, excluded)
+    )
+    return sorted(filter(None, sources), key=lambda source: str(source.path))
+
+
+def of_session(agent: Agent, session: str, named: str | None) -> list[Source]:
+    """`named` is the file that the agent told a hook of, which may not exist."""
+    if named and (source := source_at(agent, Path(named).expanduser().absolute())):
+        return [source]
+    paths = (path for path in agent.transcripts() if agent.claims(path) and agent.holds(path, session))
+    return [source for path in paths if (source := source_at(agent, path))]

@@ -1,0 +1,71 @@
+"""What a tool call does, whichever agent names it."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from hippo.agents.turns import Action
+
+_NAMES = {
+    Action.SHELL: "bash shell exec_command shell_command local_shell run_shell_command powershell pwsh",
+    Action.EDIT: "edit multiedit write notebookedit apply_patch patch replace write_file",
+    Action.READ: "read read_file read_many_files",
+    Action.SEARCH: "grep glob grep_search search_file_content websearch web_search google_web_search",
+}
+_ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
+_OWN_TOOL = r"(?:mcp_+(?:plugin_hippo_)?)?hippo[_.]"
+_OWN_COMMAND = (
+    r"(?m)(?:^|[;&|(`])\s*(?:\w+=\S*\s+|(?:env|uv run|poetry run|pipx run|timeout \S+|do|then)\s+)*"
+    r"[\"']?(?:\S*[/\\])?(?:git[ -]|python[\d.]*(?: -\w)* -m )?hippo(?:\.exe)?[\"']?(?:\s|$)"
+)
+_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
+# As Gemini, dsh and Codex report a command's status within its output.
+_EXIT = r"(?m)^(?:Exit Code: |\[exit code: |Exit code: |Process exited with code )(-?\d+)\]?$"
+
+
+class Call(NamedTuple):
+    action: Action
+    text: str
+    files: tuple[str, ...]
+
+
+def _command(arguments: Mapping[str, Any]) -> str:
+    command = arguments.get("command") or arguments.get("cmd") or ""
+    if isinstance(command, list):
+        wrapped = len(command) == 3 and re.fullmatch(r"-l?c|-Command", str(command[1]))
+        return str(command[2]) if wrapped else " ".join(map(str, command))
+    return str(command)
+
+
+def _spelt(value: object) -> str:
+    """Text stays unescaped, so that redaction and search see it as it was written."""
+    if isinstance(value, Mapping):
+        return "\n".join(f"{key}: {_spelt(item)}" for key, item in value.items())
+    return "\n".join(map(_spelt, value)) if isinstance(value, list) else str(value)
+
+
+def describe(tool: str, arguments: object) -> Call:
+    """`arguments` is an object, or that as JSON, or the one text that a free-form tool takes."""
+    if isinstance(arguments, str):
+        try:
+            arguments = json.loads(arguments)
+        except ValueError:
+            arguments = {"command": arguments}
+    given = arguments if isinstance(arguments, Mapping) else {}
+    action = Action.HIPPO if re.match(_OWN_TOOL, tool) else _ACTIONS.get(tool.lower(), Action.OTHER)
+    text = _command(given) if action is Action.SHELL else _spelt(given)
+    if action is Action.SHELL and "hippo" in text and re.search(_OWN_COMMAND, text):
+        return Call(Action.HIPPO, text, ())
+    patch = action is Action.EDIT or (action is Action.SHELL and "apply_patch" in text[:200])
+    named = [given[key] for key in _PATH_KEYS if isinstance(given.get(key), str)]
+    if patch and not named and (patched := re.findall(_PATCHED, text)):
+        return Call(Action.EDIT, text, tuple(dict.fromkeys(patched)))
+    return Call(action, text, tuple(named[:1]) if action in (Action.EDIT, Action.READ) else ())
+
+
+def exited_badly(output: str) -> bool:
+    """The agent's own line is at one end. What is between is the command's."""
+    status = re.findall(_EXIT, output[-300:]) or re.findall(_EXIT, output[:200])[:1]
+    return bool(status) and status[-1] != "0"

@@ -1,0 +1,49 @@
+"""Opening a brain, and running one operation on it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeVar
+
+from hippo.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from hippo.search.indexes import Indexes
+
+Result = TypeVar("Result")
+
+
+def many(values: str | Sequence[str]) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else tuple(values)
+
+
+def home_folder(given: str | os.PathLike[str] | None = None) -> Path:
+    return Path(given or os.environ.get("HIPPO_HOME") or "~/.hippo").expanduser()
+
+
+class Base:
+    def __init__(self, _start: Path | None, _home: Path, _progress: Progress) -> None:
+        self._start, self._home, self._progress = _start, _home, _progress
+
+    @classmethod
+    def open(
+        cls,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        home: str | os.PathLike[str] | None = None,
+        progress: Progress = silent,
+    ) -> Self:
+        """`path` is any folder of a work tree; `home` stands in for `$HIPPO_HOME`.
+
+        Long work calls `progress` with a label, the units done and the units in all.
+        """
+        start = None if path is None else Path(path).absolute()
+        return cls(start, home_folder(home), progress)
+
+    def _run(self, operation: Callable[[Indexes], Result]) -> Result:
+        from hippo.search.indexes import with_indexes
+        from hippo.store import Store
+
+        return with_indexes(Store(self._start, self._home), self._progress, operation)

@@ -1,0 +1,77 @@
+"""The guard, the questions of history, and the installers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hippo import times
+from hippo.brain.base import Base, many
+
+if TYPE_CHECKING:
+    from hippo.curation.anchoring import Verified
+    from hippo.health.check.run import Checked
+    from hippo.health.replay.report import HistoryReport
+    from hippo.history.where import Places
+    from hippo.history.why import Story
+    from hippo.installers.manage import Hooks
+
+
+class Guarding(Base):
+    def why(self, place: str, *, limit: int = 20) -> Story:
+        """`place` is `PATH` or `PATH:A-B`."""
+        from hippo.history.why import why
+
+        return self._run(lambda indexes: why(indexes, place, limit))
+
+    def where(self, query: str, *, limit: int = 5) -> Places:
+        from hippo.history.where import where
+
+        return self._run(lambda indexes: where(indexes.commits, query, limit))
+
+    def check(
+        self,
+        *,
+        staged: bool = False,
+        range: str | None = None,
+        strict: bool = False,
+        fix: bool = False,
+        only: Sequence[str] = (),
+    ) -> Checked:
+        from hippo.health.check.run import Request, check
+
+        return self._run(
+            lambda indexes: check(indexes, Request(staged, range, strict, fix, many(only)), times.now())
+        )
+
+    def check_commit(self, message_file: str | os.PathLike[str]) -> Checked:
+        """`hippo hooks run`: what is staged, with the message that git gives to a commit-msg hook."""
+        from hippo.health.check.run import Request, check
+
+        request = Request(staged=True, message_file=Path(message_file))
+        return self._run(lambda indexes: check(indexes, request, times.now()))
+
+    def verify(self, id: str, *, files: Sequence[str] = ()) -> Verified:
+        from hippo.curation.anchoring import verify
+
+        return self._run(lambda indexes: verify(indexes, id, many(files), times.now()))
+
+    def hooks(
+        self,
+        action: str,
+        targets: Sequence[str] = (),
+        *,
+        source: str | None = None,
+        tools: bool | None = None,
+    ) -> Hooks:
+        """`action` is install, uninstall or status. The targets are git, github, gitlab and the agents."""
+        from hippo.installers.manage import manage
+
+        return self._run(lambda indexes: manage(indexes, action, many(targets), source, tools))
+
+    def eval_history(self, *, fixes: int = 100, commits: int = 500) -> HistoryReport:
+        from hippo.health.replay.report import replay_history
+
+        return self._run(lambda indexes: replay_history(indexes, fixes, commits))

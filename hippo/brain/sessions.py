@@ -1,0 +1,101 @@
+"""Agents' transcripts, session records, and the reports on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from hippo import times
+from hippo.brain.base import Base, many
+
+if TYPE_CHECKING:
+    from hippo.capture.forgetting import Forgotten
+    from hippo.capture.ingest import Detected, Ingested
+    from hippo.capture.live import Begun
+    from hippo.capture.recording import Recorded
+    from hippo.capture.session_log import SessionLog
+    from hippo.insights.day import Day
+    from hippo.insights.fleet import Fleet
+    from hippo.insights.incidents import Incidents
+    from hippo.insights.reading import ShownSession
+    from hippo.insights.resuming import Resumption
+    from hippo.insights.xray import Earnings, Xray
+
+
+class Sessions(Base):
+    def detect(self) -> Detected:
+        from hippo.capture.ingest import detect
+
+        return self._run(lambda indexes: detect(indexes.store))
+
+    def ingest(self, *, full: bool = False) -> Ingested:
+        from hippo.capture.ingest import ingest
+
+        return self._run(lambda indexes: ingest(indexes, times.now(), full=full))
+
+    def forget_session(self, id: str) -> Forgotten:
+        from hippo.capture.forgetting import forget_session
+
+        return self._run(lambda indexes: forget_session(indexes, id))
+
+    def start_session(self, tool: str, session: str, *, task: str | None = None) -> Begun:
+        from hippo.capture.live import start
+
+        return self._run(lambda indexes: start(indexes.store, tool, session, task))
+
+    def end_session(
+        self,
+        *,
+        notes: Sequence[str] = (),
+        handoff: str | None = None,
+        no_change: str | None = None,
+        tool: str | None = None,
+        session: str | None = None,
+    ) -> Recorded:
+        """`handoff` is the text. `tool` and `session` choose among several live sessions."""
+        from hippo.capture.live import Declaration, end
+
+        declared = Declaration(many(notes), handoff, no_change)
+        return self._run(lambda indexes: end(indexes, declared, tool, session, times.now()))
+
+    def session_log(self, *, write: bool = True) -> SessionLog:
+        from hippo.capture.session_log import session_log
+
+        return self._run(lambda indexes: session_log(indexes, write=write))
+
+    def show_session(self, id: str) -> ShownSession:
+        from hippo.insights.reading import show_session
+
+        return self._run(lambda indexes: show_session(indexes, id, times.now()))
+
+    def show_day(self, date: str = "today", *, all_projects: bool = False, budget: int = 4000) -> Day:
+        from hippo.insights.day import show_day
+
+        return self._run(
+            lambda indexes: show_day(indexes, date, budget, times.now(), all_projects=all_projects)
+        )
+
+    def fleet(self) -> Fleet:
+        from hippo.insights.fleet import fleet
+
+        return self._run(lambda indexes: fleet(indexes, times.now()))
+
+    def resume(self, id: str) -> Resumption:
+        from hippo.insights.resuming import resume
+
+        return self._run(lambda indexes: resume(indexes, id, times.now()))
+
+    def xray(self, session: str) -> Xray:
+        from hippo.insights.xray import xray
+
+        return self._run(lambda indexes: xray(indexes, session, times.now()))
+
+    def xray_fleet(self) -> Earnings:
+        from hippo.insights.xray import earnings
+
+        return self._run(lambda indexes: earnings(indexes, times.now()))
+
+    def incidents(self, *, days: int = 7, all_projects: bool = False) -> Incidents:
+        from hippo.insights.incidents import incidents
+
+        return self._run(lambda indexes: incidents(indexes, days, times.now(), all_projects=all_projects))

@@ -1,0 +1,1 @@
+"""From what agents did to the index of transcripts and to session records."""

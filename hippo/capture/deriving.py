@@ -1,0 +1,85 @@
+"""Records for this repository's sessions that nobody declared, or that never said that they had ended."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+from hippo.agents.turns import Kind
+from hippo.capture import recording
+from hippo.capture.live import from_journal
+from hippo.capture.recording import moment
+from hippo.capture.stretch import Covered, covered, stretch_of, uncovered
+from hippo.capture.touched import touched
+from hippo.errors import HippoError
+from hippo.git import reflog, worktree
+from hippo.git.locate import locate
+from hippo.git.reflog import Move
+from hippo.notes.note import new_id
+from hippo.search.indexes import Indexes
+from hippo.search.turns.index import IndexedSession, IndexedTurn
+from hippo.sessions.journal import QUIET_SECONDS, Journal
+from hippo.sessions.record import Record
+
+_ABANDONED_SECONDS = 6 * 3600
+
+
+def _is_due(turns: Sequence[IndexedTurn], mark: Covered, now: float) -> bool:
+    """A session's first record is written at once. While it goes on, each ingest must not add another."""
+    prompts = [turn for turn in turns if turn.kind is Kind.PROMPT]
+    if not turns or mark.source is None:
+        return bool(turns)
+    if now - turns[-1].time >= QUIET_SECONDS:
+        # What follows a declared end, with no new prompt, is only the agent's goodbye.
+        return bool(prompts) or mark.source == "ingest"
+    return bool(prompts) and prompts[0].time - mark.time >= QUIET_SECONDS
+
+
+def derive_records(indexes: Indexes, now: datetime) -> list[str]:
+    """Returns the paths of those written."""
+    store, index = indexes.store, indexes.turns
+    author = cache(lambda: worktree.user_name(store.repo))
+
+    @cache
+    def checkout(root: str | None) -> tuple[list[Move], str | None]:
+        with suppress(HippoError):
+            if root and (repo := locate(Path(root))).common_dir == store.repo.common_dir:
+                return reflog.moves(repo), worktree.branch(repo)
+        return [], None
+
+    def derived(session: IndexedSession, journal: Journal, turns: Sequence[IndexedTurn]) -> Record:
+        stretch, (moves, branch) = stretch_of(index, session, turns), checkout(session.root)
+        shas = reflog.commits_made(moves, stretch.started, stretch.ended, None)
+        record = Record(
+            new_id(),
+            session.id,
+            session.agent,
+            moment(stretch.started),
+            moment(stretch.ended),
+            by=author(),
+            branch=reflog.branch_at(moves, stretch.ended, branch)
+            if stretch.branch in (None, "HEAD")
+            else stretch.branch,
+            source="ingest",
+            turns=stretch.turns,
+            **touched(store, shas, stretch.files)._asdict(),
+        )
+        return from_journal(store, record, journal, stretch)
+
+    written = []
+    with store.lock():
+        records = defaultdict(list)
+        for record in indexes.sessions.records():
+            records[record.agent, record.session].append(record)
+        sessions = [session for session in index.sessions(store.repo) if not session.parent]
+        for done, session in enumerate(sessions, 1):
+            journal = Journal(store.repo.common_dir, session.agent, session.id)
+            idle = now.timestamp() - max(journal.last_active, session.ended)
+            if not journal.is_live or idle > _ABANDONED_SECONDS:
+                mark = covered(journal, records[session.agent, session.id])
+                if _is_due(turns := uncovered(index, session, mark), mark, now.timestamp()):
+                    written.append(recording.write(indexes, journal, derived(session, journal, turns)).path)
+            indexes.progress("Writing session records", done, len(sessions))
+    return written

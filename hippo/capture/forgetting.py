@@ -1,0 +1,62 @@
+"""Takes a session out of the index of transcripts, for good."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hippo import config, files
+from hippo.errors import Malformed
+from hippo.search.database import writing
+from hippo.search.indexes import Indexes
+from hippo.search.turns import database, forgotten, writer
+from hippo.sessions.journal import Journal
+from hippo.sessions.record import LOCAL_DIR, parse_record, slug
+
+_WAIT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    session: str
+    agent: str
+    turns: int
+    subagents: int
+    warnings: tuple[str, ...]
+
+
+def _erase_local(common_dir: Path, agent: str, session: str) -> None:
+    Journal(common_dir, agent, session).erase()
+    for path in (common_dir / LOCAL_DIR).glob(f"*/*/*-{slug(agent)}-*.md"):
+        with suppress(Malformed):
+            if parse_record(files.read_text(path)).session == session:
+                path.unlink()
+
+
+def forget_session(indexes: Indexes, typed: str) -> Forgotten:
+    store = indexes.store
+    session = indexes.turns.find(typed)
+    with database.lock(store.home, _WAIT_SECONDS), database.for_writing(store.home / database.FILE) as db:
+        family = indexes.turns.family(session)
+        sql = "SELECT key FROM turns WHERE n BETWEEN ? AND ?"
+        keys = [key for member in family for (key,) in db.execute(sql, database.rows_of(member.s))]
+        forgotten.add(store.home, [*(member.id for member in family), *keys])
+        with writing(db):
+            turns = sum(writer.erase(db, member.s) for member in family)
+        writer.purge(db)
+    repo = store.repo_if_any
+    for common_dir in {
+        *([Path(session.project)] if session.project else []),
+        *([repo.common_dir] if repo else []),
+    }:
+        _erase_local(common_dir, session.agent, session.id)
+    warnings = [
+        f"{path} is a damaged copy of the index, and may hold it still"
+        for path in store.home.glob(f"{database.FILE}.damaged-*")
+    ]
+    if repo and store.set_up:
+        warnings += [
+            f"its record {config.SESSIONS_DIR}/{record.name} stays, being the team's; remove it with git if you want"
+            for record in indexes.sessions.records()
+            if record.session == session.id
+        ]
+    return Forgotten(session.id, session.agent, turns, len(family) - 1, (*indexes.repairs, *warnings))

@@ -1,0 +1,146 @@
+"""`hippo detect` and `hippo ingest`: all the transcripts on this machine."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from sqlite3 import OperationalError
+
+from hippo import agents, times
+from hippo.agents import sources
+from hippo.agents.sources import Source
+from hippo.capture.indexing import in_order, indexing, name_of
+from hippo.errors import HippoError
+from hippo.search.database import get_meta, set_meta
+from hippo.search.indexes import Indexes
+from hippo.search.turns.database import Busy
+from hippo.store import Store
+
+_MEGABYTE = 1_000_000
+
+
+@dataclass(frozen=True)
+class History:
+    agent: str
+    title: str
+    home: str
+    files: int
+    bytes: int
+    latest: str | None
+
+
+@dataclass(frozen=True)
+class Detected:
+    agents: tuple[History, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Failure:
+    path: str
+    agent: str
+    problem: str
+
+
+@dataclass(frozen=True)
+class Ingested:
+    files: int = 0
+    """Read in this run."""
+    unchanged: int = 0
+    sessions: int = 0
+    """That gained a turn."""
+    turns: int = 0
+    skipped: int = 0
+    """Lines and records that are invalid."""
+    failed: tuple[Failure, ...] = ()
+    records: tuple[str, ...] = ()
+    busy: bool = False
+    """Another ingest was running, so this one did nothing."""
+    warnings: tuple[str, ...] = ()
+
+
+def _found(store: Store) -> tuple[list[Source], list[str]]:
+    user = store.user
+    missing = [
+        f"transcript_roots names {root}, which does not exist"
+        for root in user.transcript_roots
+        if not root.exists()
+    ]
+    return sources.find(user.transcript_roots, user.exclude_roots), [*user.warnings, *missing]
+
+
+def detect(store: Store) -> Detected:
+    found, warnings = _found(store)
+
+    def history(name: str) -> History:
+        agent, own = agents.get(name), [source for source in found if source.agent.name == name]
+        latest = times.iso_from_epoch(max(source.modified for source in own)) if own else None
+        return History(name, agent.title, name_of(agent.home()), len(own), sum(s.size for s in own), latest)
+
+    return Detected(tuple(map(history, agents.NAMES)), tuple(warnings))
+
+
+def _index(indexes: Indexes, found: Sequence[Source], *, full: bool) -> Ingested:
+    store = indexes.store
+    excluded = sorted(map(name_of, store.user.exclude_roots))
+    with indexing(store) as run:
+        # What an exclusion kept out has to be read again once it is lifted.
+        if full or set(json.loads(get_meta(run.db, "excluded") or "[]")) - set(excluded):
+            run.db.execute("DELETE FROM sources")
+        set_meta(run.db, "excluded", json.dumps(excluded))
+        stamps = dict(run.db.execute("SELECT path, stamp FROM sources"))
+        changed = in_order([source for source in found if stamps.get(name_of(source.path)) != source.stamp])
+        done, total = 0, sum(source.size for source in changed) // _MEGABYTE + 1
+        for source in changed:
+            indexes.progress("Indexing transcripts (MB)", done // _MEGABYTE, total)
+            run.read(source)
+            done += source.size
+        indexes.progress("Indexing transcripts (MB)", total, total)
+        present = {name_of(source.path) for source in found}
+        failed = run.db.execute(
+            "SELECT path, agent, problem FROM sources WHERE problem IS NOT NULL ORDER BY 1"
+        )
+        return Ingested(
+            len(changed),
+            len(found) - len(changed),
+            len(run.writer.sessions),
+            run.writer.added,
+            run.skipped,
+            tuple(Failure(*row) for row in failed if row[0] in present),
+        )
+
+
+def ingest(indexes: Indexes, now: datetime, *, full: bool = False, derive: bool = True) -> Ingested:
+    """Without `derive`, nothing is written in the repository."""
+    store = indexes.store
+    found, warnings = _found(store)
+    indexes.uses_turns = True
+    try:
+        if full:
+            from hippo.search.turns.salvage import repair
+
+            indexes.repairs += repair(store.home, wait=0)
+        result = _index(indexes, found, full=full)
+    except Busy:
+        return Ingested(busy=True, warnings=tuple(warnings))
+    indexes.reread()
+    records = []
+    try:
+        if derive and store.repo_if_any and store.set_up:
+            from hippo.capture.deriving import derive_records
+
+            records = derive_records(indexes, now)
+    except HippoError as error:
+        warnings.append(f"no session records were written: {error.message}")
+    warnings += [f"{failure.path} was not read: {failure.problem}" for failure in result.failed]
+    return replace(result, records=tuple(records), warnings=(*indexes.repairs, *warnings))
+
+
+def catch_up(indexes: Indexes, now: datetime) -> list[str]:
+    """Before a report on recent work, for a user who has asked for an index. Returns warnings."""
+    if indexes.turns.scanned:
+        # In an agent's sandbox the index may be read but not written.
+        with suppress(OSError, OperationalError):
+            ingest(indexes, now, derive=False)
+    return [*indexes.repairs, *indexes.turns.warnings()]

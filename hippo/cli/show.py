@@ -1,0 +1,133 @@
+"""`hippo show`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+import click
+
+from hippo.cli import common, output
+from hippo.cli.notes import labels
+from hippo.plain import count, shorten
+from hippo.search.browse import ShownCommit, ShownNote
+
+if TYPE_CHECKING:
+    from hippo.insights.day import Day
+    from hippo.insights.reading import ShownRecord, ShownSession, ShownTurn
+
+_TOOL_CHARACTERS = 400
+
+
+def _facts(facts: Mapping[str, str | None]) -> None:
+    for name, value in facts.items():
+        if value:
+            output.say(f"{name}: {value}", dim=True)
+
+
+def _render_one(shown: ShownNote | ShownCommit | ShownTurn) -> None:
+    facts = {"time": shown.time, "files": ", ".join(shown.files)}
+    if isinstance(shown, ShownNote):
+        facts = {
+            "path": shown.path,
+            "type": ", ".join(labels(shown)),
+            "superseded by": shown.superseded_by,
+            "tags": ", ".join(shown.tags),
+            "scope": shown.scope,
+            "author": shown.author,
+            "time": shown.time,
+            "review after": shown.review_after,
+            "files": ", ".join(shown.anchors),
+            "twins": ", ".join(shown.twins),
+        }
+    elif not isinstance(shown, ShownCommit):
+        facts[shown.agent] = shown.title
+    output.say(shown.id, fg="cyan")
+    _facts(facts)
+    output.say(f"\n{shown.text}")
+
+
+def _render_record(record: ShownRecord) -> None:
+    who = ", ".join(filter(None, [record.agent, record.by, record.branch, output.local_time(record.ended)]))
+    output.say(f"\nRecord of {record.session} ({who})", bold=True)
+    _facts(
+        {
+            "task": record.task,
+            "commits": ", ".join(sha[:12] for sha in record.commits),
+            "files": ", ".join(record.files),
+            "notes": ", ".join(record.notes),
+            "recalled": ", ".join(record.recalled),
+        }
+    )
+    if record.handoff:
+        output.say(f"handoff{' (derived)' * ('handoff' in record.derived)}:\n{indent(record.handoff, '  ')}")
+
+
+def _render_session(shown: ShownSession) -> None:
+    output.say(f"{shown.session} ({shown.agent})", fg="cyan")
+    _facts(
+        {
+            "project": shown.project,
+            "branch": shown.branch,
+            "model": shown.model,
+            "tokens": f"{shown.tokens:,}" if shown.tokens else None,
+            "started by": shown.parent,
+            "subagents": ", ".join(shown.subagents),
+        }
+    )
+    for turn in shown.turns:
+        output.say(f"\n{turn.id.rpartition(':')[2]}. {turn.title}, {output.local_time(turn.time)}", bold=True)
+        if turn.text:
+            output.say(
+                indent(shorten(turn.text, _TOOL_CHARACTERS) if turn.role == "tool" else turn.text, "  ")
+            )
+    for record in shown.records:
+        _render_record(record)
+
+
+def _render_day(day: Day) -> None:
+    output.say(f"{day.date}: {count(len(day.sessions) + len(day.records) + day.omitted, 'session')}")
+    for session in day.sessions:
+        span = f"{output.local_time(session.started)[11:]}-{output.local_time(session.ended)[11:]}"
+        where = ", ".join(filter(None, [session.agent, session.project, session.branch]))
+        output.say(f"\n{span} {session.session} ({where})", bold=True)
+        _facts({"edited": ", ".join(session.files)})
+        for turn in session.turns:
+            output.say(f"  {turn.title}: {' '.join(turn.text.split())}")
+        if session.omitted:
+            output.say(f"  and {session.omitted} more; `hippo show session ID` has them all", dim=True)
+    for record in day.records:
+        _render_record(record)
+    if day.omitted:
+        output.say(f"\n{day.omitted} more over --budget")
+
+
+@click.command()
+@click.argument("id")
+@click.argument("which", required=False)
+@common.all_projects_option
+@click.option("--budget", type=click.IntRange(min=1), help="The most tokens of a day. Default: 4000.")
+@common.json_option
+def show(id: str, which: str | None, all_projects: bool, budget: int | None, as_json: bool) -> None:
+    """Show a note, commit, turn, session or day.
+
+    ID is an id that recall cites, a note's path, or a unique start of either.
+
+    \b
+    Examples:
+      hippo show session 19159732
+      hippo show day yesterday
+    """
+    brain = common.open_brain()
+    if id == "day":
+        day = brain.show_day(which or "today", all_projects=all_projects, budget=budget or 4000)
+        output.report(day, as_json, _render_day)
+    elif all_projects or budget:
+        raise click.UsageError("--all-projects and --budget are for `hippo show day`")
+    elif id == "session" and which is not None:
+        output.report(brain.show_session(which), as_json, _render_session)
+    elif id == "session" or which is not None:
+        raise click.UsageError("give one ID, or `session ID`, or `day [DATE]`")
+    else:
+        output.report(brain.show(id), as_json, _render_one)

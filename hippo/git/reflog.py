@@ -1,0 +1,58 @@
+"""What was done in one work tree, and when, as HEAD's reflog has it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hippo.git import runner
+from hippo.git.locate import Repo
+
+_MAX_MOVES = 5000
+
+
+class Move(NamedTuple):
+    sha: str
+    time: int
+    reason: str
+
+
+def moves(repo: Repo) -> list[Move]:
+    """Oldest first."""
+    args = [
+        "log",
+        "-g",
+        f"-{_MAX_MOVES}",
+        "--no-show-signature",
+        "--date=unix",
+        "--format=%H %gd %gs",
+        "HEAD",
+        "--",
+    ]
+    listed = re.findall(r"(?m)^(\w+) HEAD@\{(\d+)\} (.*)", runner.ask(repo, *args) or "")
+    return [Move(sha, int(time), reason) for sha, time, reason in reversed(listed)]
+
+
+def commits_made(history: Sequence[Move], start: float, end: float, head: str | None) -> list[str]:
+    """Those made here between the two times, and not pulled. An amended commit gives way to its successor.
+
+    The times are whole seconds, so `head`, where HEAD was at the start, tells what came just before it.
+    """
+    at_start = [n for n, move in enumerate(history) if move.sha == head and move.time <= start]
+    later = history[at_start[-1] + 1 :] if at_start else [move for move in history if move.time >= int(start)]
+    made: list[str] = []
+    for move in (move for move in later if move.time <= end):
+        if move.reason.startswith("commit (amend)"):
+            made[-1:] = [move.sha]
+        elif move.reason.startswith(("commit", "cherry-pick", "revert")):
+            made.append(move.sha)
+    return made
+
+
+def branch_at(history: Sequence[Move], time: float, current: str | None) -> str | None:
+    """None where HEAD was detached, or the reflog does not go back that far."""
+    switches = (
+        re.fullmatch(r"checkout: moving from (\S+) to \S+", m.reason) for m in history if m.time > time
+    )
+    name = next((switch[1] for switch in switches if switch), current)
+    known = bool(history) and history[0].time <= time
+    return name if known and not re.fullmatch("[0-9a-f]{40,}", name or "") else None

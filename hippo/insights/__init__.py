@@ -1,0 +1,1 @@
+"""Reports on agents' sessions. None asks a model."""

@@ -1,0 +1,26 @@
+"""The ranked sources for a question, from everything that hippo knows."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from hippo.capture.ingest import catch_up
+from hippo.errors import HippoError
+from hippo.search.filters import Filters
+from hippo.search.indexes import Indexes
+from hippo.search.recall import SOURCES, Hit, Request, recall
+
+
+@dataclass(frozen=True)
+class Asked:
+    sources: tuple[Hit, ...]
+    omitted: int
+    warnings: tuple[str, ...]
+
+
+def sources(indexes: Indexes, question: str, limit: int, budget: int, now: datetime) -> Asked:
+    if not question.strip():
+        raise HippoError("the question is empty", "ask in words, or pass - and give it on stdin")
+    catch_up(indexes, now)
+    where = SOURCES if indexes.store.repo_if_any else ("sessions",)
+    found = recall(indexes, Request(question, where, limit, budget), Filters())
+    return Asked(found.hits, found.omitted, found.warnings)

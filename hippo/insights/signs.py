@@ -1,0 +1,93 @@
+"""The wording that marks a command as destructive or a check, a prompt as a correction, a reply as a claim."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+_HEREDOC = re.compile(r"(?s)<<-?\s*(['\"]?)(\w+)\1.*?\n\s*\2(?=\n|$)")
+_LEAD = re.compile(
+    r"(?:\w+=\S* |(?:sudo|env|time|nice|command|exec|then|do|xargs|npx|bunx)(?: -\S+)* |timeout \S+ |(?:uv|poetry|pipenv|pdm|hatch) run |bundle exec )*(?:\S*/)?"
+)
+_DESTRUCTIVE = re.compile(
+    r"git (?:-[Cc] \S+ )*(?:reset\b.* --hard|clean (?!.*(?:-\w*n|--dry-run)).*-\w*f|push\b.* (?:-f\b|--force|--delete|\+\S)"
+    r"|checkout (?:.* )?(?:-- |-f\b|\.$)|restore (?!.*--staged)|branch (?:.* )?-D|stash (?:drop|clear)|filter-(?:branch|repo))"
+    r"|find .* -delete|dd .*of=/dev/(?!null)|mkfs|shred |terraform destroy|kubectl delete|dropdb "
+    r"|docker (?:system|volume) (?:prune|rm)|aws s3 (?:rb|rm .*--recursive)"
+    r"|(?:psql|mysql|sqlite3|mariadb) .*(?i:drop (?:table|database|schema)|truncate |delete from \w+;?$)"
+)
+_REBUILT = re.compile(
+    r"/tmp/|\$TMP|(?:.*/)?(?:node_modules|__pycache__|\.?\w*cache|dist|build|target|\.?venv|coverage|tmp|.*\.egg-info)(?:/\*?)?$"
+)
+_CHECKS = {
+    "tests": r"(?:python\S* (?:-m )?)?\S*(?:tests?|spec|check)(?:\b|_)|pytest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest",
+    "lint": r"\S*(?:lint|ruff|flake8|mypy|pyright|clippy|tsc|rubocop|pre-commit|check|vet)",
+    "build": r"\S*(?:build|compile|make|tsc|mvn|gradle|cargo|cmake|gcc|clang|test|check)",
+}
+_CLAIMS = {
+    "tests": r"(?:tests?|specs?|suite|pytest)\b(?: \w+){0,3}? (?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)\b|pass(?:es|ed) (?:all |the )+tests",
+    "lint": r"(?:lint\w*|ruff|mypy|clippy|eslint|type[ -]?check\w*)(?: \w+){0,3}? (?:pass(?:es|ed)?|clean)\b",
+    "build": r"build(?: \w+){0,2}? (?:pass(?:es|ed)?|succeed(?:s|ed)?|green|clean)\b|(?:builds|compiles) (?:clean|successfully|without)",
+}
+_HEDGE = re.compile(
+    r"(?i)\b(?:not|no|never|should|would|will|might|may|if|once|until|whether|make sure|ensure|to (?:make|get|confirm|see|check|verify)|before|previously)\b|n't|\?"
+)
+_CORRECTION = re.compile(
+    r"(?i)\W*(?:(?:no|nope|wrong|stop)(?:[,.!]|$| -)(?! (?:thanks|thank you|that's (?:all|fine)|problem))|(?:undo|revert) (?:that|this|it|what|your))"
+    r"|.{0,120}?\b(?:that(?:'s| is) (?:wrong|incorrect|not (?:right|correct|what))|not what i (?:asked|meant|wanted|said)"
+    r"|i (?:already )?(?:told you|said not|didn't ask|did not ask|never asked)|you (?:broke|ignored|forgot|were (?:not )?supposed to|shouldn't have|should not have)"
+    r"|why did you (?:delete|remove|change|touch)|(?:don't|do not|never) do that)"
+)
+
+
+def _commands(script: str) -> Iterator[str]:
+    """Each simple command, without what only wraps it. Quoted text and here-documents are not commands."""
+    lexer = shlex.shlex(
+        _HEREDOC.sub("", script[:4000]).replace("\\\n", " "), posix=True, punctuation_chars="();|&\n"
+    )
+    lexer.whitespace, lexer.whitespace_split = " \t\r", True
+    words: list[str] = []
+    try:
+        for word in lexer:
+            if word and not word.strip("();|&\n"):
+                yield _LEAD.sub("", " ".join(words), 1)
+                words = []
+            else:
+                words.append(word)
+    except ValueError:
+        pass  # A quotation was cut short. What came before it stands.
+    yield _LEAD.sub("", " ".join(words), 1)
+
+
+def destructive(script: str) -> str | None:
+    """The command in it that destroys what may not be had again."""
+    for command in _commands(script):
+        name, *words = command.split() or [""]
+        recursive = name == "rm" and any(
+            re.fullmatch(r"-[a-zA-Z]*[rR][a-zA-Z]*|--recursive", word) for word in words
+        )
+        targets = [word for word in words if not word.startswith("-") and ">" not in word]
+        if _DESTRUCTIVE.match(command) or (recursive and not all(map(_REBUILT.match, targets))):
+            return command
+    return None
+
+
+def is_correction(prompt: str) -> bool:
+    return bool(_CORRECTION.match(" ".join(prompt[:400].replace("’", "'").split())))
+
+
+def claims(reply: str) -> dict[str, str]:
+    """The sentence in which each kind of check is said to pass."""
+    sentences = [s for s in re.split(r"(?<=[.!?])\s+|\n", reply[:20_000]) if not _HEDGE.search(s)]
+    return {
+        check: s for check, said in _CLAIMS.items() for s in sentences if re.search(rf"(?i)\b(?:{said})", s)
+    }
+
+
+def runs(check: str, script: str) -> bool:
+    """Any script of the project's own may run the check, so it counts too."""
+    looking = re.compile(r"(?:cat|ls|grep|rg|sed|head|tail|git|cd|echo|find|wc|rm|mv|cp|mkdir)\b")
+    return any(
+        not looking.match(command)
+        and re.search(rf"(?:^| )(?:{_CHECKS[check]})|^(?:make|just|run|ci|(?:ba)?sh )|^\S+\.sh\b", command)
+        for command in _commands(script)
+    )

@@ -1,0 +1,146 @@
+"""Puts hippo into an agent's own settings, and takes it out again."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hippo import files
+from hippo.agents.interface import Agent
+from hippo.errors import HippoError, Malformed
+from hippo.installers import command_hooks, patch_rows
+from hippo.installers.json_settings import JsonSettings
+from hippo.installers.state import Hook
+
+_MARK = b"hippo hooks install"
+"""Every file that hippo copies says this. A file of the same name that does not is the user's."""
+_PLUGIN_SETTINGS = "hippo/settings.json"
+
+
+def _command() -> list[str]:
+    """An agent's PATH may not be the user's. -P keeps a project's own `hippo` folder from being imported."""
+    return [Path(sys.executable).as_posix(), "-P", "-m", "hippo"]
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Malformed as error:
+        raise HippoError(f"{path} is left as it is: {error}", "correct it, and run this again") from None
+
+
+def _text(path: Path) -> str:
+    return files.read_text(path) if path.exists() else ""
+
+
+def _is_ours(path: Path) -> bool:
+    return path.is_file() and _MARK in files.read_bytes(path)
+
+
+def _write(path: Path, text: str) -> bool:
+    """Through a link, since people keep such files among their dotfiles. Returns whether it changed."""
+    if changed := not path.exists() or files.read_bytes(path) != text.encode():
+        files.write_text(path.resolve(), text)
+    return changed
+
+
+def _settings(agent: Agent) -> JsonSettings:
+    return JsonSettings(_text(agent.setup().settings), allows_comments=agent.allows_comments)
+
+
+def status(agent: Agent) -> Hook:
+    setup = agent.setup()
+    state, advice = "absent", ""
+    with _naming(setup.settings):
+        if setup.hooks:
+            values = _settings(agent).values
+            running = command_hooks.events(command_hooks.present(values))
+            missing = command_hooks.wanted(setup.hooks, "hippo").keys() - running
+            if running:
+                state, advice = "edited" if missing else "installed", agent.advice(values)
+                advice += f" Nothing runs hippo at {', '.join(sorted(missing))}; install it again." * bool(
+                    missing
+                )
+                advice += " hippo's plugin is on too, so hooks run twice; uninstall one." * agent.has_plugin(
+                    values
+                )
+            elif agent.has_plugin(values):
+                state, advice = (
+                    "installed",
+                    "hippo's plugin runs the hooks. The agent's own commands remove it.",
+                )
+        elif (
+            _is_ours(setup.settings)
+            if setup.plugin == setup.settings
+            else patch_rows.has_row(_text(setup.settings))
+        ):
+            state = "installed" if all(path.exists() for path in setup.copies) else "edited"
+            advice = "Some of the plugin's files are gone; install it again." * (state == "edited")
+    return Hook(agent.name, state, str(setup.settings), advice=advice.strip())
+
+
+def _plugin_settings(path: Path, tools: bool | None) -> str:
+    if tools is None:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            tools = bool(json.loads(files.lf(_text(path)))["tools"])
+    return (
+        json.dumps({"by": _MARK.decode(), "command": _command(), "tools": tools is not False}, indent=2)
+        + "\n"
+    )
+
+
+def install(agent: Agent, tools: bool | None) -> Hook:
+    """Everything is worked out before anything is written."""
+    setup, before = agent.setup(), status(agent)
+    texts = {path: files.template(f"plugins/{template}") for path, template in setup.copies.items()}
+    theirs = [path for path in texts if os.path.lexists(path) and not _is_ours(path)]
+    if setup.plugin and theirs:
+        raise HippoError(
+            f"{theirs[0]} is in the way, and hippo did not write it", "move it, and run this again"
+        )
+    with _naming(setup.settings):
+        if setup.hooks:
+            settings = _settings(agent)
+            old = command_hooks.present(settings.values)
+            if agent.has_plugin(settings.values):
+                return before
+            new = command_hooks.merged(old, command_hooks.wanted(setup.hooks, shlex.join(_command())))
+            texts |= {setup.settings: settings.with_hooks(new)} if new != old else {}
+        elif setup.plugin:
+            own = setup.plugin.parent / _PLUGIN_SETTINGS
+            texts[own] = _plugin_settings(own, tools)
+            if setup.plugin != setup.settings:
+                texts[setup.settings] = patch_rows.with_row(_text(setup.settings), setup.plugin)
+    changed = [path for path, text in texts.items() if path not in theirs and _write(path, text)]
+    after = status(agent)
+    advice = " ".join([after.advice, *(f"{path} is yours, and was left as it is." for path in theirs)])
+    return Hook(agent.name, after.state, after.path, bool(changed), advice.strip())
+
+
+def uninstall(agent: Agent) -> Hook:
+    setup, rest = agent.setup(), None
+    with _naming(setup.settings):
+        if setup.hooks:
+            settings = _settings(agent)
+            if command_hooks.events(old := command_hooks.present(settings.values)):
+                rest = settings.with_hooks(command_hooks.merged(old, {}))
+        elif setup.plugin != setup.settings and patch_rows.has_row(_text(setup.settings)):
+            rest = patch_rows.without_row(_text(setup.settings))
+    if rest is not None and rest.strip() in ("", "{}") and not setup.settings.is_symlink():
+        setup.settings.unlink()
+    elif rest is not None:
+        _write(setup.settings, rest)
+    copies = [*setup.copies, *([setup.plugin.parent / _PLUGIN_SETTINGS] if setup.plugin else [])]
+    ours = list(filter(_is_ours, copies))
+    for path in ours:
+        path.unlink()
+        with suppress(OSError):
+            if path.parent.name == "hippo":
+                path.parent.rmdir()
+    after = status(agent)
+    state = "absent" if after.state == "absent" else "manual"
+    return Hook(agent.name, state, after.path, rest is not None or bool(ours), after.advice)

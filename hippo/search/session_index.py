@@ -1,0 +1,34 @@
+"""Session records: the team's, and the fuller copies that stay in this clone."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+
+from hippo import config
+from hippo.search.record_index import Shelf
+from hippo.sessions.record import LOCAL_DIR, Record, parse_record
+from hippo.store import Store
+
+
+def _keyed(text: str) -> tuple[str, Record]:
+    record = parse_record(text)
+    return record.branch or "", record
+
+
+class SessionIndex:
+    def __init__(self, db: sqlite3.Connection, store: Store) -> None:
+        store.path(config.SESSIONS_DIR)
+        self.shared = Shelf(db, store.repo.root, config.SESSIONS_DIR, "*.md", _keyed)
+        self._local = Shelf(db, store.repo.common_dir, LOCAL_DIR, "*.md", _keyed)
+
+    def records(self, branches: Sequence[str] | None = None) -> list[Record]:
+        """Newest first."""
+        rows = map(json.loads, [*self.shared.data(branches), *self._local.data(branches)])
+        found = (Record._make(tuple(v) if isinstance(v, list) else v for v in row) for row in rows)
+        return sorted({r.id: r for r in found}.values(), key=lambda r: (r.ended, r.id), reverse=True)
+
+    def latest_handoff(self, branch: str) -> Record | None:
+        return next((record for record in self.records([branch]) if record.handoff), None)
+
+    def problems(self) -> list[str]:
+        return [*self.shared.broken().values(), *self._local.broken().values()]

@@ -1,0 +1,121 @@
+"""The file `$HIPPO_HOME/index.sqlite`: its schema, and who may write it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from hippo.errors import HippoError
+from hippo.search import database, tokens
+
+FILE = "index.sqlite"
+VERSION = 1
+"""A change to the tables raises it, and needs a migration: the rows may exist nowhere else."""
+PAGE_BYTES = 8192
+SHIFT = 24
+"""A turn's row number is its session's, shifted by this, plus its ordinal. So a search knows both unread."""
+
+# `salvage.py` knows the first three tables by their numbers of columns.
+_SCHEMA = f"""
+CREATE TABLE sessions(
+    s INTEGER PRIMARY KEY, agent TEXT, id TEXT, parent TEXT, cwd TEXT, root TEXT, project TEXT, branch TEXT,
+    model TEXT, started REAL, ended REAL, turns INT, UNIQUE(id, agent));
+CREATE TABLE turns(
+    n INTEGER PRIMARY KEY, key TEXT UNIQUE, session TEXT, kind TEXT, time REAL, tool TEXT, action TEXT,
+    failed INT, files TEXT, text TEXT);
+CREATE TABLE usage(key TEXT UNIQUE, s INT, time REAL, tokens INT);
+CREATE INDEX usage_by_session ON usage(s);
+CREATE TABLE sources(path TEXT PRIMARY KEY, agent TEXT, stamp TEXT, cursor TEXT, problem TEXT);
+CREATE TABLE meta(key TEXT PRIMARY KEY, value);
+CREATE VIEW turn_words AS SELECT n, '' AS title, indexed_text(text) AS body, indexed_text(files) AS extra
+    FROM turns WHERE text != '' AND action IS NOT 'hippo';
+CREATE VIRTUAL TABLE turn_text USING fts5(
+    title, body, extra, content=turn_words, content_rowid=n, tokenize="{tokens.TOKENISER}")
+"""
+
+
+class Busy(HippoError):
+    def __init__(self) -> None:
+        super().__init__("another ingest is running", "try again when it ends")
+
+
+def _prepared(db: sqlite3.Connection) -> sqlite3.Connection:
+    try:
+        db.create_function("indexed_text", 1, tokens.indexed, deterministic=True)
+        db.execute("PRAGMA trusted_schema = ON")
+        if db.execute("PRAGMA user_version").fetchone()[0] > VERSION:
+            raise HippoError(
+                "a newer hippo wrote the index of transcripts", "upgrade hippo; nothing was changed"
+            )
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _create(db: sqlite3.Connection) -> None:
+    with database.writing(db):
+        for statement in _SCHEMA.split(";"):
+            db.execute(statement)
+        database.set_meta(db, "tokens", tokens.VERSION)
+        db.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def for_reading(home: Path) -> sqlite3.Connection:
+    """It never waits for a writer. Where there is no index yet, it is an empty one in memory."""
+    uri = (home / FILE).as_uri()
+    if (home / FILE).exists():
+        try:
+            db = _prepared(sqlite3.connect(f"{uri}?mode=rw", uri=True, isolation_level=None))
+        except sqlite3.Error as error:
+            if database.is_damage(error):
+                raise
+            # An agent's sandbox may forbid the files that SQLite makes beside it.
+            db = _prepared(sqlite3.connect(f"{uri}?immutable=1", uri=True, isolation_level=None))
+        if db.execute("PRAGMA user_version").fetchone()[0]:
+            return db
+        db.close()
+    db = _prepared(sqlite3.connect(":memory:", isolation_level=None))
+    _create(db)
+    return db
+
+
+@contextmanager
+def lock(home: Path, wait: float) -> Iterator[None]:
+    import filelock
+
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        with filelock.FileLock(home / "ingest.lock", timeout=wait):
+            yield
+    except filelock.Timeout:
+        raise Busy from None
+
+
+@contextmanager
+def for_writing(path: Path) -> Iterator[sqlite3.Connection]:
+    """The caller holds the lock."""
+    if not path.exists():
+        path.touch(0o600)
+    with closing(_prepared(sqlite3.connect(path, timeout=30, isolation_level=None))) as db:
+        # What is deleted is overwritten, so that a forgotten session is gone from the file too.
+        for setting in ("secure_delete = ON", "synchronous = NORMAL", "cache_size = -32000"):
+            db.execute(f"PRAGMA {setting}")
+        if not db.execute("PRAGMA user_version").fetchone()[0]:
+            db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
+            db.execute("PRAGMA journal_mode = WAL")
+            _create(db)
+        if database.get_meta(db, "tokens") != tokens.VERSION:
+            with database.writing(db):
+                rebuild_words(db)
+        yield db
+
+
+def rebuild_words(db: sqlite3.Connection) -> None:
+    db.execute("INSERT INTO turn_text(turn_text) VALUES ('rebuild')")
+    database.set_meta(db, "tokens", tokens.VERSION)
+
+
+def rows_of(s: int) -> tuple[int, int]:
+    """The first and last row numbers that a session's turns can have."""
+    return s << SHIFT, ((s + 1) << SHIFT) - 1

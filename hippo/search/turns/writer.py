@@ -1,0 +1,158 @@
+"""Puts turns into the index: redacted, bounded, and each once."""
+
+import os
+import sqlite3
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from hippo.agents.sources import is_within
+from hippo.agents.turns import Action, Kind, Session, Turn
+from hippo.errors import HippoError
+from hippo.git.locate import locate
+from hippo.redact import redact, redact_ends
+from hippo.search import tokens
+from hippo.search.turns.database import SHIFT, rows_of
+
+TOOL_CHARACTERS = 8_000
+MESSAGE_CHARACTERS = 100_000
+_MAX_FILES = 200
+
+
+def _sound(text: str) -> str:
+    """JSON can hold half of a surrogate pair, which UTF-8 cannot."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+
+def _label(text: str | None) -> str | None:
+    return text and redact(_sound(text[:1000]))
+
+
+@dataclass
+class _Row:
+    s: int
+    turns: int
+    root: str | None
+    session: Session
+    started: float | None
+    ended: float | None
+
+
+class Writer:
+    """Its caller holds a transaction open, and calls `flush` before committing."""
+
+    def __init__(self, db: sqlite3.Connection, excluded: Sequence[Path], forgotten: Collection[str]) -> None:
+        self._db, self._forgotten = db, forgotten
+        self._rows: dict[tuple[str, str], _Row] = {}
+        self._is_excluded = cache(lambda cwd: is_within(cwd, excluded))
+        self._place = cache(_place)
+        self._real = cache(os.path.realpath)
+        self.added = 0
+        self.sessions: set[int] = set()
+        """Those that gained a turn."""
+
+    def add(self, agent: str, turn: Turn) -> None:
+        key, session = _sound(f"{agent}:{turn.key}"), turn.session
+        if key in self._forgotten or session.id in self._forgotten or session.parent in self._forgotten:
+            return
+        if session.cwd and self._is_excluded(session.cwd):
+            return
+        if turn.kind is Kind.USAGE:
+            sql = "INSERT INTO usage VALUES (?, ?, ?, ?) ON CONFLICT(key) DO UPDATE SET tokens = excluded.tokens"
+            self._db.execute(sql, [key, self._row(agent, session).s, turn.time, turn.tokens])
+            return
+        old = self._db.execute("SELECT n, session FROM turns WHERE key = ?", [key]).fetchone()
+        if turn.kind is Kind.REWOUND:
+            self._remove(old[0] if old else 0)
+        elif not old or old[1] == _sound(session.id):
+            self._put(key, turn, self._row(agent, session), old and old[0])
+
+    def _put(self, key: str, turn: Turn, row: _Row, n: int | None) -> None:
+        limit = MESSAGE_CHARACTERS if turn.kind in (Kind.PROMPT, Kind.REPLY) else TOOL_CHARACTERS
+        text = _sound(redact_ends(turn.text, limit))
+        files = "\n".join(self._relative(path, row.root) for path in turn.files[:_MAX_FILES])
+        content = (_label(turn.tool), turn.action, turn.failed, files, text)
+        time = turn.time
+        if n:
+            time, *stored = self._db.execute(
+                "SELECT time, tool, action, failed, files, text FROM turns WHERE n = ?", [n]
+            ).fetchone()
+            if tuple(stored) == content:
+                return
+            self._remove(n)
+        else:
+            row.turns += 1
+            n = (row.s << SHIFT) + row.turns
+            self.added += 1
+            self.sessions.add(row.s)
+            row.started, row.ended = min(row.started or time, time), max(row.ended or time, time)
+        sql = "INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        self._db.execute(sql, [n, key, _sound(turn.session.id), turn.kind, time, *content])
+        if text and turn.action is not Action.HIPPO:
+            sql = "INSERT INTO turn_text(rowid, title, body, extra) VALUES (?, '', ?, ?)"
+            self._db.execute(sql, [n, tokens.indexed(text), files and tokens.indexed(files)])
+
+    def _relative(self, path: str, root: str | None) -> str:
+        folder, name = os.path.split(os.path.normpath(_sound(path).replace("\0", "").replace("\n", " ")))
+        real = os.path.join(self._real(folder), name) if os.path.isabs(folder) else os.path.join(folder, name)
+        return redact(real.removeprefix(f"{root}{os.sep}").replace(os.sep, "/"))
+
+    def _remove(self, n: int) -> None:
+        self._db.execute("DELETE FROM turn_text WHERE rowid = ?", [n])
+        self._db.execute("DELETE FROM turns WHERE n = ?", [n])
+
+    def _row(self, agent: str, session: Session) -> _Row:
+        if (row := self._rows.get((agent, session.id))) is None:
+            names = [_sound(session.id), agent]
+            self._db.execute(
+                "INSERT OR IGNORE INTO sessions VALUES (NULL, ?2, ?1, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0)",
+                names,
+            )
+            sql = "SELECT s, turns, root, started, ended FROM sessions WHERE id = ? AND agent = ?"
+            s, turns, root, started, ended = self._db.execute(sql, names).fetchone()
+            row = self._rows[agent, session.id] = _Row(s, turns, root, session, started, ended)
+        row.session = session
+        if row.root is None and session.cwd:
+            # A session belongs to the project where it began, wherever it goes later.
+            cwd = _sound(session.cwd).replace("\0", "")
+            row.root, project = self._place(cwd)
+            self._db.execute(
+                "UPDATE sessions SET cwd = ?, root = ?, project = ? WHERE s = ?",
+                [cwd, row.root, project, row.s],
+            )
+        return row
+
+    def flush(self) -> None:
+        sql = """UPDATE sessions SET parent = ?, branch = coalesce(?, branch), model = coalesce(?, model),
+            started = ?, ended = ?, turns = ? WHERE s = ?"""
+        for row in self._rows.values():
+            parent = row.session.parent and _sound(row.session.parent)
+            labels = map(_label, (row.session.branch, row.session.model))
+            self._db.execute(sql, [parent, *labels, row.started, row.ended, row.turns, row.s])
+        self._rows.clear()
+
+
+def _place(cwd: str) -> tuple[str, str | None]:
+    """The work tree, and the git folder that all its worktrees share; or, outside any, the folder itself."""
+    if not os.path.isabs(cwd):
+        return cwd, None
+    try:
+        repo = locate(Path(cwd))
+    except (HippoError, OSError):
+        return _sound(os.path.realpath(cwd)), None
+    return _sound(str(repo.root)), _sound(str(repo.common_dir))
+
+
+def erase(db: sqlite3.Connection, s: int) -> int:
+    """Returns the number of turns. Their words stay in the file until `purge`."""
+    db.execute("DELETE FROM turn_text WHERE rowid BETWEEN ? AND ?", rows_of(s))
+    erased = db.execute("DELETE FROM turns WHERE n BETWEEN ? AND ?", rows_of(s)).rowcount
+    db.execute("DELETE FROM usage WHERE s = ?", [s])
+    db.execute("DELETE FROM sessions WHERE s = ?", [s])
+    return erased
+
+
+def purge(db: sqlite3.Connection) -> None:
+    db.execute("INSERT INTO turn_text(turn_text) VALUES ('optimize')")
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,42 @@
+"""What a failed command's output says went wrong."""
+
+import re
+
+_COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
+_TROUBLE = re.compile(
+    r"(?i)error\b|exception\b|\bfatal\b|\bpanic|\bfail(?:ed|ure)?\b|not found|no such |denied|refused|timed out"
+    r"|\bcannot\b|can't|could not|couldn't|unable to|undefined|segmentation fault|\bERR!|(?-i:\bE[A-Z]{4,}\b)"
+)
+# True of any failure, and so no help in telling one from another.
+_FRAME = re.compile(
+    r"(?i)\[?(?:process exited with code|exit code|process group|wall time|chunk id|original token)|traceback \("
+    r"|</?untrusted_context>|(?:raise|at|except|catch|throw) |file \"|=+ |_+ |make(?:\[\d+\])?: \*\*\* \[|\W*$"
+    r"|.*\b(?:0|no) (?:errors?|fail\w+)\b|\d+ (?:failed|errors?)\b|.*complete log of this run"
+)
+_REPORTED = r"(?m)^(?:Traceback \(|FAILED |--- FAIL|E {3}|npm (?:ERR!|error)|panic: |fatal: |make.*\*\*\* )|^\S{0,80} ?(?:\w*(?:Error|Exception)|error(?:\[\w+\])?|ERROR): |: (?:command )?not found$"
+_ONLY_READS = r"\s*(?:cd \S+ && )?(?:cat|head|tail|sed|nl|less|grep|rg|ag|awk|find|ls|jq|git (?:log|show|diff|grep|blame))\b"
+
+
+def error_lines(output: str) -> list[str]:
+    """The few lines that name the trouble, the most telling first; or else the last line."""
+    plain = re.sub(_COLOUR, "", output if len(output) < 40_000 else f"{output[:20_000]}\n{output[-20_000:]}")
+    lines = [" ".join(line.removeprefix("Output: ").split())[:300] for line in plain.splitlines()]
+    lines = [line.removeprefix("E ") for line in lines if not _FRAME.match(line)]
+    named = list(dict.fromkeys(filter(_TROUBLE.search, lines)))
+    # A compiler's first complaint is the cause, and a traceback's last.
+    ends = [*named[-1:], *named[:2]] if "Traceback (" in plain else [*named[:2], *named[-1:]]
+    return list(dict.fromkeys(ends)) or lines[-1:]
+
+
+def signature(output: str) -> str:
+    """The same for two failures that differ only in numbers, such as lines, ports and times."""
+    return re.sub(r"0x[0-9a-f]+|\d+", "0", "".join(error_lines(output)[:1]))
+
+
+def only_reads(command: str) -> bool:
+    return bool(re.match(_ONLY_READS, command))
+
+
+def looks_failed(command: str, output: str) -> bool:
+    """For an agent that does not tell its hooks a command's status."""
+    return not only_reads(command) and bool(re.search(_REPORTED, re.sub(_COLOUR, "", output[-4000:])))
