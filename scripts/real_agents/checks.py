@@ -23,6 +23,8 @@ def play(program: Program, sandbox: Sandbox) -> tuple[str, dict[str, bool | None
         sandbox.run("hippo", "hooks", "install", "--agent", program.name)
         status = sandbox.run(program.name, *program.options, scenario.PROMPT).returncode
         recorded = _await_file(sandbox.repo / ".hippo/sessions")
+        if program.next_turn:
+            sandbox.run(program.name, *program.next_turn)
     failed = any(scenario.ERROR in request.body for request in model.requests)
     undone = (sandbox.repo / scenario.SOURCE).read_text() == scenario.source(scenario.BUGGY_LINES)
     return version, {

@@ -21,6 +21,8 @@ class Program(ABC):
     options: tuple[str, ...]
     has_skill = False
     has_ask = False
+    # For a program that exits at the end of a turn, before the model can be shown what the stop hook said.
+    next_turn: tuple[str, ...] = ()
 
     def executable(self, folder: Path) -> Path:
         return folder / "node_modules/.bin" / self.name
@@ -109,6 +111,7 @@ class OpenCode(Program):
     name = "opencode"
     package = "opencode-ai"
     options = ("run",)
+    next_turn = ("run", "--continue", "Go on")
     has_ask = True
 
     def configure(self, home: Path, url: str) -> dict[str, str]:

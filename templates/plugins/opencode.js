@@ -7,6 +7,7 @@ export const Hippo = async ({ directory, client }, options) => {
   const blocks = new Map();
   const parents = new Map();
   const waiting = new Map();
+  const modes = new Map();
   const stops = new Set();
 
   // A subagent's work belongs to the session that started it.
@@ -24,7 +25,8 @@ export const Hippo = async ({ directory, client }, options) => {
     const text = await hook("stop", id);
     if (!text) return;
     waiting.set(id, text);
-    const body = { parts: [{ type: "text", text, synthetic: true }] };
+    // With no agent named, OpenCode would leave a read-only one such as plan for its default.
+    const body = { ...modes.get(id), parts: [{ type: "text", text, synthetic: true }] };
     const sent = await client.session.promptAsync({ path: { id }, body }).catch((error) => ({ error }));
     if (!sent?.error) waiting.delete(id);
   }
@@ -45,6 +47,7 @@ export const Hippo = async ({ directory, client }, options) => {
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       if (!typed.length) return;
+      modes.set(sessionID, { agent: message.agent, model: message.model });
       await block(sessionID);
       const notes = await hook("prompt", sessionID, { prompt: typed.map((part) => part.text).join("\n") });
       const text = [waiting.get(sessionID), notes].filter(Boolean).join("\n");
