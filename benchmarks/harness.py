@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import tempfile
 import time
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -61,10 +62,24 @@ def read_jsonl(path: Path) -> list[dict[str, Any]]:
         return [json.loads(line) for line in file]
 
 
-def cost(command: Sequence[str], cwd: Path, allowed: Sequence[int] = (0,)) -> Cost:
+def claude_line(session: str, cwd: Path, when: str, role: str, content: object, **more: object) -> str:
+    """One record of a Claude Code transcript, with the envelope that the real program writes."""
+    ids = {"uuid": str(uuid.uuid4()), "parentUuid": str(uuid.uuid4()), "sessionId": session}
+    place = {"cwd": str(cwd), "gitBranch": "main", "isSidechain": False, "version": "2.1.358"}
+    message: dict[str, object] = {"role": role, "content": content}
+    if role == "assistant":
+        usage = {"input_tokens": 12, "cache_read_input_tokens": 9000, "output_tokens": 80}
+        message |= {"id": f"msg_{uuid.uuid4().hex}", "model": "model", "usage": usage}
+    return json.dumps({"type": role, "timestamp": when, **ids, **place, "message": message, **more}) + "\n"
+
+
+def cost(command: Sequence[str], cwd: Path, allowed: Sequence[int] = (0,), stdin: Path | None = None) -> Cost:
     """Wall time, and the peak memory of the largest process among the command and its children."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    with open(stdin or os.devnull, "rb") as source:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            command, cwd=cwd, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - started
     process.returncode = os.waitstatus_to_exitcode(status)
