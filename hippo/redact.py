@@ -105,11 +105,20 @@ _PERSONAL = (
 )
 
 
+def _zeroed(text: str) -> bytes:
+    return text.encode("utf-8", "replace").translate(_ZEROS, b" -")
+
+
+def _cued(rules: tuple[_Rule, ...], text: str, lowered: str) -> list[_Rule]:
+    numbers = rules[-1].cues is _TEN_DIGITS and b"0000000000" in _zeroed(text)
+    holds = lowered.__contains__
+    return [rule for rule in rules if (numbers if rule.cues is _TEN_DIGITS else any(map(holds, rule.cues)))]
+
+
 def _lines_with(cues: tuple[str, ...], text: str, lowered: str) -> list[tuple[int, int]]:
     """Every match but a private key lies within one line, and most lines have no cue."""
     if cues is _TEN_DIGITS:
-        digits = text.encode("utf-8", "replace").translate(_ZEROS, b" -")
-        if cues[0].encode() not in digits:
+        if b"0000000000" not in (digits := _zeroed(text)):
             return []
         lines = zip(
             accumulate((len(line) + 1 for line in text.split("\n")), initial=0),
@@ -149,7 +158,7 @@ def _spans(rule: _Rule, text: str, lowered: str) -> Iterator[tuple[int, int]]:
 def _apply(rules: tuple[_Rule, ...], text: str) -> Redacted:
     kinds = []
     lowered = text.lower()
-    for rule in rules:
+    for rule in _cued(rules, text, lowered):
         pieces, position = [], 0
         for start, end in _spans(rule, text, lowered):
             pieces += [text[position:start], f"[redacted:{rule.kind}]"]

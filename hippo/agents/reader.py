@@ -36,7 +36,7 @@ def text_of(content: Any) -> str:
 
 
 def parsed(data: bytes) -> Any:
-    return json.loads(data.decode("utf-8-sig", "replace"))
+    return json.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
 
 
 class Reader(ABC):
@@ -75,9 +75,9 @@ class Reader(ABC):
 
     def know(self, **facts: object) -> None:
         """Takes in the session's id, parent, cwd, branch or model, where the record has one."""
-        new = {k: v for k, v in facts.items() if v and isinstance(v, str) and v != getattr(self.session, k)}
-        if new:
-            self.session = self.session._replace(**new)
+        for name, value in facts.items():
+            if value != getattr(self.session, name) and value and isinstance(value, str):
+                self.session = self.session._replace(**{name: value})
 
     def at(self, stamp: object) -> None:
         """ISO 8601 or epoch milliseconds. A record with no usable time has that of the one before."""

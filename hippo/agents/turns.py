@@ -18,7 +18,7 @@ class Kind(StrEnum):
 
     @property
     def role(self) -> str:
-        return "user" if self is Kind.PROMPT else "tool" if self in (Kind.CALL, Kind.RESULT) else "assistant"
+        return "user" if self == "prompt" else "tool" if self in ("call", "result") else "assistant"
 
 
 class Action(StrEnum):

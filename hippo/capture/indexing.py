@@ -5,18 +5,21 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from hippo.agents.reader import ODD_SHAPE, Reader
 from hippo.agents.sources import Source
-from hippo.errors import Malformed
+from hippo.capture import reading
+from hippo.progress import Progress, silent
 from hippo.search.turns import database, forgotten
 from hippo.search.turns.writer import Writer
 from hippo.store import Store
 
 # What a killed ingest has to read again.
 _COMMIT_SECONDS = 2
+_MEGABYTE = 1_000_000
+_MUCH = 10 * _MEGABYTE
+_LABEL = "Indexing transcripts (MB)"
 
 
 def name_of(path: Path) -> str:
@@ -46,46 +49,46 @@ class Indexing:
 
     def _begin(self) -> None:
         self.db.execute("BEGIN IMMEDIATE")
-        self._pause = min(time.monotonic() + _COMMIT_SECONDS, self._deadline)
+        self._pause = time.monotonic() + _COMMIT_SECONDS
 
     def commit(self) -> None:
         self.writer.flush()
         self.db.execute("COMMIT")
 
-    def _save(self, source: Source, stamp: str | None, cursor: str | None, problem: str | None) -> None:
-        row = [name_of(source.path), source.agent.name, stamp, cursor, problem]
-        self.db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?)", row)
-
-    def read(self, source: Source, only: str | None = None) -> bool:
-        """False if the time ran out first. `only` names the session wanted from a file that holds many."""
+    def _job(self, source: Source, only: str | None) -> reading.Job:
         saved = self.db.execute(
             "SELECT cursor FROM sources WHERE path = ?", [name_of(source.path)]
         ).fetchone()
-        reader: Reader | None = None
-        problem = None
-        stamp = None if only and source.agent.shares_files else source.stamp
-        try:
-            reader = source.agent.reader(source.path, saved and saved[0], only)
-            for turns in reader.read():
-                for turn in turns:
-                    self.writer.add(source.agent.name, turn)
-                if time.monotonic() > self._pause:
-                    self._save(source, None, reader.saved(), None)
+        return reading.Job(source.agent.name, source.path, saved and saved[0], only)
+
+    def read(self, sources: Sequence[Source], only: str | None = None, progress: Progress = silent) -> bool:
+        """False if the time ran out first. `only` names the session wanted from a file that holds many."""
+        done, total = 0, sum(source.size for source in sources)
+        read = reading.beside if total > _MUCH and not only else reading.here
+        with closing(read([self._job(source, only) for source in sources])) as batches:
+            for source in sources:
+                for batch in batches:
+                    progress(_LABEL, done // _MEGABYTE, total // _MEGABYTE + 1)
+                    self._write(source, batch, whole=not (only and source.agent.shares_files))
+                    if batch.last:
+                        break
                     if time.monotonic() > self._deadline:
                         return False
-                    self.commit()
-                    self._begin()
-        except FileNotFoundError:
-            return True
-        except OSError as error:
-            problem, stamp = error.strerror or str(error), None
-        except Malformed as error:
-            problem = str(error)
-        except ODD_SHAPE:
-            problem = f"it is not laid out as {source.agent.title} writes it"
-        self.skipped += reader.skipped if reader else 0
-        self._save(source, stamp, reader.saved() if reader and not problem else None, problem)
+                done += source.size
+        progress(_LABEL, 1, 1)
         return True
+
+    def _write(self, source: Source, batch: reading.Batch, *, whole: bool) -> None:
+        for turn in batch.turns:
+            self.writer.add(source.agent.name, turn)
+        self.writer.write_words()
+        self.skipped += batch.skipped
+        stamp = source.stamp if whole and batch.last and not batch.retry else None
+        row = [name_of(source.path), source.agent.name, stamp, batch.cursor, batch.problem]
+        self.db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?)", row)
+        if time.monotonic() > self._pause:
+            self.commit()
+            self._begin()
 
 
 @contextmanager

@@ -17,8 +17,6 @@ from hippo.search.indexes import Indexes
 from hippo.search.turns.database import Busy
 from hippo.store import Store
 
-_MEGABYTE = 1_000_000
-
 
 @dataclass(frozen=True)
 class History:
@@ -91,12 +89,7 @@ def _index(indexes: Indexes, found: Sequence[Source], *, full: bool) -> Ingested
         set_meta(run.db, "excluded", json.dumps(excluded))
         stamps = dict(run.db.execute("SELECT path, stamp FROM sources"))
         changed = in_order([source for source in found if stamps.get(name_of(source.path)) != source.stamp])
-        done, total = 0, sum(source.size for source in changed) // _MEGABYTE + 1
-        for source in changed:
-            indexes.progress("Indexing transcripts (MB)", done // _MEGABYTE, total)
-            run.read(source)
-            done += source.size
-        indexes.progress("Indexing transcripts (MB)", total, total)
+        run.read(changed, progress=indexes.progress)
         present = {name_of(source.path) for source in found}
         failed = run.db.execute(
             "SELECT path, agent, problem FROM sources WHERE problem IS NOT NULL ORDER BY 1"

@@ -86,7 +86,7 @@ def index_session(indexes: Indexes, journal: Journal, named: str | None, seconds
     indexes.uses_turns = True
     try:
         with indexing(indexes.store, wait=seconds / 4, seconds=seconds) as run:
-            return all(run.read(source, journal.session) for source in in_order(found))
+            return run.read(in_order(found), journal.session)
     except (Busy, OSError):
         return False
     finally:

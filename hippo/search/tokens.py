@@ -5,8 +5,6 @@ are indexed whole and in parts, accents go, and scripts written without spaces b
 """
 
 import re
-from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 TOKENISER = "porter unicode61 remove_diacritics 0 categories 'L* N* Co M*'"
@@ -26,6 +24,7 @@ _WORD = "(?:[^\\W_]|[\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-
 _COMPOUND = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z0-9]*?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|_[A-Za-z0-9]))\w+")
 _SPACES = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else ord(" ") for b in range(256))
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_MAX_RESPELT = 200_000
 _LANGUAGE = re.compile(r"(?<![a-z0-9])[cfg](?:\+\+|#)(?![a-z0-9])")
 
 STOP_WORDS = frozenset(
@@ -65,26 +64,37 @@ def _spaced(folded: str) -> str:
     return folded if folded.isascii() else re.sub(_UNSPACED, lambda run: f" {_pairs(run[0])} ", folded)
 
 
-@lru_cache(maxsize=1 << 16)
-def _respelt(word: str) -> tuple[str, ...]:
-    """Words to add: `parseArgs` and `parse_args` both come to hold parse, args and parseargs."""
-    added = []
-    for name in _COMPOUND.findall(word):
-        pieces = [piece for piece in name.split("_") if piece]
-        if len(pieces) > 1:
-            added.append("".join(pieces))
-        for piece in pieces:
-            if piece.isascii() and len(parts := _PART.findall(piece)) > 1:
-                added += parts
-    return tuple(map(fold, added))
+class _Respelt(dict[bytes, str]):
+    """The words to add for each word: `parseArgs` and `parse_args` both come to hold parse, args and parseargs."""
+
+    def __missing__(self, word: bytes) -> str:
+        added = []
+        for name in _COMPOUND.findall(word.decode()):
+            pieces = [piece for piece in name.split("_") if piece]
+            if len(pieces) > 1:
+                added.append("".join(pieces))
+            for piece in pieces:
+                if piece.isascii() and len(parts := _PART.findall(piece)) > 1:
+                    added += parts
+        if len(self) > _MAX_RESPELT:
+            self.clear()
+        spelt = "".join(f" {fold(part)}" for part in added)
+        if len(word) < 100:
+            self[word] = spelt
+        return spelt
 
 
-def _spellings(text: str, folded: str) -> list[str]:
+_RESPELT = _Respelt()
+
+
+def _spellings(text: str, folded: str) -> str:
+    """Each has a space before it."""
     # Words recur, so this is several times faster than one search of the text (benchmarks/ingest_speed.py).
-    split = text.encode("utf-8", "replace").translate(_SPACES).decode().split()
-    added = list(chain.from_iterable(map(_respelt, split)))
-    if "++" in folded or ("#" in folded and any(name in folded for name in ("c#", "f#", "g#"))):
-        added += [name.replace("+", "p").replace("#", "sharp") for name in _LANGUAGE.findall(folded)]
+    added = "".join(map(_RESPELT.__getitem__, text.encode("utf-8", "replace").translate(_SPACES).split()))
+    if "++" in folded or ("#" in folded and ("c#" in folded or "f#" in folded or "g#" in folded)):
+        added += "".join(
+            f" {name.replace('+', 'p').replace('#', 'sharp')}" for name in _LANGUAGE.findall(folded)
+        )
     return added
 
 
@@ -92,14 +102,14 @@ def indexed(text: str) -> str:
     """What goes in the index. Additions come last, so that phrases stay together."""
     folded = fold(text)
     singles = [] if folded.isascii() else [letter for run in re.findall(_UNSPACED, folded) for letter in run]
-    return " ".join([_spaced(folded), *_spellings(text, folded), *singles])
+    return " ".join([_spaced(folded) + _spellings(text, folded), *singles])
 
 
 def words(text: str) -> list[str]:
     """The text's distinct words, in order."""
     folded = fold(text)
     found = re.findall("[a-z0-9]+" if folded.isascii() else _WORD, _spaced(folded))
-    return list(dict.fromkeys(found + [word for word in _spellings(text, folded) if word.isalnum()]))
+    return list(dict.fromkeys(found + [word for word in _spellings(text, folded).split() if word.isalnum()]))
 
 
 def query_terms(query: str) -> list[Term]:

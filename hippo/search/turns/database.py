@@ -30,7 +30,8 @@ CREATE TABLE meta(key TEXT PRIMARY KEY, value);
 CREATE VIEW turn_words AS SELECT n, '' AS title, indexed_text(text) AS body, indexed_text(files) AS extra
     FROM turns WHERE text != '' AND action IS NOT 'hippo';
 CREATE VIRTUAL TABLE turn_text USING fts5(
-    title, body, extra, content=turn_words, content_rowid=n, tokenize="{tokens.TOKENISER}")
+    title, body, extra, content=turn_words, content_rowid=n, tokenize="{tokens.TOKENISER}");
+INSERT INTO turn_text(turn_text, rank) VALUES ('automerge', 16), ('crisismerge', 32)
 """
 
 

@@ -4,8 +4,9 @@ import os
 import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from hippo.agents.sources import is_within
 from hippo.agents.turns import Action, Kind, Session, Turn
@@ -25,6 +26,7 @@ def _sound(text: str) -> str:
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
 
 
+@lru_cache(maxsize=1000)
 def _label(text: str | None) -> str | None:
     return text and redact(_sound(text[:1000]))
 
@@ -39,6 +41,21 @@ class _Row:
     ended: float | None
 
 
+class Prepared(NamedTuple):
+    """The only form in which a turn can be written."""
+
+    turn: Turn
+    words: str
+
+
+def prepared(turn: Turn) -> Prepared:
+    """Redacted, cut and tokenised. That is most of the work, and needs no database."""
+    if not turn.text:
+        return Prepared(turn, "")
+    text = _sound(redact_ends(turn.text, TOOL_CHARACTERS if turn.kind.role == "tool" else MESSAGE_CHARACTERS))
+    return Prepared(turn if text == turn.text else turn._replace(text=text), tokens.indexed(text))
+
+
 class Writer:
     """Its caller holds a transaction open, and calls `flush` before committing."""
 
@@ -47,12 +64,14 @@ class Writer:
         self._rows: dict[tuple[str, str], _Row] = {}
         self._is_excluded = cache(lambda cwd: is_within(cwd, excluded))
         self._place = cache(_place)
-        self._real = cache(os.path.realpath)
+        self._file = lru_cache(maxsize=20_000)(_file)
+        self._words: list[tuple[int, str, str]] = []
         self.added = 0
         self.sessions: set[int] = set()
         """Those that gained a turn."""
 
-    def add(self, agent: str, turn: Turn) -> None:
+    def add(self, agent: str, ready: Prepared) -> None:
+        turn = ready.turn
         key, session = _sound(f"{agent}:{turn.key}"), turn.session
         if key in self._forgotten or session.id in self._forgotten or session.parent in self._forgotten:
             return
@@ -66,12 +85,12 @@ class Writer:
         if turn.kind is Kind.REWOUND:
             self._remove(old[0] if old else 0)
         elif not old or old[1] == _sound(session.id):
-            self._put(key, turn, self._row(agent, session), old and old[0])
+            self._put(key, ready, self._row(agent, session), old and old[0])
 
-    def _put(self, key: str, turn: Turn, row: _Row, n: int | None) -> None:
-        limit = MESSAGE_CHARACTERS if turn.kind in (Kind.PROMPT, Kind.REPLY) else TOOL_CHARACTERS
-        text = _sound(redact_ends(turn.text, limit))
-        files = "\n".join(self._relative(path, row.root) for path in turn.files[:_MAX_FILES])
+    def _put(self, key: str, ready: Prepared, row: _Row, n: int | None) -> None:
+        turn, text = ready.turn, ready.turn.text
+        named = [self._file(path, row.root) for path in turn.files[:_MAX_FILES]]
+        files = "\n".join([path for path, _ in named])
         content = (_label(turn.tool), turn.action, turn.failed, files, text)
         time = turn.time
         if n:
@@ -90,15 +109,18 @@ class Writer:
         sql = "INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         self._db.execute(sql, [n, key, _sound(turn.session.id), turn.kind, time, *content])
         if text and turn.action is not Action.HIPPO:
-            sql = "INSERT INTO turn_text(rowid, title, body, extra) VALUES (?, '', ?, ?)"
-            self._db.execute(sql, [n, tokens.indexed(text), files and tokens.indexed(files)])
+            self._words.append(
+                (n, ready.words, named[0][1] if len(named) == 1 else files and tokens.indexed(files))
+            )
 
-    def _relative(self, path: str, root: str | None) -> str:
-        folder, name = os.path.split(os.path.normpath(_sound(path).replace("\0", "").replace("\n", " ")))
-        real = os.path.join(self._real(folder), name) if os.path.isabs(folder) else os.path.join(folder, name)
-        return redact(real.removeprefix(f"{root}{os.sep}").replace(os.sep, "/"))
+    def write_words(self) -> None:
+        """FTS5 writes a segment whenever another statement comes between two of its own, or a row number falls."""
+        sql = "INSERT INTO turn_text(rowid, title, body, extra) VALUES (?, '', ?, ?)"
+        self._db.executemany(sql, sorted(self._words))
+        self._words.clear()
 
     def _remove(self, n: int) -> None:
+        self.write_words()
         self._db.execute("DELETE FROM turn_text WHERE rowid = ?", [n])
         self._db.execute("DELETE FROM turns WHERE n = ?", [n])
 
@@ -124,6 +146,7 @@ class Writer:
         return row
 
     def flush(self) -> None:
+        self.write_words()
         sql = """UPDATE sessions SET parent = ?, branch = coalesce(?, branch), model = coalesce(?, model),
             started = ?, ended = ?, turns = ? WHERE s = ?"""
         for row in self._rows.values():
@@ -131,6 +154,14 @@ class Writer:
             labels = map(_label, (row.session.branch, row.session.model))
             self._db.execute(sql, [parent, *labels, row.started, row.ended, row.turns, row.s])
         self._rows.clear()
+
+
+def _file(path: str, root: str | None) -> tuple[str, str]:
+    """Its path from the root, and that as it is indexed."""
+    folder, name = os.path.split(os.path.normpath(_sound(path).replace("\0", "").replace("\n", " ")))
+    real = os.path.join(os.path.realpath(folder) if os.path.isabs(folder) else folder, name)
+    relative = redact(real.removeprefix(f"{root}{os.sep}").replace(os.sep, "/"))
+    return relative, tokens.indexed(relative)
 
 
 def _place(cwd: str) -> tuple[str, str | None]:
