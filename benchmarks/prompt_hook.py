@@ -1,7 +1,7 @@
 """The prompt hook at 10,000 notes: how often it is right, and its time against the import floor.
 
-A set in `prompts/` has a web shop's notes, and prompts that are model-labelled as related to one or to none.
-REPO's commit messages make up the rest of the brain, as notes that someone wrote.
+A set in `prompts/` has an invented product's notes, and prompts that are model-labelled as related to one or to none.
+REPO's commit messages make up the rest of the brain: first as mined lessons, then as written notes.
 Usage: python benchmarks/prompt_hook.py REPO SET...
 """
 
@@ -9,6 +9,7 @@ import json
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 
 from harness import FLOOR, HIPPO, cost, git, history_of, median_seconds, scratch
@@ -17,12 +18,15 @@ NOTES = 10_000
 HOOK = [HIPPO, "hook", "prompt"]
 
 
-def build(repo: Path, notes: list[dict], filler: list[str]) -> None:
+def build(repo: Path, notes: list[dict], filler: list[str], *, mined: bool) -> None:
     history_of(["Start"], repo)
     cost([HIPPO, "init"], repo)
     for n, message in enumerate(filler[: NOTES - len(notes)]):
+        keys = {"id": f"n{n}"} | (
+            {"commits": [f"a{n:039x}"], "fingerprints": [f"patch:{n:016x}"]} if mined else {}
+        )
         (repo / f".hippo/notes/filler-{n}.md").write_text(
-            f"---\nid: n{n}\n---\n# {message}\n", encoding="utf-8"
+            f"---\n{json.dumps(keys)}\n---\n# {message}\n", encoding="utf-8"
         )
     for n, note in enumerate(notes):
         # The label's name would give the answer away, since hippo searches a file's name too.
@@ -61,10 +65,10 @@ def measure(labelled: dict, repo: Path) -> str:
 def main(source: Path, *sets: Path) -> None:
     messages = git(source, "log", "-z", "--no-merges", f"-{2 * NOTES}", "--format=%B").split("\0")
     with scratch() as home:
-        for path in sets:
-            labelled = json.loads(path.read_text(encoding="utf-8"))
-            build(home / path.stem, labelled["notes"], list(dict.fromkeys(filter(None, messages))))
-            print(f"{path.stem}: {measure(labelled, home / path.stem)}")
+        for path, sort in product(sets, ("mined", "written")):
+            labelled, repo = json.loads(path.read_text(encoding="utf-8")), home / f"{path.stem}-{sort}"
+            build(repo, labelled["notes"], list(dict.fromkeys(filter(None, messages))), mined=sort == "mined")
+            print(f"{path.stem}, among {sort} notes: {measure(labelled, repo)}")
 
 
 if __name__ == "__main__":

@@ -15,5 +15,7 @@ def respond(visit: Visit) -> str:
     if not prompt or prompt.startswith("/hippo:"):
         return ""
     # The best are chosen before those already given are dropped, so that asking again does not dredge up worse.
-    notes = relevance.relevant_notes(visit.indexes, relevance.topic_of_task(prompt), MAX_NOTES)
+    notes = relevance.relevant_notes(
+        visit.indexes, relevance.topic_of_task(prompt)._replace(chatty=True), MAX_NOTES
+    )
     return visit.give(visit.new_parts(notes))

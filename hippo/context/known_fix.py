@@ -23,7 +23,7 @@ _MIN_WORDS = 3
 def notes_on_failure(indexes: Indexes, command: str, output: str) -> list[Note]:
     """Many notes mention a command such as `make test`, so its words alone find only those that record an error."""
     lines = [re.sub(r"(?<!\S)/\S*/", "", line) for line in failures.error_lines(output)]
-    by_output = [note for line in lines for note in relevant_notes(indexes, Topic(line, ()), 3)]
+    by_output = [note for line in lines for note in relevant_notes(indexes, Topic(line, (), chatty=True), 3)]
     by_command = relevant_notes(indexes, Topic(one_line(command), ()), _CONSIDERED)
     return sorted(by_output, key=lambda note: note.type != "error") + [
         n for n in by_command if n.type == "error"

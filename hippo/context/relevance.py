@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from hippo import config, files
-from hippo.context.aboutness import is_about, is_telling
+from hippo.context.aboutness import Crowd, about, is_telling
 from hippo.git import worktree
 from hippo.notes.note import Note
 from hippo.notes.staleness import cites_here
@@ -15,7 +15,7 @@ from hippo.search.commit_index import Commit
 from hippo.search.database import reading
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
-from hippo.search.ranking import Corpus
+from hippo.search.ranking import Corpus, Match
 from hippo.store import Store
 
 _MAX_CHANGED = 200
@@ -26,6 +26,8 @@ _PATH = re.compile(r"(?<!\S)(?:[^\s/]*/)+([^\s/.]*)\.\w{1,5}\b")
 class Topic(NamedTuple):
     text: str
     paths: tuple[str, ...]
+    chatty: bool = False
+    """It is whatever someone typed, and may name no task at all."""
 
 
 def topic_of_task(task: str) -> Topic:
@@ -49,23 +51,35 @@ def topic_of_checkout(store: Store) -> Topic:
 
 
 def _ranked(corpora: Sequence[Corpus], text: str) -> ranking.Ranking:
-    ranked = ranking.rank(corpora, [term for term in tokens.query_terms(text) if is_telling(term.word)])
-    return ranked._replace(matches=ranked.matches[:_CONSIDERED])
+    return ranking.rank(corpora, [term for term in tokens.query_terms(text) if is_telling(term.word)])
 
 
-def relevant_notes(indexes: Indexes, topic: Topic, limit: int) -> list[Note]:
-    """Those that match the words first, then those anchored to the files. Stale ones come last."""
-    found, touched = list[Note](), set[str]()
+def _about(indexes: Indexes, topic: Topic) -> tuple[list[Note], set[str]]:
+    """The notes that are about its words, and the paths of those that come nearest to it."""
     with ExitStack() as stack:
         by_db = {index.db: index for index in indexes.notes}
         for db in by_db:
             stack.enter_context(reading(db))
-        ranked = _ranked([index.corpus(Filters()) for index in by_db.values()], topic.text)
-        for match in ranked.matches:
-            note = by_db[match.corpus.db].at(match.row)
-            touched.add(note.path)
-            if is_about(match, ranked.rarity, note.title, note.tags, mined=note.mined):
-                found.append(note)
+        corpora = [index.corpus(Filters()) for index in by_db.values()]
+        ranked = _ranked(corpora, topic.text)
+        lessons = indexes.team.mined_rows() if ranked.matches else set()
+
+        def crowd_of(match: Match) -> Crowd:
+            mined = match.corpus.db is indexes.team.db and match.row in lessons
+            return Crowd(
+                len(lessons) if mined else sum(corpus.size for corpus in corpora) - len(lessons), mined
+            )
+
+        found = about(ranked, crowd_of, chatty=topic.chatty)[:_CONSIDERED]
+        near = ranked.matches[: _CONSIDERED if topic.paths else 0]
+        return [by_db[m.corpus.db].at(m.row) for m in found], {
+            by_db[m.corpus.db].at(m.row).path for m in near
+        }
+
+
+def relevant_notes(indexes: Indexes, topic: Topic, limit: int) -> list[Note]:
+    """Those that match the words first, then those anchored to the files. Stale ones come last."""
+    found, touched = _about(indexes, topic)
     anchored = [
         note
         for index in indexes.notes
@@ -91,8 +105,7 @@ def related_commits(indexes: Indexes, topic: Topic, limit: int) -> list[Commit]:
     found: dict[str, Commit] = {}
     with reading(commits.db):
         ranked = _ranked([commits.corpus(Filters())], topic.text)
-        for match in ranked.matches:
-            commit = commits.at(match.row)
-            if not commit.bot and is_about(match, ranked.rarity, commit.title, (), mined=True):
+        for match in about(ranked, lambda match: Crowd(match.corpus.size, False), chatty=True)[:_CONSIDERED]:
+            if not (commit := commits.at(match.row)).bot:
                 found.setdefault(commit.title.partition(" (#")[0], commit)
     return list(found.values())[:limit]

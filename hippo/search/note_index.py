@@ -72,6 +72,11 @@ class NoteIndex:
         """The mined ones, whatever their status."""
         return self._where(["r.mined"], [])
 
+    def mined_rows(self) -> set[int]:
+        return set(
+            json.loads(self.db.execute("SELECT json_group_array(n) FROM notes WHERE mined").fetchone()[0])
+        )
+
     def anchored(self, paths: Iterable[str] | None = None) -> list[Note]:
         """The active notes that cite any of these files or a folder of theirs; with None, any file at all."""
         if paths is not None:

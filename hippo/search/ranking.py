@@ -7,7 +7,7 @@ with word rarity pooled over all of them.
 
 import math
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from hippo.search.tokens import Term
@@ -130,3 +130,20 @@ def matched_words(match: Match) -> list[str]:
     row = match.corpus.db.execute(sql, [expression, match.row]).fetchone()
     pieces = row[0].split("\x01")[1:] if row else []
     return list(dict.fromkeys(piece.partition("\x02")[0][:80] for piece in pieces))[:_MAX_TERMS]
+
+
+def terms_in(column: str, matches: Sequence[Match]) -> dict[int, list[Term]]:
+    """By row, the terms that are in one column. The matches are of one corpus."""
+    found: dict[int, list[Term]] = {}
+    for term in dict.fromkeys(term for match in matches for term in match.terms):
+        corpus, rows = matches[0].corpus, ",".join(str(m.row) for m in matches if term in m.terms)
+        sql = f"SELECT rowid FROM {corpus.text_table}(?) WHERE +rowid IN ({rows})"
+        for (row,) in corpus.db.execute(sql, [f"{column}: {term.fts}"]):
+            found.setdefault(row, []).append(term)
+    return found
+
+
+def titles(corpus: Corpus, rows: Iterable[int]) -> dict[int, str]:
+    """As they are indexed."""
+    sql = f"SELECT rowid, title FROM {corpus.text_table} WHERE rowid IN ({','.join(map(str, rows))})"
+    return dict(corpus.db.execute(sql))
