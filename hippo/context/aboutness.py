@@ -2,7 +2,7 @@
 
 Rare words are the evidence, and more so in a title, tag or path. The more texts there are, the more of them
 share some by chance, so the more evidence it takes. The numbers were fitted on
-`benchmarks/prompts/tuning.json`, in brains of 30 to 10,000 notes.
+the tuning sets in `benchmarks/prompts/`, in brains of 30 to 10,000 notes.
 """
 
 import math
@@ -15,10 +15,10 @@ from hippo.search.ranking import Match, Ranking
 from hippo.search.tokens import Term
 
 _COUNTED = 5
-_IN_TITLE, _IN_TAGS, _TITLE_COVERED = 0.3, 0.8, 1.2
+_IN_TITLE, _IN_TAGS, _TITLE_COVERED = 0.1, 0.65, 1.25
 # Only a large brain can show that a word is truly rare. This is about one text in a hundred.
-_RARE, _PER_RARITY = 4.5, 0.2
-_BAR, _PER_TENFOLD = 1.75, 0.12
+_RARE, _PER_RARITY = 4.6, 0.15
+_BAR, _PER_TENFOLD = 1.56, 0.12
 # A mined text is long, and nobody chose its words.
 _MINED = 0.7
 # A pasted page shares a few rare words with almost anything.
