@@ -32,9 +32,26 @@ _PLACEHOLDER = r"\$\{[^}]*\}+|\$\(.*|\$[A-Z_][A-Z0-9_]*|%\w+%|<[\w -]*>|\{\{.*|\
 _CALL = r"[A-Za-z_&*][A-Za-z_.:>-]*[(\[](?:[A-Za-z_.,\[\]()]*|\d{1,3}[\]),]*)"
 # Where a secret is kept or fetched: plain words only, since a random part would be the secret itself.
 _LOCATION = r"(?:https?://|[.~]?/)(?:(?:[a-z]{1,14}|v\d|oauth2)?[./_-])+[a-z]{0,14}"
-# A number is not personal data inside a word, a UUID, a decimal or a URL, or where it is called a commit.
-_ALONE = r"(?<![\w/#+])(?<![0-9A-Fa-f]-)(?<!\d\.)(?<![Cc]ommit )(?<!commit:)(?<!sha )"
-_ENDS = r"(?!\w|-[0-9A-Fa-f]{4}|\.\d)"
+# One abbreviated commit id in a few hundred is all digits. These words before it say that it is one.
+_BEFORE_A_COMMIT = (
+    *(
+        "commit ",
+        "commit:",
+        "commit: ",
+        "commits ",
+        "sha ",
+        "fixes: ",
+        "fixes ",
+        "ack: ",
+        "revert ",
+        "reverts ",
+    ),
+    *("since ", "regression from ", "regression in ", "introduced in ", "introduced by: ", "introduced by "),
+    *("broken in ", "broken by ", "caused by ", "follow-up to "),
+)
+# A number is not personal data inside a word, a UUID, a decimal or a URL, or where it is cited as a commit.
+_ALONE = r"(?<![\w/#+])(?<![0-9A-Fa-f]-)(?<!\d\.)" + "".join(f"(?<!(?i:{cue}))" for cue in _BEFORE_A_COMMIT)
+_ENDS = r"(?!\w|-[0-9A-Fa-f]{4}|\.\d| \(\")"
 
 _TEN_DIGITS = ("0" * 10,)
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)

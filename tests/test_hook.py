@@ -4,6 +4,7 @@ import select
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -84,12 +85,14 @@ def test_a_git_that_hangs_is_stopped_at_the_deadline(repo, tmp_path):
 
 
 @pytest.mark.parametrize("event", ["session-start", "prompt"])
-def test_start_and_prompt_import_no_third_party_package(repo, monkeypatch, event):
+def test_start_and_prompt_import_no_third_party_package(repo, event):
     repo.brain.remember("Refund retries are capped", pin=True, files=["src/app.py:2-3"])
     repo.brain.start_session("codex", "before")
     repo.brain.end_session(handoff="Next: water.")
     repo.write("src/app.py", repo.read("src/app.py") + "more\n")
-    monkeypatch.setattr(files, "_CLOCK_TICK_NS", 0)
+    # A file this new is read again by every command.
+    while not files.settled((repo.root / "src/app.py").stat().st_ctime_ns):
+        time.sleep(0.1)
     repo.brain.context()
     given = json.dumps({"session_id": "one", "prompt": "refund retries in src/app.py"})
     done = repo.run(sys.executable, "-X", "importtime", "-m", "hippo", "hook", event, stdin=given)

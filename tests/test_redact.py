@@ -37,6 +37,10 @@ PERSONAL = [
     ("+919876543210", "[redacted:phone]"),
 ]
 HARMLESS = [
+    "Fixes: 617068935610",
+    "Hippo-Ack: 617068935610",
+    'See 617068935610 ("Turn on retries")',
+    "Regression from 8577578335, follow-up to 9577578335",
     "react@18.3.1 and @types/node@20.1.0-beta.rc and logo@2x.png",
     "git@example.com:team/shop.git",
     "9876543210ab34567890123456789012345678cd and commit 234567890123",
