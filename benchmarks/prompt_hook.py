@@ -14,6 +14,8 @@ from pathlib import Path
 
 from harness import FLOOR, HIPPO, cost, git, history_of, median_seconds, scratch
 
+from hippo import Brain
+
 NOTES = 10_000
 HOOK = [HIPPO, "hook", "prompt"]
 
@@ -54,10 +56,17 @@ def measure(labelled: dict, repo: Path) -> str:
         any(f"[wanted{names.index(case['note'])}{end}" in answer for end in "];")
         for case, answer in zip(labelled["related"], answers, strict=False)
     ]
+    # What word matching can reach when it never has to stay silent.
+    recalled = sum(
+        hit.id == f"wanted{names.index(case['note'])}"
+        for case in labelled["related"]
+        for hit in Brain.open(repo).recall(case["prompt"], sources=["notes"], limit=3).hits
+    )
     silent = [not answer for answer in answers[len(right) :]]
     floor, hook = (median_seconds(side) for side in zip(*pairs, strict=True))
     return (
-        f"right note for {sum(right)} of {len(right)}, silent on {sum(silent)} of {len(silent)}; "
+        f"right note for {sum(right)} of {len(right)} (recall's top three: {recalled}), "
+        f"silent on {sum(silent)} of {len(silent)}; "
         f"{hook * 1000:.0f} ms, {hook / floor:.2f}x the floor of {floor * 1000:.0f} ms"
     )
 

@@ -7,7 +7,6 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -144,8 +143,7 @@ KEYS = {
 }
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """The team settings that commands act on."""
 
     notes_dir: str
@@ -206,7 +204,7 @@ def checked(table: Mapping[str, Any], name: str, *, team: bool) -> tuple[dict[st
 
 def team_settings(table: Mapping[str, Any]) -> Settings:
     values, warnings = checked(table, TEAM_FILE, team=True)
-    acted_on = {field.name: values[field.name] for field in fields(Settings) if field.name in values}
+    acted_on = {key: values[key] for key in Settings._fields if key in values}
     return Settings(**acted_on, warnings=tuple(warnings))
 
 

@@ -5,13 +5,12 @@ Redacting twice gives the same text as redacting once, so redacted text passes a
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class _Rule:
+class _Rule(NamedTuple):
     kind: str
     cues: tuple[str, ...]
     """Lower-case text of which one must occur. Most messages then cost no pattern at all."""
@@ -21,8 +20,7 @@ class _Rule:
     """Matches, whole, a value that only stands for a secret."""
 
 
-@dataclass(frozen=True)
-class Redacted:
+class Redacted(NamedTuple):
     text: str
     kinds: tuple[str, ...]
 

@@ -85,7 +85,7 @@ def test_a_git_that_hangs_is_stopped_at_the_deadline(repo, tmp_path):
 
 
 @pytest.mark.parametrize("event", ["session-start", "prompt"])
-def test_start_and_prompt_import_no_third_party_package(repo, event):
+def test_start_and_prompt_import_nothing_heavy(repo, event):
     repo.brain.remember("Refund retries are capped", pin=True, files=["src/app.py:2-3"])
     repo.brain.start_session("codex", "before")
     repo.brain.end_session(handoff="Next: water.")
@@ -99,6 +99,7 @@ def test_start_and_prompt_import_no_third_party_package(repo, event):
     imported = {line.split("|")[-1].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert "are capped" in done.stdout
     assert set() == imported & {
+        "dataclasses",  # A tenth of the hook's time.
         "click",
         "git",
         "yaml",

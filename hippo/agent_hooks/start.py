@@ -2,7 +2,7 @@
 
 from hippo import times
 from hippo.agent_hooks.visit import Visit
-from hippo.context.block import opening
+from hippo.context.parts import opening
 from hippo.git.diffs import uncommitted_marks
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from hippo.agents import injected
 from hippo.agents.payload import Payload
-from hippo.context.block import section
 from hippo.context.packing import Part, pack
+from hippo.context.parts import section
 from hippo.notes.note import Note
 from hippo.plain import shorten
 from hippo.search.indexes import Indexes

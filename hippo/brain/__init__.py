@@ -15,7 +15,7 @@ from hippo.brain.guarding import Guarding
 from hippo.brain.sessions import Sessions
 
 if TYPE_CHECKING:
-    from hippo.context.packing import Context
+    from hippo.context.block import Context
     from hippo.curation.commit import Committed
     from hippo.curation.lifecycle import NoteChange
     from hippo.curation.remember import Remembered

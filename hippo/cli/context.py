@@ -4,7 +4,7 @@ import click
 
 from hippo.cli import output
 from hippo.cli.common import json_option, open_brain
-from hippo.context.packing import Context
+from hippo.context.block import Context
 
 _budget_option = click.option(
     "--budget", type=click.IntRange(min=1), help="The most tokens, at 4 bytes each."

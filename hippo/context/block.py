@@ -1,16 +1,14 @@
 """The context block, and the longer brief for a new agent."""
 
-import re
-from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
 
 from hippo import times
 from hippo.context import relevance
-from hippo.context.packing import Context, Part, pack
+from hippo.context.packing import Part, pack
+from hippo.context.parts import note_parts, upkeep
 from hippo.git import worktree
-from hippo.notes.note import Note, Status
-from hippo.plain import count, one_line, shorten
-from hippo.search.filters import Filters
+from hippo.plain import one_line
 from hippo.search.indexes import Indexes
 from hippo.search.recall import budget_characters
 
@@ -19,16 +17,19 @@ _BRIEF_NOTES = 10
 _BRIEF_COMMITS = 6
 
 
+@dataclass(frozen=True)
+class Context:
+    text: str
+    bytes: int
+    budget: int
+    omitted: tuple[str, ...]
+
+
 def context(indexes: Indexes, task: str | None, budget: int | None, now: datetime) -> Context:
     topic = relevance.topic_of_task(task) if task else relevance.topic_of_checkout(indexes.store)
-    parts = _note_parts(indexes, relevance.relevant_notes(indexes, topic, _CONTEXT_NOTES))
+    parts = note_parts(indexes, relevance.relevant_notes(indexes, topic, _CONTEXT_NOTES))
     room = indexes.store.settings.budget_bytes if budget is None else budget_characters(budget)
-    return pack(parts + _upkeep(indexes, now), room)
-
-
-def opening(indexes: Indexes, now: datetime) -> list[Part]:
-    """What every session starts with, whatever its task."""
-    return _note_parts(indexes, ()) + _upkeep(indexes, now)
+    return Context(*pack(parts + upkeep(indexes, now), room))
 
 
 def brief(indexes: Indexes, task: str, budget: int | None, now: datetime) -> Context:
@@ -44,94 +45,13 @@ def brief(indexes: Indexes, task: str, budget: int | None, now: datetime) -> Con
     branch = worktree.branch(indexes.store.repo) or "none (detached HEAD)"
     parts = [
         Part("the task", f"# Task: {one_line(task, 300)}\nBranch: {branch}"),
-        *_note_parts(indexes, notes),
+        *note_parts(indexes, notes),
         *[Part("related commits", "\n".join(["## Related commits", *lines]))] * bool(lines),
-        *_upkeep(indexes, now),
+        *upkeep(indexes, now),
         Part(
             "usage",
             "`hippo recall QUERY` finds more, `hippo show ID` reads it, and `hippo remember TEXT` adds to it.",
         ),
     ]
     room = 2 * indexes.store.settings.budget_bytes if budget is None else budget_characters(budget)
-    return pack(parts, room)
-
-
-def _note_parts(indexes: Indexes, relevant: Iterable[Note]) -> list[Part]:
-    settings = indexes.store.settings
-    warnings = indexes.warnings()
-    parts: dict[str, Part] = {}
-    if settings.entry_note and (entry := _configured(indexes, settings.entry_note, warnings)):
-        whole = entry in (_configured(indexes, name, []) for name in settings.required_notes)
-        if not whole and (lead := _without_comments(entry.body[: entry.lead_end])):
-            parts[entry.text_key] = Part(entry.path, f"{lead}\n[{entry.id}]", required=True, note=entry)
-    for name in settings.required_notes:
-        if note := _configured(indexes, name, warnings):
-            parts.setdefault(note.text_key, Part(note.path, section(indexes, note), required=True, note=note))
-    pinned = [note for index in indexes.notes for note in index.select(Filters(pinned=True))]
-    # A note with a credential is among the warnings.
-    for note in (note for note in pinned if not note.has_credential):
-        parts.setdefault(note.text_key, Part(note.id, section(indexes, note), note=note))
-    if handoff := _handoff(indexes):
-        parts["handoff"] = handoff
-    for note in (note for note in relevant if not note.has_credential):
-        if note.text_key not in parts:
-            parts[note.text_key] = Part(note.id, section(indexes, note), note=note)
-        elif note.body[note.lead_end :] not in parts[note.text_key].text:
-            parts[note.path] = Part(note.id, f"{note.body[note.lead_end :].strip()}\n[{note.id}]")
-    text = "\n".join(f"warning: {one_line(warning, 300)}" for warning in warnings)
-    return [*[Part("warnings", text)] * bool(warnings), *parts.values()]
-
-
-def _handoff(indexes: Indexes) -> Part | None:
-    branch = worktree.branch(indexes.store.repo)
-    if not (branch and (record := indexes.sessions.latest_handoff(branch))):
-        return None
-    labels = [f"session {record.session}", record.agent, *filter(None, [record.by]), record.ended[:10]]
-    labels += ["derived from its last reply"] * ("handoff" in record.derived)
-    lines = [
-        f"## Handoff from the last session on {branch}",
-        record.task and f"Task: {record.task}",
-        record.handoff,
-    ]
-    text = "\n".join([*filter(None, lines), f"[{'; '.join(labels)}]"])
-    return Part(f"the handoff (`hippo show session {record.session}`)", text)
-
-
-def _configured(indexes: Indexes, name: str, warnings: list[str]) -> Note | None:
-    notes = indexes.team.with_key("name", [name]) or indexes.team.with_key("id", [name])
-    exact = (name, f"{name}.md")
-    note = min(notes, key=lambda note: indexes.team.folder.name_of(note.path) not in exact, default=None)
-    if note is None or not note.status.active:
-        state = note.status if note else "missing or unreadable"
-        warnings.append(f"hippo.toml requires the note {name}, which is {state}")
-        return None
-    return None if note.has_credential else note
-
-
-def _without_comments(text: str) -> str:
-    return re.sub(r"(?ms)^<!--(?:(?!^<!--).)*?-->[ \t]*$\n?", "", text).strip()
-
-
-def section(indexes: Indexes, note: Note, room: int | None = None) -> str:
-    """With `room`, in bytes, a longer note is cut and says how to read the rest."""
-    labels = ["planned"] * (note.status == Status.PLANNED) + ["error"] * (note.type == "error")
-    labels += [f"personal, from {note.project}" if note.project else "personal"] * note.personal
-    labels += ["stale: the code that it cites has changed"] * indexes.is_stale(note)
-    labels += [f"scope {note.scope}"] * bool(note.scope)
-    labels += [] if note.mined else map(str, note.files[:5])
-    citation = f"[{'; '.join([note.id, *labels])}]"
-    text = _without_comments(note.text)
-    if room is not None and (size := len(text.encode("utf-8", "replace"))) > (room := max(room - 300, 200)):
-        text = f"{shorten(text, len(text) * room // size)}\n(`hippo show {note.id}` prints the rest.)"
-    # Without a heading of its own, a note would read as part of the one before it.
-    untitled = note.text == note.body and text.lstrip("# ").startswith(note.title.removesuffix("…")[:40])
-    return f"## {'Note' if untitled else note.title}\n{text}\n{citation}"
-
-
-def _upkeep(indexes: Indexes, now: datetime) -> list[Part]:
-    numbers = {
-        "overdue note": len(indexes.team.overdue(times.iso(now))),
-        "dangling link": len(indexes.team.dangling_links()),
-    }
-    counted = ", ".join(count(number, noun) for noun, number in numbers.items() if number)
-    return [Part("upkeep", f"Upkeep: {counted}; see `hippo status`.")] if counted else []
+    return Context(*pack(parts, room))

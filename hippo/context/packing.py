@@ -1,7 +1,6 @@
 """Fits the parts of a block into a number of bytes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from hippo.errors import HippoError
@@ -23,8 +22,7 @@ class Part(NamedTuple):
         return len(inert(self.text).encode("utf-8", "replace"))
 
 
-@dataclass(frozen=True)
-class Context:
+class Packed(NamedTuple):
     text: str
     bytes: int
     budget: int
@@ -44,7 +42,7 @@ def _notice(names: Sequence[str], named: int) -> list[str]:
     return [f"Omitted for space: {', '.join([*names[:named], *more])}"] if names else []
 
 
-def pack(parts: Sequence[Part], budget: int) -> Context:
+def pack(parts: Sequence[Part], budget: int) -> Packed:
     """Keeps the order. An optional part is whole or is named as omitted; earlier ones have first claim."""
     required = [part for part in parts if part.required]
     needed = _size([part.text for part in required])
@@ -69,4 +67,4 @@ def pack(parts: Sequence[Part], budget: int) -> Context:
         kept.remove(optional[-1])
     notices = (_notice(omitted, named) for named in range(_MAX_NAMED, -1, -1))
     texts += next((notice for notice in notices if _size(texts + notice) <= budget), [])
-    return Context(_join(texts), _size(texts), budget, tuple(omitted))
+    return Packed(_join(texts), _size(texts), budget, tuple(omitted))

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +17,11 @@ Stamp = tuple[int, int, int]
 _PERSONAL_DIR = "personal"
 
 
-@dataclass(frozen=True)
 class Folder:
-    root: Path
-    """Nothing is read or written outside this."""
-    directory: str
-    prefix: str
-    """Goes before a name inside the folder, to give the note's path."""
+    """Nothing is read or written outside `root`. `prefix` goes before a name, to give the note's path."""
+
+    def __init__(self, root: Path, directory: str, prefix: str) -> None:
+        self.root, self.directory, self.prefix = root, directory, prefix
 
     def name_of(self, path: str) -> str:
         return path.removeprefix(self.prefix)

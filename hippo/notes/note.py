@@ -2,9 +2,8 @@
 
 import json
 import os
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from hippo import files
 from hippo.notes.anchors import Anchor
@@ -25,8 +24,7 @@ class Status(StrEnum):
         return self in (Status.CURRENT, Status.PLANNED)
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(NamedTuple):
     id: str
     path: str
     title: str
@@ -90,7 +88,7 @@ class Note:
         return rest.strip() if first.strip("# \u00a0") == self.title and first != self.title else self.body
 
     def to_json(self) -> str:
-        return json.dumps(vars(self))
+        return json.dumps(self._asdict())
 
     @staticmethod
     def from_json(data: str) -> "Note":

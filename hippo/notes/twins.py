@@ -4,7 +4,6 @@ Teammates who record the same thing write different files, so that git never see
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from hippo.notes.note import Note, Status
 
@@ -48,8 +47,7 @@ def fold(twins: Sequence[Note], *, forgotten: bool) -> Note:
     first = ordered[0]
     deciding = next((note for note in ordered if mined and not note.status.active), first)
     counted = [note for note in ordered if mined or note.status.active == first.status.active]
-    return replace(
-        first,
+    return first._replace(
         status=Status.RETIRED if forgotten and mined and deciding.status.active else deciding.status,
         superseded_by=deciding.superseded_by,
         reverted_by=deciding.reverted_by,

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 
 from hippo import config, files
@@ -18,10 +17,10 @@ from hippo.search.indexes import Indexes
 from hippo.search.note_index import NoteIndex
 
 
-@dataclass(frozen=True)
 class _CommittedFolder(Folder):
-    version: Version
-    names: Collection[str]
+    def __init__(self, version: Version, directory: str, names: Collection[str]) -> None:
+        super().__init__(version.repo.root, directory, f"{directory}/")
+        self.version, self.names = version, names
 
     def scan(self) -> dict[str, Stamp]:
         return dict.fromkeys(self.names, (0, 0, 0))
@@ -37,7 +36,7 @@ def _index(indexes: Indexes, version: Version, directory: str, paths: Collection
     notes = [path for path in paths if is_note(path, directory)]
     version.prefetch(notes)
     names = [path.removeprefix(f"{directory}/") for path in notes]
-    folder = _CommittedFolder(version.repo.root, directory, f"{directory}/", version, names)
+    folder = _CommittedFolder(version, directory, names)
     db = indexes.scratch(note_refresh.SCHEMA)
     note_refresh.refresh(db, folder, indexes.buried, indexes.progress)
     return NoteIndex(db, folder)
