@@ -10,6 +10,7 @@ def respond(visit: Visit) -> str:
     journal, prompt = visit.journal, visit.payload.prompt
     if not journal.is_live:
         journal.open(visit.store.repo)
+    visit.note("asked")
     if not of_type(journal.stretch, "prompt"):
         visit.note_words("prompt", prompt, MAX_LINE)
     if not prompt or prompt.startswith("/hippo:"):

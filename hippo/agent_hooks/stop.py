@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from hippo import times
 from hippo.agent_hooks.visit import Visit
+from hippo.capture.authorship import Authorship
 from hippo.capture.stretch import index_session, may_keep_words
-from hippo.capture.touched import written_since
 from hippo.context.packing import Part
 from hippo.git import reflog
 from hippo.git.changes import changes
@@ -13,7 +13,7 @@ from hippo.git.versions import WORK_TREE
 from hippo.health.check import scope
 from hippo.health.check.finding import Finding
 from hippo.health.check.run import Request, check
-from hippo.sessions.journal import Entry, journals, of_type
+from hippo.sessions.journal import Entry, of_type
 
 _RULES = ("undoes-fix", "repeats-revert", "secret", "lint", "stale-anchor")
 _MAX_FINDINGS = 10
@@ -23,24 +23,13 @@ _LEAD = "hippo checked your change. Put each of these right, or tell the user wh
 
 
 def _own(visit: Visit, findings: Sequence[Finding], base: str | None, began: Entry) -> list[Finding]:
-    """Not what was uncommitted when the session began, nor what only another live session has edited."""
-    repo, journal = visit.store.repo, visit.journal
-    edited = {path for entry in of_type(journal.stretch, "edit") for path in entry["files"]}
-    others = (other for other in journals(repo.common_dir, live=True) if other.session != journal.session)
-    theirs = {
-        path
-        for other in others
-        if any(start["root"] == str(repo.root) for start in of_type(other.stretch, "start"))
-        for entry in of_type(other.stretch, "edit")
-        if entry["at"] >= began["at"]
-        for path in entry["files"]
-    }
+    """Not what was uncommitted when the session began, nor what somebody else has changed since."""
+    repo = visit.store.repo
+    authorship = Authorship(repo, visit.journal, began["at"])
     diffs = {diff.path: diff for diff in changes(repo, base, WORK_TREE)}
 
     def is_own(finding: Finding) -> bool:
-        if finding.path not in edited and (
-            finding.path in theirs or not written_since(repo, finding.path, began["at"])
-        ):
+        if not authorship.owns(finding.path):
             return False
         hunks = diffs[finding.path].hunks if finding.path in diffs else []
         nearest = min(
@@ -74,6 +63,7 @@ def _key(finding: Finding) -> str:
 
 def respond(visit: Visit) -> str:
     journal, payload = visit.journal, visit.payload
+    visit.note("stopped")
     if may_keep_words(visit.store, journal.session):
         visit.note_words("reply", payload.reply, _MAX_REPLY)
         # Keeping up now leaves the end hook little to read, and lets other agents recall this turn.

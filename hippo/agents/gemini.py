@@ -127,6 +127,8 @@ class _Gemini(Agent):
         return Setup(self.home() / "settings.json", {}, hooks="gemini/hooks.json")
 
     def advice(self, settings: Mapping[str, object]) -> str:
+        if isinstance(switches := settings.get("hooksConfig"), dict) and switches.get("enabled") is False:
+            return "hooksConfig.enabled is false there, so no hook runs."
         return "Gemini runs hooks only in a folder that you trust."
 
 

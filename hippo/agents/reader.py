@@ -22,6 +22,7 @@ ODD_SHAPE = (ValueError, TypeError, LookupError, AttributeError, RecursionError,
 
 _MAX_WAITING = 200
 _SEAM = 200
+_OWN_OUTPUT = "[left out: it holds hippo's own output]"
 _LATEST = 32_000_000_000
 
 
@@ -119,7 +120,7 @@ class Reader(ABC):
         ran = action in (Action.SHELL, Action.EDIT, Action.HIPPO)
         text = injected.removed(output)
         failed = failed or (status_in_text and ran and tools.exited_badly(text))
-        kept = "" if action == Action.HIPPO else text
+        kept = _OWN_OUTPUT if action == Action.HIPPO else text
         return Turn(
             key + RESULT_MARK,
             self.session,

@@ -6,9 +6,12 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from pathlib import Path
+from typing import Any
 
+from hippo import config
 from hippo.agents.turns import Kind
 from hippo.capture import recording
+from hippo.capture.authorship import Authorship
 from hippo.capture.live import from_journal
 from hippo.capture.recording import moment
 from hippo.capture.stretch import Covered, covered, stretch_of, uncovered
@@ -21,7 +24,7 @@ from hippo.notes.note import new_id
 from hippo.search.indexes import Indexes
 from hippo.search.turns.index import IndexedSession, IndexedTurn
 from hippo.sessions.journal import QUIET_SECONDS, Journal
-from hippo.sessions.record import Record
+from hippo.sessions.record import MAX_LISTED, Record
 
 _ABANDONED_SECONDS = 6 * 3600
 
@@ -37,6 +40,23 @@ def _is_due(turns: Sequence[IndexedTurn], mark: Covered, now: float) -> bool:
     return bool(prompts) and prompts[0].time - mark.time >= QUIET_SECONDS
 
 
+def _continued(first: Record, rest: Record) -> Record:
+    """One record of both stretches."""
+    lists: dict[str, Any] = {
+        key: tuple(dict.fromkeys(getattr(first, key) + getattr(rest, key)))[:MAX_LISTED]
+        for key in ("commits", "files", "notes", "recalled")
+    }
+    words = {"task": first if first.task else rest, "handoff": rest if rest.handoff else first}
+    return rest._replace(
+        id=first.id,
+        started=first.started,
+        task=words["task"].task,
+        handoff=words["handoff"].handoff,
+        derived=tuple(key for key, record in words.items() if key in record.derived),
+        **lists,
+    )
+
+
 def derive_records(indexes: Indexes, now: datetime) -> list[str]:
     """Returns the paths of those written."""
     store, index = indexes.store, indexes.turns
@@ -49,9 +69,25 @@ def derive_records(indexes: Indexes, now: datetime) -> list[str]:
                 return reflog.moves(repo), worktree.branch(repo)
         return [], None
 
-    def derived(session: IndexedSession, journal: Journal, turns: Sequence[IndexedTurn]) -> Record:
+    @cache
+    def untracked() -> set[str]:
+        return {each.path for each in worktree.pending(store.repo, config.SESSIONS_DIR) if each.staged == "?"}
+
+    def is_draft(record: Record, mark: Covered, turns: Sequence[IndexedTurn]) -> bool:
+        """Derived while its session went on, and not yet in git, so it can change without a conflict."""
+        if not turns or record.source != "ingest" or record.turns != mark.turns:
+            return False
+        if turns[0].kind is Kind.PROMPT and turns[0].time - mark.time >= QUIET_SECONDS:
+            return False
+        path = f"{config.SESSIONS_DIR}/{record.name}"
+        return path in untracked() or not (store.settings.share_sessions or store.path(path).exists())
+
+    def derived(
+        session: IndexedSession, journal: Journal, turns: Sequence[IndexedTurn], since: float | None = None
+    ) -> Record:
         stretch, (moves, branch) = stretch_of(index, session, turns), checkout(session.root)
-        shas = reflog.commits_made(moves, stretch.started, stretch.ended, None)
+        shas = reflog.commits_made(moves, since or stretch.started, stretch.ended, None)
+        authorship = Authorship(store.repo, journal, stretch.started, stretch.files)
         record = Record(
             new_id(),
             session.id,
@@ -64,7 +100,7 @@ def derive_records(indexes: Indexes, now: datetime) -> list[str]:
             else stretch.branch,
             source="ingest",
             turns=stretch.turns,
-            **touched(store, shas, stretch.files)._asdict(),
+            **touched(store, shas, stretch.files, authorship)._asdict(),
         )
         return from_journal(store, record, journal, stretch)
 
@@ -78,8 +114,13 @@ def derive_records(indexes: Indexes, now: datetime) -> list[str]:
             journal = Journal(store.repo.common_dir, session.agent, session.id)
             idle = now.timestamp() - max(journal.last_active, session.ended)
             if not journal.is_live or idle > _ABANDONED_SECONDS:
-                mark = covered(journal, records[session.agent, session.id])
-                if _is_due(turns := uncovered(index, session, mark), mark, now.timestamp()):
+                own = records[session.agent, session.id]
+                mark = covered(journal, own)
+                turns = uncovered(index, session, mark)
+                if own and is_draft(own[0], mark, turns):
+                    record = _continued(own[0], derived(session, journal, turns, mark.time))
+                    written.append(recording.write(indexes, journal, record, replacing=own[0]).path)
+                elif _is_due(turns, mark, now.timestamp()):
                     written.append(recording.write(indexes, journal, derived(session, journal, turns)).path)
             indexes.progress("Writing session records", done, len(sessions))
     return written

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hippo import config, files
-from hippo.errors import Malformed
+from hippo.capture.session_log import remove_log_of
+from hippo.errors import HippoError, Malformed
 from hippo.search.database import writing
 from hippo.search.indexes import Indexes
 from hippo.search.turns import database, forgotten, writer
 from hippo.sessions.journal import Journal
 from hippo.sessions.record import LOCAL_DIR, parse_record, slug
+from hippo.store import Store
 
 _WAIT_SECONDS = 60
 
@@ -37,8 +39,8 @@ def forget_session(indexes: Indexes, typed: str) -> Forgotten:
     session = indexes.turns.find(typed)
     with database.lock(store.home, _WAIT_SECONDS), database.for_writing(store.home / database.FILE) as db:
         family = indexes.turns.family(session)
-        sql = "SELECT key FROM turns WHERE n BETWEEN ? AND ?"
-        keys = [key for member in family for (key,) in db.execute(sql, database.rows_of(member.s))]
+        sql = "SELECT key FROM turns WHERE n BETWEEN ? AND ? UNION SELECT key FROM usage WHERE s = ?"
+        keys = [key for each in family for (key,) in db.execute(sql, [*database.rows_of(each.s), each.s])]
         forgotten.add(store.home, [*(member.id for member in family), *keys])
         with writing(db):
             turns = sum(writer.erase(db, member.s) for member in family)
@@ -53,6 +55,10 @@ def forget_session(indexes: Indexes, typed: str) -> Forgotten:
         f"{path} is a damaged copy of the index, and may hold it still"
         for path in store.home.glob(f"{database.FILE}.damaged-*")
     ]
+    for place in (store, *([Store(Path(session.root), store.home)] if session.root else [])):
+        with suppress(HippoError, OSError):
+            if path := remove_log_of(place, session.id):
+                warnings.append(f"{path} quoted it, and was removed; `hippo log sessions` writes a new one")
     if repo and store.set_up:
         warnings += [
             f"its record {config.SESSIONS_DIR}/{record.name} stays, being the team's; remove it with git if you want"

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from hippo import agents
 from hippo.capture import recording
+from hippo.capture.authorship import Authorship
 from hippo.capture.recording import Recorded, moment
 from hippo.capture.stretch import Stretch, covered, may_keep_words, read_stretch
-from hippo.capture.touched import touched, uncommitted_since, written_since
+from hippo.capture.touched import touched
 from hippo.curation.setup import ensure_set_up
 from hippo.errors import HippoError
 from hippo.git import reflog, worktree
@@ -118,6 +119,8 @@ def end(
         recorded = close(indexes, journal, stretch, now.timestamp(), "cli", declared)
     if len((declared.handoff or "").strip()) > MAX_HANDOFF:
         warnings.append(f"the handoff was cut to {MAX_HANDOFF:,} characters; put what lasts in a note")
+    if declared.handoff and recorded.branch is None:
+        warnings.append("HEAD is detached, and a handoff is given only to the next session on its branch")
     return replace(recorded, warnings=tuple(warnings))
 
 
@@ -133,10 +136,11 @@ def close(
     opening = next(iter(of_type(entries, "start")), {})
     started = min(opening.get("at") or stretch.started or ended, ended)
     shas = reflog.commits_made(reflog.moves(store.repo), started, ended, opening.get("head"))
+    authorship = Authorship(store.repo, journal, started, stretch.files)
     # A hook hears of an edit before it is made, and the user may refuse it.
-    announced = (path for entry in of_type(entries, "edit") for path in entry["files"])
-    edits = [*stretch.files, *(path for path in announced if written_since(store.repo, path, started))]
-    changed = touched(store, shas, [*declared.notes, *edits, *uncommitted_since(store.repo, started)])
+    seen = [*sorted(authorship.announced), *(entry.path for entry in worktree.pending(store.repo))]
+    edits = [path for path in seen if authorship.is_written(path) and authorship.owns(path)]
+    changed = touched(store, shas, [*declared.notes, *stretch.files, *edits], authorship)
     record = Record(
         new_id(),
         journal.session,

@@ -85,17 +85,20 @@ def _cleaned(indexes: Indexes, record: Record) -> Record:
     )
 
 
-def write(indexes: Indexes, journal: Journal, record: Record) -> Recorded:
+def write(indexes: Indexes, journal: Journal, record: Record, replacing: Record | None = None) -> Recorded:
     """The caller holds the store's lock."""
     store, record = indexes.store, _cleaned(indexes, record)
     shared = store.settings.share_sessions and not store.sparse_gap
     public = record if store.user.share_transcript_words else record.without_derived()
     local, path = store.repo.common_dir / LOCAL_DIR / record.name, f"{config.SESSIONS_DIR}/{record.name}"
-    place = store.path(path)
-    if not shared or public != record:
-        files.write_text(local, record_text(record))
-    if shared:
-        files.write_text(place, record_text(public))
+    texts = {local: record} if not shared or public != record else {}
+    texts |= {store.path(path): public} if shared else {}
+    for place, kept in texts.items():
+        files.write_text(place, record_text(kept))
+    if replacing:
+        old = store.repo.common_dir / LOCAL_DIR, store.path(config.SESSIONS_DIR)
+        for place in {folder / replacing.name for folder in old} - texts.keys():
+            place.unlink(missing_ok=True)
     ended = times.parse_time(record.ended).timestamp()
     journal.close(id=record.id, ended=ended, turns=record.turns, source=record.source)
     facts = {key: value for key, value in record._asdict().items() if key in Recorded.__annotations__}

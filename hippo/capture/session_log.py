@@ -66,6 +66,16 @@ def _write(store: Store, text: str) -> None:
     files.write_text(file, text)
 
 
+def remove_log_of(store: Store, session: str) -> str | None:
+    """Removes the generated log if that session is in it, and returns its path."""
+    file = store.path(store.settings.log_path)
+    text = file.read_bytes()
+    if _MARK.encode() in text[:200] and f"- Session: {_inline(session)}".encode() in text:
+        file.unlink()
+        return store.settings.log_path
+    return None
+
+
 def session_log(indexes: Indexes, *, write: bool) -> SessionLog:
     store, records = indexes.store, indexes.sessions.records()
     if write and not store.set_up:

@@ -43,7 +43,7 @@ def covered(journal: Journal, records: Iterable[Record]) -> Covered:
     """The journal also knows of records that are on another branch, or that the user deleted."""
     marks = [Covered(e["ended"], e["turns"], e["source"]) for e in of_type(journal.entries, "recorded")]
     marks += [Covered(times.parse_time(r.ended).timestamp(), r.turns, r.source) for r in records]
-    return max(marks, key=lambda mark: mark.time, default=Covered())
+    return max(marks, key=lambda mark: (mark.time, mark.turns), default=Covered())
 
 
 def uncovered(index: TurnIndex, session: IndexedSession, mark: Covered) -> list[IndexedTurn]:

@@ -1,41 +1,24 @@
 """What a session changed, as git and the file system show it."""
 
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from hippo import config, files
+from hippo.capture.authorship import Authorship
 from hippo.errors import Malformed
 from hippo.git import log, worktree
-from hippo.git.locate import Repo
 from hippo.notes.folder import is_note
 from hippo.redact import redact
 from hippo.search.commit_index import OWN_TRAILER
 from hippo.sessions.record import MAX_LISTED
 from hippo.store import Store
 
-# A file's time comes from a coarser clock than the journal's.
-_CLOCK_LAG = 0.02
-
 
 class Touched(NamedTuple):
     commits: tuple[str, ...]
     files: tuple[str, ...]
     notes: tuple[str, ...]
-
-
-def written_since(repo: Repo, path: str, start: float) -> bool:
-    """A deleted file leaves its time on its folder."""
-    file = repo.root / path
-    return (
-        next(each for each in (file, *file.parents) if os.path.lexists(each)).lstat().st_mtime
-        >= start - _CLOCK_LAG
-    )
-
-
-def uncommitted_since(repo: Repo, start: float) -> list[str]:
-    return [entry.path for entry in worktree.pending(repo) if written_since(repo, entry.path, start)]
 
 
 def _inside(paths: Iterable[str]) -> list[str]:
@@ -46,9 +29,13 @@ def _inside(paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(kept))
 
 
-def touched(store: Store, shas: Sequence[str], edits: Sequence[str]) -> Touched:
+def touched(store: Store, shas: Sequence[str], edits: Sequence[str], authorship: Authorship) -> Touched:
     """Paths outside the repository, and those that git ignores, are nobody else's business."""
-    entries = list(log.read_log(store.repo, list(dict.fromkeys(shas))[-MAX_LISTED:]))
+    entries = [
+        entry
+        for entry in log.read_log(store.repo, list(dict.fromkeys(shas))[-MAX_LISTED:])
+        if authorship.may_have_committed(change.path for change in entry.changes)
+    ]
     committed = [change.path for entry in entries if len(entry.parents) < 2 for change in entry.changes]
     paths = _inside([*edits, *committed])
     notes = [path for path in paths if is_note(path, store.settings.notes_dir)]

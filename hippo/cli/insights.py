@@ -74,6 +74,8 @@ def _render_xray(result: Xray) -> None:
             for given in result.given
         ]
     )
+    if rest := result.bytes - sum(given.bytes for given in result.given):
+        output.say(f"The other {count(rest, 'byte')} were handoffs, findings, warnings and framing.")
     output.say(f"It searched {count(len(result.searches), 'time')}.", bold=True)
     output.table([(search.tool, search.query, ", ".join(search.notes)) for search in result.searches])
 
@@ -92,7 +94,7 @@ def _render_earnings(result: Earnings) -> None:
         ]
     )
     output.say(
-        f"Hooks gave {count(len(result.notes), 'note')} to {count(result.sessions, 'session')} in this clone."
+        f"Hooks served {count(result.sessions, 'session')} in this clone, and gave {count(len(result.notes), 'note')} in all."
     )
 
 

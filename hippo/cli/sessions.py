@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def _render_detected(result: Detected) -> None:
     rows = []
     for each in result.agents:
-        found = f"{count(each.files, 'file')}, {each.bytes / 1e6:,.1f} MB" if each.files else "none"
+        found = f"{count(each.files, 'file')}, {max(each.bytes / 1e6, 0.1):,.1f} MB" if each.files else "none"
         rows.append((each.agent, found, output.local_time(each.latest) if each.latest else "", each.home))
     output.table(rows)
 

@@ -78,10 +78,11 @@ def _render_session(shown: ShownSession) -> None:
     )
     for turn in shown.turns:
         output.say(f"\n{turn.id.rpartition(':')[2]}. {turn.title}, {output.local_time(turn.time)}", bold=True)
-        if turn.text:
-            output.say(
-                indent(shorten(turn.text, _TOOL_CHARACTERS) if turn.role == "tool" else turn.text, "  ")
-            )
+        text = shorten(turn.text, _TOOL_CHARACTERS) if turn.role == "tool" else turn.text
+        if text:
+            output.say(indent(text, "  "))
+        if turn.role == "tool" and len(turn.text) > _TOOL_CHARACTERS:
+            output.say(f"  `hippo show {turn.id}` prints the rest.", dim=True)
     for record in shown.records:
         _render_record(record)
 
@@ -92,7 +93,7 @@ def _render_day(day: Day) -> None:
         span = f"{output.local_time(session.started)[11:]}-{output.local_time(session.ended)[11:]}"
         where = ", ".join(filter(None, [session.agent, session.project, session.branch]))
         output.say(f"\n{span} {session.session} ({where})", bold=True)
-        _facts({"edited": ", ".join(session.files)})
+        _facts({"  edited": ", ".join(session.files)})
         for turn in session.turns:
             output.say(f"  {turn.title}: {' '.join(turn.text.split())}")
         if session.omitted:

@@ -11,6 +11,7 @@ from hippo.notes.note import Note, Status
 from hippo.plain import count, one_line, shorten
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
+from hippo.sessions.record import Record
 
 
 def opening(indexes: Indexes, now: datetime) -> list[Part]:
@@ -33,8 +34,10 @@ def note_parts(indexes: Indexes, relevant: Iterable[Note]) -> list[Part]:
     # A note with a credential is among the warnings.
     for note in (note for note in pinned if not note.has_credential):
         parts.setdefault(note.text_key, Part(note.id, section(indexes, note), note=note))
-    if handoff := _handoff(indexes):
-        parts["handoff"] = handoff
+    if branch := worktree.branch(indexes.store.repo):
+        headings = (f"Handoff from the last session on {branch}", "A later session, which changed nothing")
+        for heading, record in zip(headings, indexes.sessions.handoffs(branch), strict=False):
+            parts[heading] = _handoff(heading, record)
     for note in (note for note in relevant if not note.has_credential):
         if note.text_key not in parts:
             parts[note.text_key] = Part(note.id, section(indexes, note), note=note)
@@ -44,17 +47,10 @@ def note_parts(indexes: Indexes, relevant: Iterable[Note]) -> list[Part]:
     return [*[Part("warnings", text)] * bool(warnings), *parts.values()]
 
 
-def _handoff(indexes: Indexes) -> Part | None:
-    branch = worktree.branch(indexes.store.repo)
-    if not (branch and (record := indexes.sessions.latest_handoff(branch))):
-        return None
+def _handoff(heading: str, record: Record) -> Part:
     labels = [f"session {record.session}", record.agent, *filter(None, [record.by]), record.ended[:10]]
     labels += ["derived from its last reply"] * ("handoff" in record.derived)
-    lines = [
-        f"## Handoff from the last session on {branch}",
-        record.task and f"Task: {record.task}",
-        record.handoff,
-    ]
+    lines = [f"## {heading}", record.task and f"Task: {record.task}", record.handoff]
     text = "\n".join([*filter(None, lines), f"[{'; '.join(labels)}]"])
     return Part(f"the handoff (`hippo show session {record.session}`)", text)
 

@@ -46,7 +46,7 @@ def ensure_set_up(store: Store) -> list[str]:
     store.require_whole()
     if store.set_up:
         return []
-    return [f"set up {config.BRAIN_DIR}/ with the default settings", *init(store).warnings]
+    return [f"created {config.BRAIN_DIR}/ with the default settings", *init(store).warnings]
 
 
 def ignored_warning(store: Store) -> list[str]:

@@ -18,6 +18,8 @@ from hippo.sessions import failures
 
 # Twice is a test that fails, a try, and the test again.
 _REPEATED = 3
+# A script this short is shown as it was typed. Of a longer one, only the command that matters.
+_SHORT = 120
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,9 @@ def _of_tools(session: IndexedSession, turns: Sequence[IndexedTurn]) -> Iterator
     failing = defaultdict(list)
     for call, result in with_results(turns):
         if call.action is Action.SHELL and (command := signs.destructive(call.text)):
-            yield _at("destructive-command", session, call, command)
+            yield _at(
+                "destructive-command", session, call, call.text if len(call.text) <= _SHORT else command
+            )
         if result and result.failed:
             failing[call.tool, failures.signature(result.text) or call.text].append((call, result))
     for (call, result), *more in (group for group in failing.values() if len(group) >= _REPEATED):

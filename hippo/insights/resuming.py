@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from hippo import agents, times
-from hippo.agents.turns import Kind
+from hippo.agents import sources
+from hippo.agents.turns import Action, Kind
 from hippo.errors import HippoError
 from hippo.insights.lookup import find_session
 from hippo.plain import one_line, shorten
@@ -47,14 +48,18 @@ def resume(indexes: Indexes, typed: str, now: datetime) -> Resumption:
         cwd = None
     elif cwd and not os.path.isdir(cwd):
         warnings.append(f"its folder {cwd} is gone")
+    if session and not sources.of_session(agents.get(known.agent), known.id, None):
+        warnings.append(f"its transcript is not where {known.agent} keeps them, so the agent may not find it")
     turns = indexes.turns.turns(session) if session else []
     prompts = [turn for turn in turns if turn.kind is Kind.PROMPT]
     task = next(filter(None, [*(record.task for record in known.records), *(t.text for t in prompts)]), None)
-    # A handoff that a later prompt has overtaken no longer says where things stand.
+    # A written handoff says where things stand until the agent is set to work again.
+    worked = max((t.time for t in turns if t.kind is Kind.CALL and t.action is not Action.HIPPO), default=0)
+    asked = max((turn.time for turn in prompts if turn.time <= worked), default=0)
     fresh = [
-        r.handoff
-        for r in known.records
-        if not prompts or times.parse_time(r.ended).timestamp() >= prompts[-1].time
+        record.handoff
+        for record in known.records
+        if times.parse_time(record.ended).timestamp() >= asked and not (turns and "handoff" in record.derived)
     ]
     handoff = next(filter(None, [*fresh, *(t.text for t in reversed(turns) if t.kind is Kind.REPLY)]), "")
     return Resumption(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from hippo import files, times
+from hippo import agents, files, times
 from hippo.agents.turns import Action, Kind
 from hippo.capture.ingest import catch_up
 from hippo.insights.lookup import find_session, journal_of
@@ -149,9 +149,8 @@ def xray(indexes: Indexes, typed: str, now: datetime) -> Xray:
     )
     turns, gifts = _turns(indexes, known.indexed), of_type(journal.entries, "given") if journal else []
     if not gifts:
-        known.warnings.append(
-            f"no hook of hippo's gave it anything here; see `hippo hooks status --agent {known.agent}`"
-        )
+        advice = f"; see `hippo hooks status --agent {known.agent}`" * (known.agent in agents.NAMES)
+        known.warnings.append(f"no hook of hippo's gave it anything here{advice}")
     return Xray(
         known.id,
         known.agent,

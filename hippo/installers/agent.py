@@ -3,13 +3,14 @@
 import json
 import os
 import shlex
+import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hippo import files
-from hippo.agents.interface import Agent
+from hippo.agents.interface import Agent, Setup
 from hippo.errors import HippoError, Malformed
 from hippo.installers import command_hooks, patch_rows
 from hippo.installers.json_settings import JsonSettings
@@ -52,35 +53,48 @@ def _settings(agent: Agent) -> JsonSettings:
     return JsonSettings(_text(agent.setup().settings), allows_comments=agent.allows_comments)
 
 
+def _gone(programs: Iterable[str]) -> list[str]:
+    """As after the environment that held hippo is moved or deleted."""
+    return [
+        f"{name} is gone" for name in sorted(programs) if os.path.isabs(name) and not os.path.exists(name)
+    ]
+
+
+def _standing(faults: Sequence[str], *advice: str) -> tuple[str, str]:
+    said = [*advice, *(f"{fault}; install it again." for fault in faults)]
+    return "edited" if faults else "installed", " ".join(filter(None, said))
+
+
+def _of_hooks(agent: Agent, template: str) -> tuple[str, str]:
+    values = _settings(agent).values
+    hooks, doubled = command_hooks.present(values), agent.has_plugin(values)
+    if not (running := command_hooks.events(hooks)):
+        by_plugin = "hippo's plugin runs the hooks. The agent's own commands remove it."
+        return ("installed", by_plugin) if doubled else ("absent", "")
+    missing = ", ".join(sorted(command_hooks.wanted(template, "hippo").keys() - running))
+    return _standing(
+        [*[f"Nothing runs hippo at {missing}"] * bool(missing), *_gone(command_hooks.programs(hooks))],
+        agent.advice(values),
+        "hippo's plugin is on too, so hooks run twice; uninstall one." * doubled,
+    )
+
+
+def _of_plugin(setup: Setup, plugin: Path) -> tuple[str, str]:
+    if not (_is_ours(plugin) if plugin == setup.settings else patch_rows.has_row(_text(setup.settings))):
+        return "absent", ""
+    faults = ["Some of the plugin's files are gone"] * (not all(path.exists() for path in setup.copies))
+    with suppress(ValueError, LookupError, TypeError):
+        faults += _gone(json.loads(files.lf(_text(plugin.parent / _PLUGIN_SETTINGS)))["command"][:1])
+    return _standing(faults)
+
+
 def status(agent: Agent) -> Hook:
     setup = agent.setup()
-    state, advice = "absent", ""
     with _naming(setup.settings):
-        if setup.hooks:
-            values = _settings(agent).values
-            running = command_hooks.events(command_hooks.present(values))
-            missing = command_hooks.wanted(setup.hooks, "hippo").keys() - running
-            if running:
-                state, advice = "edited" if missing else "installed", agent.advice(values)
-                advice += f" Nothing runs hippo at {', '.join(sorted(missing))}; install it again." * bool(
-                    missing
-                )
-                advice += " hippo's plugin is on too, so hooks run twice; uninstall one." * agent.has_plugin(
-                    values
-                )
-            elif agent.has_plugin(values):
-                state, advice = (
-                    "installed",
-                    "hippo's plugin runs the hooks. The agent's own commands remove it.",
-                )
-        elif (
-            _is_ours(setup.settings)
-            if setup.plugin == setup.settings
-            else patch_rows.has_row(_text(setup.settings))
-        ):
-            state = "installed" if all(path.exists() for path in setup.copies) else "edited"
-            advice = "Some of the plugin's files are gone; install it again." * (state == "edited")
-    return Hook(agent.name, state, str(setup.settings), advice=advice.strip())
+        state, advice = (
+            _of_plugin(setup, setup.plugin) if setup.plugin else _of_hooks(agent, setup.hooks or "")
+        )
+    return Hook(agent.name, state, str(setup.settings), advice=advice)
 
 
 def _plugin_settings(path: Path, tools: bool | None) -> str:
@@ -118,6 +132,8 @@ def install(agent: Agent, tools: bool | None) -> Hook:
     changed = [path for path, text in texts.items() if path not in theirs and _write(path, text)]
     after = status(agent)
     advice = " ".join([after.advice, *(f"{path} is yours, and was left as it is." for path in theirs)])
+    if setup.hooks and setup.copies and not shutil.which("hippo"):
+        advice += " The skill tells the model to run `hippo`, which is not on PATH."
     return Hook(agent.name, after.state, after.path, bool(changed), advice.strip())
 
 

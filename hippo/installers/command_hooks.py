@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from typing import Any
 
 from hippo import files
@@ -40,8 +41,27 @@ def _ours_in(group: object) -> list[Any]:
 
 def events(hooks: Hooks) -> set[str]:
     """Those at which hippo runs."""
+    return {event for event, groups in hooks.items() if _all_ours(groups)}
+
+
+def _all_ours(groups: object) -> list[Any]:
+    return [hook for group in groups for hook in _ours_in(group)] if isinstance(groups, list) else []
+
+
+def programs(hooks: Hooks) -> set[str]:
+    """The first word of each of hippo's commands."""
+    try:
+        return {shlex.split(hook["command"])[0] for groups in hooks.values() for hook in _all_ours(groups)}
+    except ValueError:
+        raise Malformed("a command that runs hippo has a quotation that is not closed") from None
+
+
+def _as_patient(group: Any, earlier: object) -> Any:
+    """A timeout that the user raised stays raised."""
+    raised = [hook["timeout"] for hook in _ours_in(earlier) if type(hook.get("timeout")) is int]
     return {
-        event for event, groups in hooks.items() if isinstance(groups, list) and any(map(_ours_in, groups))
+        **group,
+        "hooks": [{**hook, "timeout": max([hook["timeout"], *raised])} for hook in group["hooks"]],
     }
 
 
@@ -58,7 +78,7 @@ def merged(hooks: Hooks, ours: Hooks) -> Hooks:
             elif others := [hook for hook in group["hooks"] if not _is_ours(hook)]:
                 groups.append({**group, "hooks": others})
             elif waiting:
-                groups.append(waiting.pop(0))
+                groups.append(_as_patient(waiting.pop(0), group))
         result[event] = groups + waiting
         if not result[event]:
             del result[event]

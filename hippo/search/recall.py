@@ -115,6 +115,10 @@ def recall(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
     if "sessions" in sources and filters.admits_commits:
         turns = _turn_search(indexes, request, filters)
         warnings += [*indexes.repairs, *indexes.turns.warnings()]
+        if not (turns.sessions or request.agent or request.all_projects) and indexes.turns.sessions(None):
+            warnings.append(
+                "no indexed session ran in this repository; `recall --all-projects` searches the others"
+            )
     databases = [turns.corpus.db] if turns else []
     unmerged: Mapping[str, NoteIndex] = {}
     if request.at is not None or request.branches:

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from itertools import islice
 
 from hippo import config
 from hippo.search.record_index import Shelf
@@ -27,8 +28,11 @@ class SessionIndex:
         found = (Record._make(tuple(v) if isinstance(v, list) else v for v in row) for row in rows)
         return sorted({r.id: r for r in found}.values(), key=lambda r: (r.ended, r.id), reverse=True)
 
-    def latest_handoff(self, branch: str) -> Record | None:
-        return next((record for record in self.records([branch]) if record.handoff), None)
+    def handoffs(self, branch: str) -> list[Record]:
+        """The latest. If that is only the reply of a session that changed nothing, the last real one comes first."""
+        records = [record for record in self.records([branch]) if record.handoff]
+        real = (r for r in records if "handoff" not in r.derived or r.commits or r.files or r.notes)
+        return list(dict.fromkeys([*islice(real, 1), *records[:1]]))
 
     def problems(self) -> list[str]:
         return [*self.shared.broken().values(), *self._local.broken().values()]

@@ -103,10 +103,13 @@ def of_type(entries: list[Entry], *kinds: str) -> list[Entry]:
     return [entry for entry in entries if entry["type"] in kinds]
 
 
-def journals(common_dir: Path, *, live: bool) -> list[Journal]:
-    """With `live`, only those; otherwise all."""
+def journals(common_dir: Path, *, live: bool, since: float = 0) -> list[Journal]:
+    """With `live`, only those; otherwise all. `since` leaves out those not added to from then on."""
     names = {}
     for path in sorted((common_dir / _DIR).glob("live/*.jsonl" if live else "*/*.jsonl")):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < since:
+                continue
         if first := next((entry for entry in _lines(path) if "session" in entry), None):
             names[path.name] = Journal(common_dir, first["agent"], first["session"])
     return list(names.values())

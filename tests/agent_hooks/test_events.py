@@ -181,3 +181,44 @@ def test_a_declared_end_or_an_unused_session_gains_no_record(repo):
     session.reply("Goodbye.")
     hook(repo, "session-end")
     assert (len(records(repo)), "Next: water." in repo.brain.context().text) == (1, True)
+
+
+def test_what_the_user_changes_between_turns_is_not_the_agents(repo):
+    repo.fix("cart")
+    hook(repo, "prompt", prompt="Explain the cart")
+    repo.write("agents.txt", "")
+    hook(repo, "stop")
+    repo.write("src/cart.py", BROKEN)
+    hook(repo, "prompt", prompt="And the tax?")
+    assert hook(repo, "stop") == ""
+    repo.write("users.txt", "")
+    hook(repo, "session-end")
+    assert "files: [agents.txt]" in records(repo)[0]
+
+
+def test_a_session_is_not_credited_with_anothers_work(repo):
+    for session in ("reader", "writer"):
+        hook(repo, "prompt", session=session, prompt="Look at the app")
+    edit(repo, "src/app.py", session="writer")
+    sha = repo.commit("Change it", {"src/app.py": "x\n"})
+    for session in ("writer", "reader"):
+        hook(repo, "session-end", session=session)
+    shown = [repo.brain.show_session(session).records[0] for session in ("writer", "reader")]
+    assert [(record.commits, record.files) for record in shown] == [((sha,), ("src/app.py",)), ((), ())]
+
+
+def test_small_talk_does_not_hide_a_written_handoff(repo):
+    hook(repo, "session-start")
+    session = Transcript(repo.root).ask("Hand off").edit("src/app.py")
+    repo.json("session", "end", "--handoff", "-", stdin="Next: water.")
+    session.ask("thanks").reply("You are welcome.")
+    hook(repo, "session-end")
+    given = hook(repo, "session-start", session="two")
+    assert given.index("Next: water.") < given.index("changed nothing") < given.index("You are welcome.")
+    assert repo.brain.resume("one").handoff == "Next: water."
+    session.ask("Water it").edit("src/app.py").reply("Watered.")
+    hook(repo, "session-end")
+    assert ("Next: water." in repo.brain.context().text, repo.brain.resume("one").handoff) == (
+        False,
+        "Watered.",
+    )

@@ -118,6 +118,7 @@ def test_a_forgotten_session_is_gone_for_good(repo, home):
     session = Transcript(repo.root).ask("zqxprivate matter").reply("zqxprivate too")
     Transcript(repo.root, "two").ask("public matter")
     repo.brain.ingest()
+    assert "zqxprivate" in repo.read(repo.brain.session_log().path)
     assert repo.json("forget", "--session", "one")["turns"] == 2
     fork = Transcript(repo.root, "fork").append(session.path.read_text().replace('"one"', '"fork"'))
     session.ask("zqxprivate again")
@@ -125,6 +126,7 @@ def test_a_forgotten_session_is_gone_for_good(repo, home):
     repo.brain.ingest(full=True)
     assert b"zqxprivat" not in stored_bytes(home, repo.root / ".hippo", repo.root / ".git/hippo")
     assert sorted(said(repo.brain, "matter")) == ["new matter", "public matter"]
+    assert repo.brain.show_session("fork").tokens == 0
 
 
 def test_exclude_roots_keep_out_and_hide(home):

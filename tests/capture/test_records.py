@@ -97,10 +97,16 @@ def test_a_session_that_goes_on_does_not_gain_a_record_at_each_ingest(repo):
     session = Transcript(repo.root, ago=7200).ask("First thing").reply("Done.")
     repo.brain.ingest()
     session.ago = 0
-    session.ask("Resumed").reply("Working.")
-    assert len(repo.brain.ingest().records) == 1
-    session.ask("More").reply("Still working.")
-    assert repo.brain.ingest().records == ()
+    session.ask("Resumed for more").edit("a.py").reply("Working.")
+    (path,) = repo.brain.ingest().records
+    session.ask("More").edit("b.py").reply("Finished.")
+    assert (repo.brain.ingest().records, repo.brain.ingest().records) == ((path,), ())
+    assert (len(records(repo)), "files: [a.py, b.py]" in repo.read(path)) == (2, True)
+    assert "Task: Resumed for more\nFinished." in repo.brain.context().text
+    assert "Finished." not in repo.read(path)
+    repo.brain.commit()
+    session.reply("One more thing.")
+    assert (repo.brain.ingest().records, repo.status()) == ((), [])
 
 
 def test_with_share_sessions_off_whole_records_stay_local(repo):

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -132,6 +133,25 @@ def test_the_opencode_plugin_gives_the_block_and_tools(repo, tools):
         ["hippo_ask", "hippo_day"] * tools,
         tools,
     )
+
+
+@pytest.mark.parametrize("agent", ["claude", "opencode"])
+def test_status_sees_that_the_interpreter_is_gone(agent):
+    do("install", agent)
+    path = settings(agent) if agent == "claude" else settings(agent).parent / "hippo/settings.json"
+    path.write_text(path.read_text().replace(sys.executable, "/gone/python"))
+    found = do("status", agent)
+    assert (found.state, found.advice) == ("edited", "/gone/python is gone; install it again.")
+    assert do("install", agent).state == "installed"
+
+
+def test_a_raised_timeout_stays_and_hooks_that_are_off_are_named():
+    ours = {"hooks": [{"command": "hippo hook stop --agent gemini", "timeout": 90_000}]}
+    path = settings(
+        "gemini", json.dumps({"hooksConfig": {"enabled": False}, "hooks": {"AfterAgent": [ours]}})
+    )
+    assert "no hook runs" in do("install", "gemini").advice
+    assert json.loads(path.read_text())["hooks"]["AfterAgent"][0]["hooks"][0]["timeout"] == 90_000
 
 
 def test_misuse(plain):
