@@ -7,10 +7,13 @@ With much to read, a second process does this while the first writes, which near
 import gc
 import os
 import pickle
+import queue
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +23,7 @@ from hippo.errors import HippoError, Malformed
 from hippo.search.turns.writer import Prepared, prepared
 
 _BATCH_SECONDS = 0.1
+_AHEAD = 10
 
 
 class Job(NamedTuple):
@@ -90,7 +94,22 @@ def beside(jobs: Sequence[Job]) -> Generator[Batch, None, None]:
 
 
 def serve() -> None:
+    """A pipe holds less than a batch, so a thread feeds it, and reading goes on while the writer commits."""
     gc.set_threshold(100_000)
-    for batch in here(pickle.load(sys.stdin.buffer)):
-        sys.stdout.buffer.write(pickle.dumps(batch))
-    sys.stdout.buffer.write(pickle.dumps(None))
+    ahead = queue.Queue[Batch | None](_AHEAD)
+
+    def send() -> None:
+        try:
+            while True:
+                sys.stdout.buffer.write(pickle.dumps(batch := ahead.get()))
+                if batch is None:
+                    sys.stdout.flush()
+                    return
+        finally:
+            os._exit(0)  # After a broken pipe too, or reading would wait on the queue for ever.
+
+    sender = threading.Thread(target=send, daemon=True)
+    sender.start()
+    for batch in chain(here(pickle.load(sys.stdin.buffer)), [None]):
+        ahead.put(batch)
+    sender.join()

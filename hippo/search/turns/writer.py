@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NewType
 
 from hippo.agents.sources import is_within
 from hippo.agents.turns import Action, Kind, Session, Turn
@@ -41,19 +41,16 @@ class _Row:
     ended: float | None
 
 
-class Prepared(NamedTuple):
-    """The only form in which a turn can be written."""
-
-    turn: Turn
-    words: str
+Prepared = NewType("Prepared", Turn)
+"""The only form in which a turn can be written."""
 
 
 def prepared(turn: Turn) -> Prepared:
-    """Redacted, cut and tokenised. That is most of the work, and needs no database."""
+    """Redacted and cut, which needs no database."""
     if not turn.text:
-        return Prepared(turn, "")
+        return Prepared(turn)
     text = _sound(redact_ends(turn.text, TOOL_CHARACTERS if turn.kind.role == "tool" else MESSAGE_CHARACTERS))
-    return Prepared(turn if text == turn.text else turn._replace(text=text), tokens.indexed(text))
+    return Prepared(turn if text == turn.text else turn._replace(text=text))
 
 
 class Writer:
@@ -70,8 +67,7 @@ class Writer:
         self.sessions: set[int] = set()
         """Those that gained a turn."""
 
-    def add(self, agent: str, ready: Prepared) -> None:
-        turn = ready.turn
+    def add(self, agent: str, turn: Prepared) -> None:
         key, session = _sound(f"{agent}:{turn.key}"), turn.session
         if key in self._forgotten or session.id in self._forgotten or session.parent in self._forgotten:
             return
@@ -85,10 +81,10 @@ class Writer:
         if turn.kind is Kind.REWOUND:
             self._remove(old[0] if old else 0)
         elif not old or old[1] == _sound(session.id):
-            self._put(key, ready, self._row(agent, session), old and old[0])
+            self._put(key, turn, self._row(agent, session), old and old[0])
 
-    def _put(self, key: str, ready: Prepared, row: _Row, n: int | None) -> None:
-        turn, text = ready.turn, ready.turn.text
+    def _put(self, key: str, turn: Prepared, row: _Row, n: int | None) -> None:
+        text = turn.text
         named = [self._file(path, row.root) for path in turn.files[:_MAX_FILES]]
         files = "\n".join([path for path, _ in named])
         content = (_label(turn.tool), turn.action, turn.failed, files, text)
@@ -110,7 +106,7 @@ class Writer:
         self._db.execute(sql, [n, key, _sound(turn.session.id), turn.kind, time, *content])
         if text and turn.action is not Action.HIPPO:
             self._words.append(
-                (n, ready.words, named[0][1] if len(named) == 1 else files and tokens.indexed(files))
+                (n, tokens.indexed(text), named[0][1] if len(named) == 1 else files and tokens.indexed(files))
             )
 
     def write_words(self) -> None:
