@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from hippo import config
+from hippo import config, times
 from hippo.agents.turns import Kind
 from hippo.capture import recording
 from hippo.capture.authorship import Authorship
@@ -41,15 +41,16 @@ def _is_due(turns: Sequence[IndexedTurn], mark: Covered, now: float) -> bool:
 
 
 def _continued(first: Record, rest: Record) -> Record:
-    """One record of both stretches."""
+    """One record of both stretches. The commits of `rest` are already those of both."""
     lists: dict[str, Any] = {
         key: tuple(dict.fromkeys(getattr(first, key) + getattr(rest, key)))[:MAX_LISTED]
-        for key in ("commits", "files", "notes", "recalled")
+        for key in ("files", "notes", "recalled")
     }
     words = {"task": first if first.task else rest, "handoff": rest if rest.handoff else first}
     return rest._replace(
         id=first.id,
         started=first.started,
+        commits=rest.commits or first.commits,
         task=words["task"].task,
         handoff=words["handoff"].handoff,
         derived=tuple(key for key, record in words.items() if key in record.derived),
@@ -86,7 +87,8 @@ def derive_records(indexes: Indexes, now: datetime) -> list[str]:
         session: IndexedSession, journal: Journal, turns: Sequence[IndexedTurn], since: float | None = None
     ) -> Record:
         stretch, (moves, branch) = stretch_of(index, session, turns), checkout(session.root)
-        shas = reflog.commits_made(moves, since or stretch.started, stretch.ended, None)
+        # The reflog has whole seconds, and no model commits in the second of its first prompt.
+        shas = reflog.commits_made(moves, int(since or stretch.started) + 1, stretch.ended, None)
         authorship = Authorship(store.repo, journal, stretch.started, stretch.files)
         record = Record(
             new_id(),
@@ -118,7 +120,8 @@ def derive_records(indexes: Indexes, now: datetime) -> list[str]:
                 mark = covered(journal, own)
                 turns = uncovered(index, session, mark)
                 if own and is_draft(own[0], mark, turns):
-                    record = _continued(own[0], derived(session, journal, turns, mark.time))
+                    since = times.parse_time(own[0].started).timestamp()
+                    record = _continued(own[0], derived(session, journal, turns, since))
                     written.append(recording.write(indexes, journal, record, replacing=own[0]).path)
                 elif _is_due(turns, mark, now.timestamp()):
                     written.append(recording.write(indexes, journal, derived(session, journal, turns)).path)

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from tests.sandbox import AWS_KEY, Clone
@@ -101,12 +103,24 @@ def test_a_session_that_goes_on_does_not_gain_a_record_at_each_ingest(repo):
     (path,) = repo.brain.ingest().records
     session.ask("More").edit("b.py").reply("Finished.")
     assert (repo.brain.ingest().records, repo.brain.ingest().records) == ((path,), ())
-    assert (len(records(repo)), "files: [a.py, b.py]" in repo.read(path)) == (2, True)
+    assert len(records(repo)) == 2
+    assert "files: [a.py, b.py]" in repo.read(path)
     assert "Task: Resumed for more\nFinished." in repo.brain.context().text
     assert "Finished." not in repo.read(path)
     repo.brain.commit()
     session.reply("One more thing.")
     assert (repo.brain.ingest().records, repo.status()) == ((), [])
+
+
+def test_a_derived_record_gains_the_commits_made_after_its_first_ingest(repo):
+    session = Transcript(repo.root).ask("Feed the wombat")
+    repo.brain.ingest()
+    time.sleep(1)
+    sha = repo.commit("Feed it", {"feed.py": "x\n"})
+    session.reply("Fed.")
+    repo.brain.ingest()
+    (record,) = repo.brain.show_session("one").records
+    assert (record.commits, record.files) == ((sha,), ("feed.py",))
 
 
 def test_with_share_sessions_off_whole_records_stay_local(repo):
