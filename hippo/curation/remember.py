@@ -156,7 +156,7 @@ def _add_to(folder: Folder, old: Note, new: Note) -> tuple[str, ...]:
     if added := [anchor.stored() for anchor in new.files if anchor not in old.files]:
         changes["files"] = [*items(typed.get("files", [])), *added]
     for key in ("pinned", "scope", "type"):
-        if getattr(new, key) not in (getattr(Note, key), getattr(old, key)):
+        if getattr(new, key) not in (Note._field_defaults[key], getattr(old, key)):
             changes[key] = getattr(new, key)
     if changes:
         folder.set_keys(old.path, changes)
