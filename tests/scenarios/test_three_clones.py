@@ -19,6 +19,7 @@ class Team:
         """Every note file that was written, and its text or commit."""
         self.forgotten = set()
         self.changed_by = {}
+        self.deleted = set()
 
     def touch(self, clone, note_id):
         shown = clone.brain.show(note_id)
@@ -45,8 +46,10 @@ class Team:
     def forget(self, clone):
         if notes := sorted(clone.brain.notes().notes, key=lambda note: note.title):
             note = self.random.choice(notes)
-            self.forgotten |= self.touch(clone, note.id)
-            clone.brain.forget(note.id, delete=self.random.random() < 0.3)
+            paths, delete = self.touch(clone, note.id), self.random.random() < 0.3
+            self.forgotten |= paths
+            self.deleted |= paths if delete else set()
+            clone.brain.forget(note.id, delete=delete)
 
     def read(self, clone):
         before = clone.status()
@@ -81,6 +84,9 @@ class Team:
         conflicts = clone.git("diff", "--name-only", "--diff-filter=U").split()
         assert conflicts, done.stderr
         for path in conflicts:
+            # To git, a note that was deleted and then said again has been renamed.
+            for old in (old for old in self.deleted if self.notes[old] == self.notes[path]):
+                self.changed_by.setdefault(path, set()).update(self.changed_by[old])
             assert len(self.changed_by.get(path, ())) > 1, f"{path} conflicts, though two did not change it"
             clone.git("rm", "-qf", path)
             self.forgotten.add(path)
@@ -113,7 +119,10 @@ def test_no_conflict_nothing_lost_and_the_same_answers(repo, tmp_path, seed):
     kept = {what for path, what in team.notes.items() if path not in team.forgotten}
     forgotten_lessons = {team.notes[path] for path in team.forgotten if "/lessons/" in path}
     assert len(listed) == len(set(listed))
-    assert set(listed) >= kept - forgotten_lessons
+    # git may carry one teammate's retiring of a note over to the file in which another said it again.
+    contested = {team.notes[path] for path in team.deleted if len(team.changed_by[path]) > 1}
+    retired = {team.notes[note.path] for note in fresh.brain.notes(statuses=["retired"]).notes}
+    assert set(listed) | (contested & retired) >= kept - forgotten_lessons
     assert not set(listed) & forgotten_lessons
     # A text that one teammate forgot while another said it again may end either way.
     assert set(listed) <= kept | {team.notes[path] for path, who in team.changed_by.items() if len(who) > 1}
