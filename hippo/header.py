@@ -93,7 +93,12 @@ def _with_key(text: str, key: str, value: object) -> str:
     found = [(name, old) for name, old in pairs if key_name(name.value) == key]
     if not found and value is not None:
         indent = " " * (pairs[0][0].start_mark.column if pairs else 0)
-        header += f"{indent}{key}: {yamltext.dump_value(value)}{newline}"
+        # git may take a deleted note and a similar new one for a rename. Beside the id, which differs between
+        # them, a teammate's change of status is a conflict, and does not silently retire the wrong note.
+        ids = [_end_of(old) for name, old in pairs if key == "status" and key_name(name.value) == "id"]
+        line = re.compile(_NEWLINE).search(header, ids[0]) if ids else None
+        at = line.end() if line else len(header)
+        header = f"{header[:at]}{indent}{key}: {yamltext.dump_value(value)}{newline}{header[at:]}"
     for name, old in reversed(found):
         end = max(_end_of(old), header.index(":", name.end_mark.index) + 1)
         if value is None:

@@ -17,6 +17,11 @@ RETIRE = {"status": "retired"}
         ("\ufeff---\r\na: 1\r\n---\r\nx\r\n", RETIRE, "\ufeff---\r\na: 1\r\nstatus: retired\r\n---\r\nx\r\n"),
         ("\ufeff# T\r\n", RETIRE, "\ufeff---\r\nstatus: retired\r\n---\r\n# T\r\n"),
         ("---\nStatus:\na: 1\n---\n", RETIRE, "---\nStatus: retired\na: 1\n---\n"),
+        (
+            "---\r\nid: a # b\r\nc: 1\r\n---\r\n",
+            RETIRE,
+            "---\r\nid: a # b\r\nstatus: retired\r\nc: 1\r\n---\r\n",
+        ),
         ("---\n---\nx", RETIRE, "---\nstatus: retired\n---\nx"),
         (
             "---\ntags:\n  - a\n\n# kept\nb: 1\n---\n",

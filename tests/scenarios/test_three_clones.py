@@ -80,14 +80,17 @@ class Team:
             clone.git("commit", "-q", "--allow-empty", "-m", "Bring work together")
         clone.git("push", "-q")
 
+    def contested(self):
+        return any(len(self.changed_by[path]) > 1 for path in self.deleted)
+
     def settle(self, clone, done):
         conflicts = clone.git("diff", "--name-only", "--diff-filter=U").split()
         assert conflicts, done.stderr
         for path in conflicts:
-            # To git, a note that was deleted and then said again has been renamed.
-            for old in (old for old in self.deleted if self.notes[old] == self.notes[path]):
-                self.changed_by.setdefault(path, set()).update(self.changed_by[old])
-            assert len(self.changed_by.get(path, ())) > 1, f"{path} conflicts, though two did not change it"
+            # git may take a new note for a deleted one renamed, and report that one's conflict in it.
+            if len(self.changed_by.get(path, ())) < 2:
+                assert self.contested(), f"{path} conflicts, though two did not change it"
+                self.changed_by[path] = {each.root for each in self.clones}
             clone.git("rm", "-qf", path)
             self.forgotten.add(path)
 
@@ -119,11 +122,22 @@ def test_no_conflict_nothing_lost_and_the_same_answers(repo, tmp_path, seed):
     kept = {what for path, what in team.notes.items() if path not in team.forgotten}
     forgotten_lessons = {team.notes[path] for path in team.forgotten if "/lessons/" in path}
     assert len(listed) == len(set(listed))
-    # git may carry one teammate's retiring of a note over to the file in which another said it again.
-    contested = {team.notes[path] for path in team.deleted if len(team.changed_by[path]) > 1}
-    retired = {team.notes[note.path] for note in fresh.brain.notes(statuses=["retired"]).notes}
-    assert set(listed) | (contested & retired) >= kept - forgotten_lessons
+    assert set(listed) >= kept - forgotten_lessons
     assert not set(listed) & forgotten_lessons
     # A text that one teammate forgot while another said it again may end either way.
     assert set(listed) <= kept | {team.notes[path] for path, who in team.changed_by.items() if len(who) > 1}
     assert not {lesson.files for lesson in fresh.brain.learn(all=True).lessons} & set(team.notes.values())
+
+
+def test_retiring_a_note_that_a_teammate_replaced_never_retires_the_replacement(repo, tmp_path):
+    same = {"tags": ["payments", "gateway"], "files": ["src/app.py:2-3"]}
+    old = repo.brain.remember("Retry twice", **same).id
+    repo.brain.commit()
+    teammate = repo.clone(tmp_path / "teammate")
+    teammate.brain.forget(old)
+    teammate.brain.commit()
+    repo.brain.forget(old, delete=True)
+    new = repo.brain.remember("Never retry", **same).path
+    repo.brain.commit()
+    assert teammate.run("git", "pull", "--no-rebase", "--no-edit").returncode == 1
+    assert teammate.git("diff", "--name-only", "--diff-filter=U") == new
