@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hippo import times
 from hippo.agent_hooks.visit import Visit
-from hippo.capture.authorship import Authorship
+from hippo.capture.authorship import Authorship, opened_here
 from hippo.capture.stretch import index_session, may_keep_words
 from hippo.context.packing import Part
 from hippo.git import reflog
@@ -25,7 +25,7 @@ _LEAD = "hippo checked your change. Put each of these right, or tell the user wh
 def _own(visit: Visit, findings: Sequence[Finding], base: str | None, began: Entry) -> list[Finding]:
     """Not what was uncommitted when the session began, nor what somebody else has changed since."""
     repo = visit.store.repo
-    authorship = Authorship(repo, visit.journal, began["at"])
+    authorship = Authorship(repo, visit.journal, opened_here(repo, began["at"]), began["at"])
     diffs = {diff.path: diff for diff in changes(repo, base, WORK_TREE)}
 
     def is_own(finding: Finding) -> bool:

@@ -15,18 +15,28 @@ def _edits(entries: list[Entry], since: float) -> set[str]:
     return {path for entry in of_type(entries, "edit") if entry["at"] >= since for path in entry["files"]}
 
 
+def opened_here(repo: Repo, since: float = 0) -> list[Journal]:
+    """The sessions that were opened in this work tree, but for those that have been silent from `since` on."""
+    return [
+        journal
+        for journal in journals(repo.common_dir, live=False, since=since - _CLOCK_LAG)
+        if any(start["root"] == str(repo.root) for start in of_type(journal.entries, "start"))
+    ]
+
+
 class Authorship:
     """A shell command edits unannounced, so a change is the session's unless something shows otherwise."""
 
-    def __init__(self, repo: Repo, journal: Journal, since: float, edited: Iterable[str] = ()) -> None:
+    def __init__(
+        self, repo: Repo, journal: Journal, peers: Iterable[Journal], since: float, edited: Iterable[str] = ()
+    ) -> None:
         self._root, self._since = repo.root, since
         self.announced = _edits(journal.stretch, 0)
         self._own = {*self.announced, *edited}
         self._others = {
             path
-            for other in journals(repo.common_dir, live=False, since=since - _CLOCK_LAG)
+            for other in peers
             if (other.agent, other.session) != (journal.agent, journal.session)
-            and any(start["root"] == str(repo.root) for start in of_type(other.entries, "start"))
             for path in _edits(other.entries, since)
         } - self._own
         turns = [*of_type(journal.entries, "asked", "stopped"), {"type": "asked", "at": float("inf")}]

@@ -11,7 +11,7 @@ from typing import Any
 from hippo import config, times
 from hippo.agents.turns import Kind
 from hippo.capture import recording
-from hippo.capture.authorship import Authorship
+from hippo.capture.authorship import Authorship, opened_here
 from hippo.capture.live import from_journal
 from hippo.capture.recording import moment
 from hippo.capture.stretch import Covered, covered, stretch_of, uncovered
@@ -62,6 +62,7 @@ def derive_records(indexes: Indexes, now: datetime) -> list[str]:
     """Returns the paths of those written."""
     store, index = indexes.store, indexes.turns
     author = cache(lambda: worktree.user_name(store.repo))
+    peers = cache(lambda: opened_here(store.repo))
 
     @cache
     def checkout(root: str | None) -> tuple[list[Move], str | None]:
@@ -89,7 +90,7 @@ def derive_records(indexes: Indexes, now: datetime) -> list[str]:
         stretch, (moves, branch) = stretch_of(index, session, turns), checkout(session.root)
         # The reflog has whole seconds, and no model commits in the second of its first prompt.
         shas = reflog.commits_made(moves, int(since or stretch.started) + 1, stretch.ended, None)
-        authorship = Authorship(store.repo, journal, stretch.started, stretch.files)
+        authorship = Authorship(store.repo, journal, peers(), stretch.started, stretch.files)
         record = Record(
             new_id(),
             session.id,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hippo import agents
 from hippo.capture import recording
-from hippo.capture.authorship import Authorship
+from hippo.capture.authorship import Authorship, opened_here
 from hippo.capture.recording import Recorded, moment
 from hippo.capture.stretch import Stretch, covered, may_keep_words, read_stretch
 from hippo.capture.touched import touched
@@ -136,7 +136,7 @@ def close(
     opening = next(iter(of_type(entries, "start")), {})
     started = min(opening.get("at") or stretch.started or ended, ended)
     shas = reflog.commits_made(reflog.moves(store.repo), started, ended, opening.get("head"))
-    authorship = Authorship(store.repo, journal, started, stretch.files)
+    authorship = Authorship(store.repo, journal, opened_here(store.repo, started), started, stretch.files)
     # A hook hears of an edit before it is made, and the user may refuse it.
     seen = [*sorted(authorship.announced), *(entry.path for entry in worktree.pending(store.repo))]
     edits = [path for path in seen if authorship.is_written(path) and authorship.owns(path)]

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from hippo import files
 from hippo.agents.interface import Agent, Setup
@@ -53,6 +54,11 @@ def _settings(agent: Agent) -> JsonSettings:
     return JsonSettings(_text(agent.setup().settings), allows_comments=agent.allows_comments)
 
 
+def _saved(path: Path, key: str) -> Any:
+    """From a plugin's own settings."""
+    return json.loads(files.lf(_text(path)))[key]
+
+
 def _gone(programs: Iterable[str]) -> list[str]:
     """As after the environment that held hippo is moved or deleted."""
     return [
@@ -84,7 +90,7 @@ def _of_plugin(setup: Setup, plugin: Path) -> tuple[str, str]:
         return "absent", ""
     faults = ["Some of the plugin's files are gone"] * (not all(path.exists() for path in setup.copies))
     with suppress(ValueError, LookupError, TypeError):
-        faults += _gone(json.loads(files.lf(_text(plugin.parent / _PLUGIN_SETTINGS)))["command"][:1])
+        faults += _gone(_saved(plugin.parent / _PLUGIN_SETTINGS, "command")[:1])
     return _standing(faults)
 
 
@@ -100,7 +106,7 @@ def status(agent: Agent) -> Hook:
 def _plugin_settings(path: Path, tools: bool | None) -> str:
     if tools is None:
         with suppress(OSError, ValueError, LookupError, TypeError):
-            tools = bool(json.loads(files.lf(_text(path)))["tools"])
+            tools = bool(_saved(path, "tools"))
     return (
         json.dumps({"by": _MARK.decode(), "command": _command(), "tools": tools is not False}, indent=2)
         + "\n"
