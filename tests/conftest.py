@@ -1,22 +1,46 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.sandbox import HIPPO, Clone
+from tests.sandbox import FORKS, HIPPO, Clone
+from tests.snapshots import build_or_copy
+
+GITCONFIG = """\
+[user]
+name = Test User
+email = test@example.com
+[protocol "file"]
+allow = always
+[gc]
+auto = 0
+[maintenance]
+auto = false
+"""
 
 
-@pytest.fixture(autouse=True)
-def sealed(tmp_path, monkeypatch):
-    """Every test gets an empty home and environment, and git finds no repository above its folder."""
+def _has_room(folder):
+    """Whether a run's files fit there with plenty to spare, and its git hooks can be run."""
+    if not os.access(folder, os.W_OK):
+        return False
+    disk = os.statvfs(folder)
+    return disk.f_bavail * disk.f_frsize > 2 << 30 and not disk.f_flag & os.ST_NOEXEC
+
+
+def pytest_configure():
+    # In memory, syncing and deleting files cost nothing. Set TMPDIR to test on a disk.
+    if sys.platform == "linux" and "TMPDIR" not in os.environ and _has_room("/dev/shm"):
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/dev/shm")
+
+
+def _seal(tmp_path, monkeypatch):
     path = os.pathsep.join([str(Path(HIPPO).parent), os.environ["PATH"]])
     for name in set(os.environ) - {"PYTEST_CURRENT_TEST", "SYSTEMROOT", "TMPDIR"}:
         monkeypatch.delenv(name)
     home = tmp_path / "home"
     home.mkdir()
-    (home / ".gitconfig").write_text(
-        '[user]\nname = Test User\nemail = test@example.com\n[protocol "file"]\nallow = always\n[gc]\nauto = 0\n'
-    )
+    (home / ".gitconfig").write_text(GITCONFIG)
     settings = {
         "HOME": home,
         "USERPROFILE": home,
@@ -29,6 +53,23 @@ def sealed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _forks(tmp_path_factory):
+    """Set HIPPO_NO_FORK to start every command afresh."""
+    if hasattr(os, "fork") and "HIPPO_NO_FORK" not in os.environ:
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            _seal(tmp_path_factory.mktemp("forks"), monkeypatch)
+            FORKS.start()
+    yield
+    FORKS.stop()
+
+
+@pytest.fixture(autouse=True)
+def sealed(tmp_path, monkeypatch):
+    """Every test gets an empty home and environment, and git finds no repository above its folder."""
+    _seal(tmp_path, monkeypatch)
+
+
 @pytest.fixture
 def home(tmp_path):
     return tmp_path / "home" / ".hippo"
@@ -39,15 +80,23 @@ def empty(tmp_path):
     return Clone.new(tmp_path / "shop")
 
 
+def _first_commit(clone):
+    clone.commit("Start", {"src/app.py": "".join(f"step_{n} = run({n})\n" for n in range(1, 11))})
+
+
+def _brain(clone):
+    clone.brain.init()
+    clone.brain.commit()
+
+
 @pytest.fixture
 def plain(empty):
     """A repository with a commit, and no brain."""
-    empty.commit("Start", {"src/app.py": "".join(f"step_{n} = run({n})\n" for n in range(1, 11))})
+    build_or_copy(empty, _first_commit)
     return empty
 
 
 @pytest.fixture
 def repo(plain):
-    plain.brain.init()
-    plain.brain.commit()
+    build_or_copy(plain, _brain)
     return plain

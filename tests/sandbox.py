@@ -4,11 +4,15 @@ import json
 import os
 import subprocess
 import sysconfig
+import time
 from pathlib import Path
 
 from hippo import Brain
+from tests.forkserver import ForkServer
 
 HIPPO = str(Path(sysconfig.get_path("scripts"), "hippo"))
+FORKS = ForkServer(HIPPO)
+_TIMEOUT = 120
 
 
 class Clone:
@@ -36,7 +40,7 @@ class Clone:
             capture_output=True,
             encoding="utf-8",
             errors="surrogateescape",
-            timeout=120,
+            timeout=_TIMEOUT,
             check=False,
         )
 
@@ -45,8 +49,16 @@ class Clone:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.rstrip()
 
-    def hippo(self, *args, **options):
-        done = self.run(HIPPO, *args, **options)
+    def hippo(self, *args, cwd=".", env=None, stdin=None):
+        """Forks the command where it can. A test of start-up itself calls `run(HIPPO, ...)`."""
+        whole = {**os.environ, **(env or {})}
+        if FORKS.suits(whole):
+            if args[:1] in (("hook",), ("session",)):
+                # hippo takes a file written 20 ms before a turn for part of it, and a fork starts sooner.
+                time.sleep(0.025)
+            done = FORKS.run(args, self.root / cwd, whole, stdin or "", _TIMEOUT)
+        else:
+            done = self.run(HIPPO, *args, cwd=cwd, env=env, stdin=stdin)
         assert "Traceback" not in done.stderr, done.stderr
         return done
 

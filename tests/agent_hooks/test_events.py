@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -208,6 +209,8 @@ def test_a_session_is_not_credited_with_anothers_work(repo):
 
 
 def test_small_talk_does_not_hide_a_written_handoff(repo):
+    # The reflog counts whole seconds, so the small talk could be credited with the fixture's commit.
+    time.sleep(1)
     hook(repo, "session-start")
     session = Transcript(repo.root).ask("Hand off").edit("src/app.py")
     repo.json("session", "end", "--handoff", "-", stdin="Next: water.")
