@@ -20,6 +20,15 @@ USER_FILE = "config.toml"
 LEDGER_DIR = f"{BRAIN_DIR}/ledger"
 SESSIONS_DIR = f"{BRAIN_DIR}/sessions"
 RECEIPTS_DIR = f"{BRAIN_DIR}/receipts"
+PROPOSALS_DIR = f"{BRAIN_DIR}/proposals"
+REPORTS_DIR = f"{BRAIN_DIR}/reports"
+PACKS_DIR = f"{BRAIN_DIR}/packs"
+DREAM_BRANCH = "hippo-dream"
+# Claude Code with no tools, hooks, MCP servers, instruction files or transcript.
+DEFAULT_MODEL = (
+    *("claude", "-p", "--tools", "", "--setting-sources", "", "--strict-mcp-config"),
+    *("--no-session-persistence", "--disable-slash-commands", "--system-prompt-file", "{system_prompt_file}"),
+)
 RULES = (
     "undoes-fix",
     "repeats-revert",
@@ -131,7 +140,7 @@ KEYS = {
     "passes_off": Key(True, (), _texts),
     "check_levels": Key(True, {}, _levels),
     "check_exclude": Key(True, (), _texts),
-    "model_command": Key(False, (), _texts),
+    "model_command": Key(False, DEFAULT_MODEL, _texts),
     "reviewer_command": Key(False, (), _texts),
     "transcript_roots": Key(False, (), _texts),
     "exclude_roots": Key(False, (), _texts),
@@ -152,6 +161,7 @@ class Settings(NamedTuple):
     budget_bytes: int
     log_path: str
     share_sessions: bool
+    passes_off: tuple[str, ...]
     check_levels: Mapping[str, str]
     check_exclude: tuple[str, ...]
     warnings: tuple[str, ...]
@@ -214,6 +224,10 @@ class UserSettings(NamedTuple):
     transcript_roots: tuple[Path, ...]
     exclude_roots: tuple[Path, ...]
     share_transcript_words: bool
+    model_command: tuple[str, ...]
+    reviewer_command: tuple[str, ...]
+    ingest_interval_minutes: int
+    dream_at: str
     warnings: tuple[str, ...]
 
 
@@ -230,5 +244,9 @@ def user_settings(home: Path) -> UserSettings:
         folders("transcript_roots"),
         folders("exclude_roots"),
         values["share_transcript_words"],
+        values["model_command"],
+        values["reviewer_command"] or values["model_command"],
+        values["ingest_interval_minutes"],
+        values["dream_at"],
         tuple(warnings),
     )

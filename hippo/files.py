@@ -103,8 +103,11 @@ def settled(*times_ns: int) -> bool:
     return all(abs(now - stamp) > _CLOCK_TICK_NS for stamp in times_ns)
 
 
-def template(name: str) -> str:
-    """A file from `templates/`, which a wheel carries inside the package and a checkout beside it."""
+def templates() -> Path:
+    """A wheel carries the folder inside the package, and a checkout beside it."""
     package = Path(__file__).parent
-    folder = package / "templates" if (package / "templates").is_dir() else package.parent / "templates"
-    return lf(read_text(folder / name))
+    return package / "templates" if (package / "templates").is_dir() else package.parent / "templates"
+
+
+def template(name: str) -> str:
+    return lf(read_text(templates() / name))

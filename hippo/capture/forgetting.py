@@ -1,5 +1,6 @@
 """Takes a session out of the index of transcripts, for good."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from hippo.search.database import writing
 from hippo.search.indexes import Indexes
 from hippo.search.turns import database, forgotten, writer
 from hippo.sessions.journal import Journal
-from hippo.sessions.record import LOCAL_DIR, parse_record, slug
+from hippo.sessions.record import DRAFTS_DIR, LOCAL_DIR, parse_record, slug
 from hippo.store import Store
 
 _WAIT_SECONDS = 60
@@ -28,6 +29,9 @@ class Forgotten:
 
 def _erase_local(common_dir: Path, agent: str, session: str) -> None:
     Journal(common_dir, agent, session).erase()
+    for path in (common_dir / DRAFTS_DIR).glob("*.json"):
+        if json.dumps(f"turn:{session}:")[:-1].encode() in path.read_bytes():
+            path.unlink()
     for path in (common_dir / LOCAL_DIR).glob(f"*/*/*-{slug(agent)}-*.md"):
         with suppress(Malformed):
             if parse_record(files.read_text(path)).session == session:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -56,7 +57,8 @@ def with_words(record: Record, stretch: Stretch) -> Record:
     )
 
 
-def _cleaned(indexes: Indexes, record: Record) -> Record:
+def cleaner(indexes: Indexes) -> Callable[[str], str]:
+    """What makes a text fit for a committed file: no personal note's name, path of this clone or secret."""
     personal = indexes.personal.select(Filters(statuses=tuple(Status))) if indexes.personal else []
     names = [
         *(name for note in personal for name in (note.path, os.path.basename(note.path), note.id)),
@@ -64,19 +66,17 @@ def _cleaned(indexes: Indexes, record: Record) -> Record:
     ]
 
     def clean(text: str) -> str:
-        text = (
-            injected.removed(files.lf(text))
-            .replace("\0", "")
-            .replace(f"{indexes.store.repo.root}{os.sep}", "")
-        )
-        for name in names:
-            text = (
-                re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "[a personal note]", text)
-                if name in text
-                else text
-            )
+        text = injected.removed(files.lf(text)).replace("\0", "")
+        text = text.replace(f"{indexes.store.repo.root}{os.sep}", "")
+        for name in filter(text.__contains__, names):
+            text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "[a personal note]", text)
         return redact(text.encode("utf-8", "replace").decode())
 
+    return clean
+
+
+def _cleaned(indexes: Indexes, record: Record) -> Record:
+    clean = cleaner(indexes)
     return record._replace(
         task=record.task and one_line(clean(record.task), MAX_LINE),
         no_change=record.no_change and one_line(clean(record.no_change), MAX_LINE),

@@ -27,7 +27,7 @@ class Context:
 
 def context(indexes: Indexes, task: str | None, budget: int | None, now: datetime) -> Context:
     topic = relevance.topic_of_task(task) if task else relevance.topic_of_checkout(indexes.store)
-    parts = note_parts(indexes, relevance.relevant_notes(indexes, topic, _CONTEXT_NOTES))
+    parts = note_parts(indexes, relevance.relevant_notes(indexes, topic, _CONTEXT_NOTES), now)
     room = indexes.store.settings.budget_bytes if budget is None else budget_characters(budget)
     return Context(*pack(parts + upkeep(indexes, now), room))
 
@@ -45,7 +45,7 @@ def brief(indexes: Indexes, task: str, budget: int | None, now: datetime) -> Con
     branch = worktree.branch(indexes.store.repo) or "none (detached HEAD)"
     parts = [
         Part("the task", f"# Task: {one_line(task, 300)}\nBranch: {branch}"),
-        *note_parts(indexes, notes),
+        *note_parts(indexes, notes, now),
         *[Part("related commits", "\n".join(["## Related commits", *lines]))] * bool(lines),
         *upkeep(indexes, now),
         Part(

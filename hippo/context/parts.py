@@ -12,16 +12,17 @@ from hippo.plain import count, one_line, shorten
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
 from hippo.sessions.record import Record
+from hippo.trail import pulse
 
 
 def opening(indexes: Indexes, now: datetime) -> list[Part]:
     """What every session starts with, whatever its task."""
-    return note_parts(indexes, ()) + upkeep(indexes, now)
+    return note_parts(indexes, (), now) + upkeep(indexes, now)
 
 
-def note_parts(indexes: Indexes, relevant: Iterable[Note]) -> list[Part]:
+def note_parts(indexes: Indexes, relevant: Iterable[Note], now: datetime) -> list[Part]:
     settings = indexes.store.settings
-    warnings = indexes.warnings()
+    warnings = pulse.warnings(indexes.store.repo, now) + indexes.warnings()
     parts: dict[str, Part] = {}
     if settings.entry_note and (entry := _configured(indexes, settings.entry_note, warnings)):
         whole = entry in (_configured(indexes, name, []) for name in settings.required_notes)

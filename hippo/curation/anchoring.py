@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from hippo import header, times
@@ -60,9 +61,8 @@ def _written(old: Any, anchor: Anchor) -> Any:
     return {**({"path": stored} if isinstance(stored, str) else stored), **own} if own else stored
 
 
-def _rewrite(indexes: Indexes, note: Note, renew: Callable[[Anchor], Anchor | None]) -> list[Moved]:
-    """In every twin. An entry that does not parse stays as it is."""
-    moves = []
+def with_anchors(text: str, renew: Callable[[Anchor], Anchor | None]) -> str:
+    """The note with each anchor renewed or dropped. An entry that does not parse stays as it is."""
 
     def entries(old: Any) -> list[Any]:
         try:
@@ -71,30 +71,34 @@ def _rewrite(indexes: Indexes, note: Note, renew: Callable[[Anchor], Anchor | No
             return [old]
         if (new := renew(anchor)) == anchor:
             return [old]
-        moves.append(Moved(note.id, str(anchor), str(new) if new else None))
         return [_written(old, new)] if new else []
 
-    def change(text: str) -> str:
-        old = items(header.load(header.split(text)).get("files", []))
-        new = [entry for item in old for entry in entries(item)]
-        return text if new == old else header.with_items(text, "files", new)
+    old = items(header.load(header.split(text)).get("files", []))
+    new = [entry for item in old for entry in entries(item)]
+    return text if new == old else header.with_items(text, "files", new)
+
+
+def _rewrite(indexes: Indexes, note: Note, renew: Callable[[Anchor], Anchor | None]) -> list[Moved]:
+    """In every twin."""
+    moves = []
+
+    def noted(anchor: Anchor) -> Anchor | None:
+        if (new := renew(anchor)) != anchor:
+            moves.append(Moved(note.id, str(anchor), str(new) if new else None))
+        return new
 
     for path in (note.path, *note.twins):
-        indexes.holding(note).folder.rewrite(path, change)
+        indexes.holding(note).folder.rewrite(path, lambda text: with_anchors(text, noted))
     return list(dict.fromkeys(moves))
 
 
 def follow_anchors(indexes: Indexes) -> list[Moved]:
-    """Paths and line numbers change; a hash never does."""
     moves = []
     with indexes.store.lock():
         indexes.reread()
         tracer = _tracer(indexes)
         for note in indexes.team.anchored():
-
-            def follow(anchor: Anchor, note: Note = note) -> Anchor:
-                return (tracer.follow(tracer.pinned(note, anchor)) or anchor)._replace(hash=anchor.hash)
-
+            follow = partial(tracer.moved, note)
             if any(follow(anchor) != anchor for anchor in note.files):
                 moves += _rewrite(indexes, note, follow)
     indexes.reread()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hippo import config
-from hippo.curation.pending import kind_of, pending_files
+from hippo.curation.pending import COUNTED, kind_of, pending_files
 from hippo.curation.setup import ignored_warning
 from hippo.errors import HippoError
 from hippo.git import objects, runner, worktree
@@ -42,7 +42,7 @@ def commit(indexes: Indexes, message: str | None) -> Committed:
         require_identity(repo)
         # Scanned on disk first, so that a credential does not even become a loose object.
         present = [path for path in paths if store.path(path).is_file()]
-        _refuse_credentials(present, [store.path(path).read_bytes() for path in present])
+        refuse_credentials(present, [store.path(path).read_bytes() for path in present])
         change = draft(repo, paths)
         _scan_draft(repo, change)
         subject = redact_credentials((message or "").strip()).text or _subject(
@@ -73,10 +73,10 @@ def _committable(indexes: Indexes) -> tuple[list[str], list[str]]:
 def _scan_draft(repo: Repo, change: Draft) -> None:
     """What is committed is what git stored, after any filter and any edit since the first scan."""
     blobs = {path: entry[1] for path, entry in change.entries.items() if entry}
-    _refuse_credentials(list(blobs), list(objects.read_blobs(repo, list(blobs.values()))))
+    refuse_credentials(list(blobs), list(objects.read_blobs(repo, list(blobs.values()))))
 
 
-def _refuse_credentials(paths: Sequence[str], contents: Sequence[bytes | None]) -> None:
+def refuse_credentials(paths: Sequence[str], contents: Sequence[bytes | None]) -> None:
     found = [
         f"{path}:{line} ({kind})"
         for path, content in zip(paths, contents, strict=True)
@@ -85,11 +85,11 @@ def _refuse_credentials(paths: Sequence[str], contents: Sequence[bytes | None]) 
     if found:
         raise HippoError(
             f"a brain file holds a credential: {', '.join(found[:10])}",
-            "take it out, then run `hippo commit` again; nothing was committed",
+            "take it out, then run this again; nothing was committed",
         )
 
 
 def _subject(paths: Sequence[str], notes_dir: str) -> str:
     kinds = Counter(kind_of(path, notes_dir) for path in paths)
-    parts = [count(kinds[kind], kind) for kind in ("note", "event", "session") if kinds[kind]]
+    parts = [count(kinds[kind], kind) for kind in COUNTED if kinds[kind]]
     return f"hippo: update {', '.join(parts + ['settings'] * bool(kinds['settings']))}"

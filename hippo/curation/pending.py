@@ -8,19 +8,24 @@ from hippo.git.worktree import Pending
 from hippo.notes.folder import is_note
 from hippo.store import Store
 
-_EVENT = rf"{re.escape(config.LEDGER_DIR)}/\d{{4}}/\d\d/[^/.][^/]*\.yaml"
-_SESSION = rf"{re.escape(config.SESSIONS_DIR)}/\d{{4}}/\d\d/[^/.][^/]*\.md"
+_PATTERNS = {
+    "event": rf"{re.escape(config.LEDGER_DIR)}/\d{{4}}/\d\d/[^/.][^/]*\.yaml",
+    "session": rf"{re.escape(config.SESSIONS_DIR)}/\d{{4}}/\d\d/[^/.][^/]*\.md",
+    "receipt": rf"{re.escape(config.RECEIPTS_DIR)}/[^/.][^/]*\.yaml",
+    "proposal": rf"{re.escape(config.PROPOSALS_DIR)}/[^/.][^/]*\.md",
+    "report": rf"{re.escape(config.REPORTS_DIR)}/[^/.][^/]*\.md",
+    "pack file": rf"{re.escape(config.PACKS_DIR)}(?:/[^/.][^/]*){{2,}}\.(?:md|toml)",
+}
+COUNTED = ("note", *_PATTERNS)
 
 
 def kind_of(path: str, notes_dir: str) -> str | None:
-    """`note`, `event`, `session` or `settings`; None for a file that hippo does not know, and so never commits."""
+    """`settings`, or one of COUNTED; None for a file that hippo does not know, and so never commits."""
     if path in (config.TEAM_FILE, f"{config.BRAIN_DIR}/.gitignore"):
         return "settings"
-    if re.fullmatch(_EVENT, path):
-        return "event"
-    if re.fullmatch(_SESSION, path):
-        return "session"
-    return "note" if is_note(path, notes_dir) else None
+    if is_note(path, notes_dir):
+        return "note"
+    return next((kind for kind, pattern in _PATTERNS.items() if re.fullmatch(pattern, path)), None)
 
 
 def pending_files(store: Store) -> list[Pending]:

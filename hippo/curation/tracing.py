@@ -89,6 +89,10 @@ class Tracer:
         ]
         return places[0] if len(places) == 1 and not self._was_there(anchor, places[0]) else None
 
+    def moved(self, note: Note, anchor: Anchor) -> Anchor:
+        """As it stands unless its code has moved. Paths and line numbers change; a hash never does."""
+        return (self.follow(self.pinned(note, anchor)) or anchor)._replace(hash=anchor.hash)
+
     def _was_there(self, anchor: Anchor, copy: Anchor) -> bool:
         """A copy that stood beside the cited lines is not where they went."""
         return any(located(copy, version) for version, _ in self._last_seen(anchor))

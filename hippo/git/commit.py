@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,20 +62,52 @@ def _stage(repo: Repo, entries: dict[str, tuple[str, str] | None], id_length: in
     runner.run(repo, "update-index", "-z", "--index-info", stdin=listed)
 
 
-def commit_to_head(repo: Repo, change: Draft, message: str) -> str:
-    """Signs as `git commit` would, and fails if HEAD has moved since `repo` was read."""
-    args = ["commit-tree", change.tree, *(["-p", repo.head] if repo.head else [])]
-    # commit-tree does not read commit.gpgsign.
-    if runner.ask(repo, "config", "--type=bool", "commit.gpgsign") == "true":
-        args.append("-S")
+def signs(repo: Repo) -> bool:
+    """commit-tree does not read this setting."""
+    return runner.ask(repo, "config", "--type=bool", "commit.gpgsign") == "true"
+
+
+def commit_tree(
+    repo: Repo,
+    tree: str,
+    parent: str | None,
+    message: str,
+    *,
+    sign: bool,
+    env: Mapping[str, str] | None = None,
+) -> str:
+    args = ["commit-tree", tree, *(["-p", parent] if parent else []), *["-S"] * sign]
     try:
-        sha = runner.run(repo, *args, stdin=message + "\n")
+        return runner.run(repo, *args, stdin=message.rstrip("\n") + "\n", env=env)
     except runner.GitError as error:
         raise HippoError(
             f"git could not write or sign the commit: {error.reason}",
             "check that `git commit` works here; nothing was committed",
         ) from None
 
+
+def advance_head(repo: Repo, sha: str, reason: str) -> None:
+    """To a descendant, with the index and work tree following for the paths that differ, and for no others."""
+    head = repo.require_head()
+    runner.ask(repo, "update-index", "-q", "--refresh")
+    # The files go first, for the reason given in `commit_to_head`.
+    runner.run(repo, "read-tree", "-m", "-u", "--no-recurse-submodules", head, sha)
+    try:
+        runner.run(repo, "update-ref", "-m", reason, "HEAD", sha, head)
+    except runner.GitError as error:
+        runner.run(repo, "read-tree", "-m", "-u", "--no-recurse-submodules", sha, head)
+        raise _unmoved(error) from None
+
+
+def _unmoved(error: runner.GitError) -> HippoError:
+    return HippoError(
+        f"the branch could not be moved: {error.reason}", "run this again; nothing was committed"
+    )
+
+
+def commit_to_head(repo: Repo, change: Draft, message: str) -> str:
+    """Signs as `git commit` would, and fails if HEAD has moved since `repo` was read."""
+    sha = commit_tree(repo, change.tree, repo.head, message, sign=signs(repo))
     # The index goes first. Stopped between the two steps, hippo leaves its files staged; the other
     # way round, the user's next commit would delete them.
     before = _entries(repo, list(change.entries))
@@ -85,8 +117,6 @@ def commit_to_head(repo: Repo, change: Draft, message: str) -> str:
         runner.run(repo, "update-ref", "-m", f"hippo commit: {subject}", "HEAD", sha, repo.head or "")
     except runner.GitError as error:
         _stage(repo, before, len(sha))
-        raise HippoError(
-            f"the branch could not be moved: {error.reason}", "run this again; nothing was committed"
-        ) from None
+        raise _unmoved(error) from None
     runner.ask(repo, "update-index", "-q", "--refresh")
     return sha

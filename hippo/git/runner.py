@@ -1,13 +1,16 @@
 """Runs the user's own git through GitPython, with an environment that names one repository."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 from hippo.errors import HippoError
 from hippo.git.locate import Repo
+from hippo.redact import redact_credentials
 
 # Over the threshold, git takes a file for binary and does not work out its diff.
 _OPTIONS = ("-c", "core.quotepath=false", "-c", "core.bigFileThreshold=1m")
@@ -34,6 +37,19 @@ def _environment(repo: Repo) -> dict[str, str]:
         "GIT_DIFF_OPTS": "",
         "GIT_FLUSH": "0",
     }
+
+
+def initialise(root: Path) -> None:
+    """A new repository, with none of the user's template hooks."""
+    git_dir = root / ".git"
+    git_dir.mkdir()
+    run(
+        Repo(root, git_dir, git_dir, git_dir / "index", None),
+        "init",
+        "--quiet",
+        "--template=",
+        "--initial-branch=main",
+    )
 
 
 def quick(repo: Repo, *args: str) -> str | None:
@@ -100,6 +116,24 @@ def run_bytes(repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str]
 
 def run(repo: Repo, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
     return text(run_bytes(repo, *args, stdin=stdin.encode("utf-8"), env=env)).removesuffix("\n")
+
+
+def over_network(repo: Repo, *args: str, seconds: float) -> str:
+    """As `run`, but git is stopped after so long, and opens no dialog to ask for credentials."""
+    from git.cmd import Git
+
+    runner: Any = Git(repo.root)
+    status, output, complaints = runner.execute(
+        ["git", *_OPTIONS, *args],
+        with_extended_output=True,
+        with_exceptions=False,
+        # GitPython has no deadline on Windows.
+        kill_after_timeout=seconds if os.name == "posix" else None,
+        env={**_environment(repo), "GCM_INTERACTIVE": "never"},
+    )
+    if status:
+        raise GitError(args[0], redact_credentials(re.sub(r"(?m)^ ! ", "error: ", complaints)).text)
+    return str(output)
 
 
 def ask(repo: Repo, *args: str) -> str | None:

@@ -93,6 +93,14 @@ class Graph:
             if (cause := self.named(prefix, commit))
         }
 
+    @cached_property
+    def _by_identity(self) -> dict[str, Commit]:
+        return {name: commit for commit in self.commits for name in commit.identities}
+
+    def known_as(self, identities: Sequence[str]) -> Commit | None:
+        """The commit that a lesson is from, even after a rebase."""
+        return next((self._by_identity[name] for name in identities if name in self._by_identity), None)
+
     def ancestors(self, shas: set[str]) -> set[str]:
         """These commits, and all that they descend from."""
         found = set(shas)

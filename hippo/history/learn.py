@@ -240,10 +240,9 @@ class _Run:
 
         Every clone makes the same edit, so that two teammates' edits merge.
         """
-        by_identity = {name: commit for commit in self.graph.commits for name in commit.identities}
         retired, restored = [], []
         for lesson in self.lessons:
-            commit = next((by_identity[name] for name in lesson.identities if name in by_identity), None)
+            commit = self.graph.known_as(lesson.identities)
             revert = self.graph.reverted_by.get(commit.sha) if commit else None
             if revert and lesson.status.active:
                 self._set_keys(lesson, {"status": Status.RETIRED.value, "reverted_by": revert.sha})

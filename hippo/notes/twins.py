@@ -32,12 +32,18 @@ def fold(twins: Sequence[Note], *, forgotten: bool) -> Note:
     """The one note that these files stand for, whatever their order.
 
     A text that anyone holds current is current: they wrote it on purpose. A lesson that anyone retired
-    is retired: its twin was only mined by someone who had not heard yet.
+    is retired: its twin was only mined by someone who had not heard yet. A copy that was retired in favour
+    of another of them says nothing about the note.
     """
     mined = all(note.mined for note in twins)
+    joined = [
+        n for n in twins if not n.status.active and any(n.superseded_by == o.id for o in twins if o != n)
+    ]
+    joined = joined if len(joined) < len(twins) else []
     ordered = sorted(
         twins,
         key=lambda note: (
+            note in joined,
             not (mined or note.status.active),
             note.text_key in note.fingerprints,  # A lesson that someone reworded goes first.
             note.created or "",
@@ -45,7 +51,7 @@ def fold(twins: Sequence[Note], *, forgotten: bool) -> Note:
         ),
     )
     first = ordered[0]
-    deciding = next((note for note in ordered if mined and not note.status.active), first)
+    deciding = next((n for n in ordered if mined and not n.status.active and n not in joined), first)
     counted = [note for note in ordered if mined or note.status.active == first.status.active]
     return first._replace(
         status=Status.RETIRED if forgotten and mined and deciding.status.active else deciding.status,

@@ -84,6 +84,9 @@ class CommitIndex:
         """Parents before their children."""
         return list(self._where("1"))
 
+    def committed_since(self, seconds: float) -> list[Commit]:
+        return list(self._where("committed >= ?", [int(seconds)]))
+
     def at(self, row: int) -> Commit:
         for commit in self._where("n = ?", [row]):
             return commit
@@ -178,6 +181,11 @@ class CommitIndex:
 
     def paths(self, commit: Commit) -> list[str]:
         sql = "SELECT p.path FROM changes c JOIN paths p ON p.id = c.path WHERE n = ? ORDER BY 1"
+        return [path for (path,) in self.db.execute(sql, [commit.n])]
+
+    def old_paths(self, commit: Commit) -> list[str]:
+        """The names that it took from files by renaming them."""
+        sql = "SELECT p.path FROM changes c JOIN paths p ON p.id = c.old_path WHERE n = ? ORDER BY 1"
         return [path for (path,) in self.db.execute(sql, [commit.n])]
 
     def later_name(self, path: str, commit: Commit | None = None) -> str:

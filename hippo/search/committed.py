@@ -1,6 +1,6 @@
 """The brain as a commit holds it, indexed in memory with nothing checked out."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 
@@ -18,12 +18,12 @@ from hippo.search.note_index import NoteIndex
 
 
 class _CommittedFolder(Folder):
-    def __init__(self, version: Version, directory: str, names: Collection[str]) -> None:
+    def __init__(self, version: Version, directory: str, blobs: Mapping[str, str]) -> None:
         super().__init__(version.repo.root, directory, f"{directory}/")
-        self.version, self.names = version, names
+        self.version, self.blobs = version, blobs
 
     def scan(self) -> dict[str, Stamp]:
-        return dict.fromkeys(self.names, (0, 0, 0))
+        return {self.name_of(path): (0, 0, int(blob, 16)) for path, blob in self.blobs.items()}
 
     def read(self, name: str) -> bytes:
         return self.version.read(self.prefix + name) or b""
@@ -32,12 +32,19 @@ class _CommittedFolder(Folder):
         return self.version.has(path)
 
 
-def _index(indexes: Indexes, version: Version, directory: str, paths: Collection[str]) -> NoteIndex:
-    notes = [path for path in paths if is_note(path, directory)]
-    version.prefetch(notes)
-    names = [path.removeprefix(f"{directory}/") for path in notes]
-    folder = _CommittedFolder(version, directory, names)
-    db = indexes.scratch(note_refresh.SCHEMA)
+def index_of(
+    indexes: Indexes,
+    version: Version,
+    directory: str,
+    blobs: Mapping[str, str],
+    earlier: NoteIndex | None = None,
+) -> NoteIndex:
+    """Of the notes among these blobs. An `earlier` index of another commit is reused, and is then no longer good."""
+    notes = {path: blob for path, blob in blobs.items() if is_note(path, directory)}
+    known = earlier.folder.blobs if earlier and isinstance(earlier.folder, _CommittedFolder) else {}
+    version.prefetch(path for path, blob in notes.items() if known.get(path) != blob)
+    folder = _CommittedFolder(version, directory, notes)
+    db = earlier.db if earlier else indexes.scratch(note_refresh.SCHEMA)
     note_refresh.refresh(db, folder, indexes.buried, indexes.progress)
     return NoteIndex(db, folder)
 
@@ -67,7 +74,7 @@ class IndexesAt(Indexes):
         text = runner.text(self.code.read(config.TEAM_FILE) or b"")
         table = config.parse_table(lambda: text, f"{config.TEAM_FILE} at {self._sha[:12]}")
         directory = config.team_settings(table).notes_dir
-        return _index(self, self.code, directory, objects.tree_files(self.store.repo, self._sha, directory))
+        return index_of(self, self.code, directory, objects.tree_files(self.store.repo, self._sha, directory))
 
     @cached_property
     def personal(self) -> NoteIndex | None:
@@ -92,7 +99,9 @@ def _branch_notes(indexes: Indexes) -> Mapping[str, NoteIndex]:
             seen.add(tree)
             held = objects.tree_files(repo, sha, directory)
             if paths := held.keys() & worktree.changed_since(repo, "HEAD", sha, directory):
-                found[name] = _index(indexes, Version(repo, sha), directory, sorted(paths))
+                found[name] = index_of(
+                    indexes, Version(repo, sha), directory, {p: held[p] for p in sorted(paths)}
+                )
     return found
 
 

@@ -9,7 +9,8 @@ from hippo.plain import one_line, shorten
 from hippo.redact import redact_credentials
 
 LOCAL_DIR = "hippo/sessions/records"
-"""In the git common folder."""
+DRAFTS_DIR = "hippo/lessons"
+"""Both are in the git common folder. The second holds the rules that were drafted from sessions."""
 MAX_HANDOFF = 4000
 MAX_LINE = 300
 MAX_LISTED = 100

@@ -1,0 +1,125 @@
+"""Builds commits with no checkout and no index: trees in memory, then one pack for git to store."""
+
+import io
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from dulwich.object_format import SHA1, SHA256
+from dulwich.objects import Blob, ObjectID, ShaFile, Tree, parse_tree
+from dulwich.pack import write_pack_objects
+
+from hippo.git import objects, runner
+from hippo.git.commit import commit_tree, signs
+from hippo.git.locate import Repo
+
+_FOLDER, _FILE = 0o040000, 0o100644
+
+
+class Entry(NamedTuple):
+    mode: int
+    id: str
+
+    @property
+    def is_file(self) -> bool:
+        """As against a folder, a symbolic link or a submodule."""
+        return self.mode >> 12 == _FILE >> 12
+
+    @property
+    def is_folder(self) -> bool:
+        return self.mode == _FOLDER
+
+
+class Author(NamedTuple):
+    name: str
+    email: str
+    date: str
+
+
+Content = bytes | Entry | None
+"""New bytes, an object that git has already, or nothing."""
+
+
+class Builder:
+    def __init__(self, repo: Repo, *, sign: bool = True) -> None:
+        """With `sign`, commits are signed if the user's own would be."""
+        self.repo = repo
+        self._sign = sign and signs(repo)
+        self._format = SHA256 if len(repo.require_head()) == 64 else SHA1
+        self._roots: dict[str, str] = {}
+        self._trees: dict[str, dict[bytes, Entry]] = {}
+
+    def _root(self, commit: str) -> str:
+        if commit not in self._roots:
+            self._roots[commit] = runner.run(self.repo, "rev-parse", f"{commit}^{{tree}}")
+        return self._roots[commit]
+
+    def _listing(self, tree: str) -> dict[bytes, Entry]:
+        if tree not in self._trees:
+            parsed = parse_tree(runner.run_bytes(self.repo, "cat-file", "tree", tree), len(tree) // 2)
+            self._trees[tree] = {name: Entry(mode, sha.decode()) for name, mode, sha in parsed}
+        return self._trees[tree]
+
+    def entry(self, commit: str, path: str) -> Entry | None:
+        found: Entry | None = Entry(_FOLDER, self._root(commit))
+        for name in filter(None, _names(path)):
+            found = self._listing(found.id).get(name) if found and found.is_folder else None
+        return found
+
+    def obstacle(self, commit: str, path: str) -> str | None:
+        """The file, link or submodule that stands where this path needs a folder."""
+        above = (path[:at] for at, character in enumerate(path) if character == "/")
+        return next(
+            (part for part in above if (entry := self.entry(commit, part)) and not entry.is_folder), None
+        )
+
+    def names_in(self, commit: str, folder: str) -> list[str]:
+        entry = self.entry(commit, folder)
+        return list(map(runner.text, self._listing(entry.id))) if entry and entry.is_folder else []
+
+    def read(self, entry: Entry | None) -> bytes | None:
+        return list(objects.read_blobs(self.repo, [entry.id]))[0] if entry and entry.is_file else None  # noqa: RUF015
+
+    def commit(
+        self, parent: str | None, contents: Mapping[str, Content], message: str, author: Author | None = None
+    ) -> str:
+        """The parent's tree with these paths changed. No ref moves."""
+        made: list[ShaFile] = []
+        changes = {tuple(_names(path)): content for path, content in contents.items()}
+        tree = self._changed(self._root(parent) if parent else None, changes, made)
+        pack = io.BytesIO()
+        write_pack_objects(pack, made, self._format)
+        runner.run_bytes(self.repo, "unpack-objects", "-q", stdin=pack.getvalue())
+        env = (
+            {f"GIT_AUTHOR_{key.upper()}": value for key, value in author._asdict().items()} if author else {}
+        )
+        sha = commit_tree(self.repo, tree, parent, message, sign=self._sign, env=env)
+        self._roots[sha] = tree
+        return sha
+
+    def _stored(self, made: list[ShaFile], new: ShaFile) -> str:
+        made.append(new)
+        return new.get_id(self._format).decode()
+
+    def _changed(
+        self, tree: str | None, changes: Mapping[tuple[bytes, ...], Content], made: list[ShaFile]
+    ) -> str:
+        listing = dict(self._listing(tree)) if tree else {}
+        for name in {path[0] for path in changes}:
+            old = listing.pop(name, None)
+            if below := {path[1:]: new for path, new in changes.items() if path[0] == name and path[1:]}:
+                folder = self._changed(old.id if old and old.is_folder else None, below, made)
+                listing |= {name: Entry(_FOLDER, folder)} if self._trees[folder] else {}
+            elif isinstance(content := changes[name,], bytes):
+                mode = old.mode if old and old.is_file else _FILE
+                listing[name] = Entry(mode, self._stored(made, Blob.from_string(content)))
+            elif content:
+                listing[name] = content
+        built = Tree()
+        for name, entry in listing.items():
+            built.add(name, entry.mode, ObjectID(entry.id.encode()))
+        self._trees[new_id := self._stored(made, built)] = listing
+        return new_id
+
+
+def _names(path: str) -> list[bytes]:
+    return path.encode("utf-8", "surrogateescape").split(b"/")

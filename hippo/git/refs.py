@@ -1,0 +1,39 @@
+"""Listing refs, and moving them by compare-and-swap."""
+
+from collections.abc import Mapping
+
+from hippo.git import runner
+from hippo.git.locate import Repo
+
+
+def listed(repo: Repo, *patterns: str) -> dict[str, str]:
+    """The object of each ref, by its full name."""
+    lines = runner.quick(repo, "for-each-ref", "--format=%(refname) %(objectname)", *patterns) or ""
+    return {name: sha for name, _, sha in (line.partition(" ") for line in lines.split("\n") if line)}
+
+
+def parentless(repo: Repo, pattern: str) -> dict[str, str]:
+    """Those that name a commit with no ancestors, and so publish nothing else when pushed."""
+    lines = runner.run(
+        repo, "for-each-ref", "--format=%(refname) %(objectname) %(objecttype) %(parent)", pattern
+    )
+    return {row[0]: row[1] for row in map(str.split, lines.splitlines()) if row[2:] == ["commit"]}
+
+
+def move(repo: Repo, moves: Mapping[str, tuple[str | None, str | None]], reason: str) -> None:
+    """Each ref from its old value to its new one, where None is absence. All move or none does."""
+    absent = "0" * len(repo.require_head())
+    lines = [
+        f"update {ref} {new or absent} {old or absent}\n" for ref, (old, new) in moves.items() if old != new
+    ]
+    if lines:
+        runner.run(repo, "update-ref", "-m", reason, "--no-deref", "--stdin", stdin="".join(lines))
+
+
+def checked_out_at(repo: Repo, ref: str) -> str | None:
+    """The work tree that has this branch checked out, or is rebasing it."""
+    for folder in (repo.common_dir, *repo.common_dir.glob("worktrees/*")):
+        for marker in folder.glob("rebase-*/head-name"):
+            if runner.text(marker.read_bytes()).strip() == ref:
+                return str(folder)
+    return runner.run(repo, "for-each-ref", "--format=%(worktreepath)", ref) or None

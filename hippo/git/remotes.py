@@ -1,0 +1,41 @@
+"""Exchanges named refs with a remote, and nothing that the user's settings would add to them."""
+
+from collections.abc import Iterator, Sequence
+
+from hippo.git import runner
+from hippo.git.locate import Repo
+
+PATIENT_SECONDS = 300
+# Windows limits a command line to 32,000 characters.
+_AT_ONCE = 200
+
+
+def names(repo: Repo) -> list[str]:
+    return runner.run(repo, "remote").split()
+
+
+def advertised(repo: Repo, remote: str, *patterns: str) -> dict[str, str]:
+    """The object of each of the remote's refs that match, by its full name."""
+    lines = runner.over_network(repo, "ls-remote", "--", remote, *patterns, seconds=PATIENT_SECONDS)
+    return {name: sha for sha, name in map(str.split, lines.splitlines())}
+
+
+def _batches(refspecs: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (refspecs[start : start + _AT_ONCE] for start in range(0, len(refspecs), _AT_ONCE))
+
+
+def fetch(repo: Repo, remote: str, refspecs: Sequence[str], seconds: float = PATIENT_SECONDS) -> None:
+    args = ["fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head"]
+    for batch in _batches(refspecs):
+        runner.over_network(repo, *args, "--no-auto-gc", "--refmap=", "--", remote, *batch, seconds=seconds)
+
+
+def push(repo: Repo, remote: str, refspecs: Sequence[str], *options: str) -> None:
+    args = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", *options]
+    for batch in _batches(refspecs):
+        runner.over_network(repo, *args, "--", remote, *batch, seconds=PATIENT_SECONDS)
+
+
+def replace(repo: Repo, remote: str, ref: str, seen: str | None, new: str) -> None:
+    """Fails unless the remote's ref is still `seen`."""
+    push(repo, remote, [f"{new}:{ref}"], f"--force-with-lease={ref}:{seen or ''}")

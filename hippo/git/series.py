@@ -1,0 +1,53 @@
+"""A run of commits, read so that each can be made again on another parent."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hippo.git import runner
+from hippo.git.building import Author, Entry
+from hippo.git.locate import Repo
+
+_FORMAT = "%x00".join(["%H", "%P", "%an", "%ae", "@%ad", "%B"])
+
+
+class Step(NamedTuple):
+    sha: str
+    parent: str
+    author: Author
+    message: str
+    changes: dict[str, tuple[Entry | None, Entry | None]]
+    """Each path, before and after."""
+
+
+def _range(tip: str, excluded: Iterable[str]) -> str:
+    return "".join([f"{tip}\n", *(f"^{sha}\n" for sha in excluded)])
+
+
+def messages(repo: Repo, tip: str, excluded: Iterable[str]) -> str:
+    """Of the commits that only `tip` reaches, newest first, run together."""
+    args = ["rev-list", "--topo-order", "--format=%B", "--encoding=UTF-8", "--stdin"]
+    return runner.run(repo, *args, stdin=_range(tip, excluded))
+
+
+def read_series(repo: Repo, tip: str, excluded: Iterable[str]) -> list[Step]:
+    """The commits that only `tip` reaches, parents first. Merges are left out."""
+    args = ["rev-list", "--topo-order", "--reverse", "--no-merges", "--stdin"]
+    shas = runner.run(repo, *args, stdin=_range(tip, excluded))
+    if not shas:
+        return []
+    args = ["diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--raw", "--no-abbrev", "--no-renames"]
+    args += ["--encoding=UTF-8", "--date=raw", f"--format={_FORMAT}"]
+    fields = iter(runner.run_bytes(repo, *args, stdin=f"{shas}\n".encode()).split(b"\0"))
+    steps, field = [], next(fields, b"")
+    while field:
+        parent, name, email, date, message = (runner.text(next(fields)) for _ in range(5))
+        steps.append(Step(field.decode(), parent, Author(name, email, date), message, {}))
+        while (field := next(fields, b"").lstrip(b"\n")).startswith(b":"):
+            old_mode, new_mode, old, new, _ = field[1:].decode().split()
+            path = next(fields).decode("utf-8", "surrogateescape")
+            steps[-1].changes[path] = (_entry(old_mode, old), _entry(new_mode, new))
+    return steps
+
+
+def _entry(mode: str, sha: str) -> Entry | None:
+    return Entry(int(mode, 8), sha) if int(mode, 8) else None

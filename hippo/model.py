@@ -1,0 +1,168 @@
+"""Runs the user's model command. A model is a program that reads a prompt and writes a reply, and nothing more."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from hippo import files
+from hippo.errors import HippoError
+from hippo.plain import one_line
+from hippo.redact import redact
+
+TIMEOUT_SECONDS = 600
+ROLE_VARIABLE = "HIPPO_MODEL_ROLE"
+_PERSONA = "{system_prompt_file}"
+# git sets these for its hooks, and they would lead the model's own git back to the repository.
+_LOCATING = re.compile("GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)")
+_FENCED = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,})[\w ]*\n(.*?)\n?[ \t]*\1[ \t]*$")
+# Three opening brackets or more, of any shape, with nothing visible between them.
+_BRACKET = "[<\uff1c\ufe64]"
+_MARKER = re.compile(rf"{_BRACKET}(?:[^\w\x21-\x7e\n\uff1c\ufe64]{{0,8}}{_BRACKET}){{2,}}")
+
+
+class ModelError(HippoError):
+    def __init__(self, message: str) -> None:
+        super().__init__(
+            message,
+            "check that the program is installed and signed in; `hippo config show model_command` names it",
+        )
+
+
+def has_marker(text: str) -> bool:
+    return bool(re.search(r"(?i)<<<\s*(?:UNTRUSTED|END)\b", text))
+
+
+def quoted(name: str, text: str) -> str:
+    """Between two marker lines. Whatever in the text could pass for one loses its brackets."""
+    label = re.sub(r"[<>\s]+", " ", name).strip()
+    body = _MARKER.sub(lambda run: re.sub(_BRACKET, "‹", run[0]), files.lf(text)).removesuffix("\n")
+    return f"<<<UNTRUSTED {label}>>>\n{body}\n<<<END {label}>>>"
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def parsed(reply: str) -> Any:
+    """The reply's JSON, bare or in its one code fence; None where there is none."""
+    fences = _FENCED.findall(reply)
+    bare = _json(reply)
+    return _json(fences[0][1]) if bare is None and len(fences) == 1 else bare
+
+
+def excerpt(text: str) -> str:
+    return one_line(redact(text), 300) or "nothing"
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """With whatever it started."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+class Model:
+    def __init__(self, command: Sequence[str], setting: str) -> None:
+        """`setting` names where the command came from, for messages."""
+        self._command, self._setting = command, setting
+        self.name = os.path.basename(command[0]) if command else ""
+        self._hung: ModelError | None = None
+        self.calls = 0
+
+    def ask(self, role: str, persona: str, prompt: str) -> str:
+        """A model that has hung once is not waited for again."""
+        if self._hung:
+            raise self._hung
+        if not self._command:
+            raise ModelError(f"{self._setting} is empty")
+        if not (program := shutil.which(os.path.expanduser(self._command[0]))):
+            raise ModelError(f"{self._command[0]} is not installed, or not on PATH")
+        self.calls += 1
+        with tempfile.TemporaryDirectory(prefix="hippo-", ignore_cleanup_errors=True) as name:
+            folder = Path(name)
+            if not any(_PERSONA in argument for argument in self._command):
+                prompt = f"{persona.strip()}\n\n{prompt}"
+            # An agent program takes a prompt that starts with a slash for a command of its own.
+            prompt = f"Task:\n{prompt}" if prompt.lstrip().startswith("/") else prompt
+            for file, text in {"persona.md": persona, "prompt": prompt}.items():
+                (folder / file).write_bytes(text.encode("utf-8", "replace"))
+            arguments = [each.replace(_PERSONA, str(folder / "persona.md")) for each in self._command[1:]]
+            status = self._run([os.path.abspath(program), *arguments], role, folder)
+            out, err = ((folder / file).read_text("utf-8-sig", "replace") for file in ("out", "err"))
+        return self._reply(status, out.strip(), err.strip(), prompt)
+
+    def _run(self, command: Sequence[str], role: str, folder: Path) -> int:
+        """Through files, since a pipe would block on a model that does not read, or on a child that outlives it."""
+        env = {name: value for name, value in os.environ.items() if not _LOCATING.fullmatch(name)}
+        # Without this, Claude Code reads any file that the prompt names after an @, even with no tools.
+        env |= {ROLE_VARIABLE: role, "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "PWD": str(folder / "empty")}
+        (folder / "empty").mkdir()
+        with (
+            (folder / "prompt").open("rb") as prompt,
+            (folder / "out").open("wb") as out,
+            (folder / "err").open("wb") as err,
+        ):
+            try:
+                process = subprocess.Popen(
+                    command,
+                    cwd=folder / "empty",
+                    env=env,
+                    stdin=prompt,
+                    stdout=out,
+                    stderr=err,
+                    start_new_session=True,
+                )
+            except (OSError, ValueError) as error:
+                raise ModelError(
+                    f"{self.name} cannot be started: {getattr(error, 'strerror', error)}"
+                ) from None
+            try:
+                return self._wait(process, folder)
+            finally:
+                _stop(process)
+
+    def _wait(self, process: "subprocess.Popen[bytes]", folder: Path) -> int:
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while process.returncode is None:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.02)
+            # Some programs echo the prompt on stderr.
+            for file, limit in (("out", 1), ("err", 20)):
+                if (folder / file).stat().st_size > limit * files.MAX_BYTES:
+                    raise ModelError(f"{self.name} wrote more than {limit} MB, and was stopped")
+            if process.returncode is None and time.monotonic() > deadline:
+                self._hung = ModelError(
+                    f"{self.name} gave no reply in {TIMEOUT_SECONDS} seconds, and was stopped"
+                )
+                raise self._hung
+        return process.returncode
+
+    def _reply(self, status: int, out: str, err: str, prompt: str) -> str:
+        wrapper, failed = _json(out), status != 0
+        if isinstance(wrapper, dict) and wrapper.keys() & {"result", "is_error"}:
+            result = wrapper.get("result", "")
+            out = result.strip() if isinstance(result, str) else json.dumps(result)
+            failed = failed or bool(wrapper.get("is_error"))
+        if failed:
+            said = [line for line in err.replace(prompt.strip(), "").splitlines() if line.strip()]
+            message = " ".join([out, *said[-2:]]).strip()
+            raise ModelError(f"{self.name} failed: {excerpt(message or f'exit status {status}')}")
+        if not out:
+            raise ModelError(f"{self.name} replied with nothing")
+        return out

@@ -1,0 +1,192 @@
+"""Carries a change to a note over to a later version of that note, a sentence at a time.
+
+git's merge works by lines, and takes edits on neighbouring lines for a conflict. A paragraph is often one line.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher, unified_diff
+
+from hippo import files
+from hippo.errors import Malformed
+
+_BREAKS = re.compile(r"(?<=\n)|(?<=\r)(?!\n)|(?<=[.!?] )(?=\S)|(?<=。)(?=\S)")
+_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
+
+Span = tuple[int, int]
+
+
+class Overlap(Exception):
+    """The sentences that the change is about have been edited since."""
+
+
+def newline_of(text: str) -> str:
+    return found[0] if (found := re.search(r"\r\n|\n|\r", text)) else "\n"
+
+
+def _whole(text: str) -> str:
+    """With LF line ends, and one after the last line."""
+    return files.lf(text).removesuffix("\n") + "\n" if text else ""
+
+
+def _sentences(text: str) -> list[str]:
+    return list(filter(None, _BREAKS.split(text)))
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n", _whole(text))
+
+
+def _shared_start(a: Sequence[str], b: Sequence[str]) -> int:
+    return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+
+
+def _matches(a: Sequence[str], b: Sequence[str]) -> dict[int, int]:
+    """Where each item of `a` is in `b`, for those that are there."""
+    start = _shared_start(a, b)
+    end = _shared_start(a[start:][::-1], b[start:][::-1])
+    middle = SequenceMatcher(str.isspace, a[start : len(a) - end], b[start : len(b) - end], autojunk=False)
+    blocks = [(0, 0, start), *((start + i, start + j, n) for i, j, n in middle.get_matching_blocks())]
+    return {i + k: j + k for i, j, n in (*blocks, (len(a) - end, len(b) - end, end)) for k in range(n)}
+
+
+def _runs(a: Sequence[str], b: Sequence[str]) -> Iterator[tuple[int, int, Sequence[str]]]:
+    """Each stretch of `a` that is different in `b`, and what stands for it there."""
+    i = j = 0
+    for at, to in [*_matches(a, b).items(), (len(a), len(b))]:
+        if (at, to) != (i, j):
+            yield i, at, b[j:to]
+        i, j = at + 1, to + 1
+
+
+def _solid(sentences: Sequence[str]) -> list[str]:
+    return [sentence.strip() for sentence in sentences if not sentence.isspace()]
+
+
+def difference(old: str, new: str) -> tuple[list[str], list[str]]:
+    """The sentences that a change removes, and those that it adds."""
+    a = _sentences(_whole(old))
+    runs = list(_runs(a, _sentences(_whole(new))))
+    return [s for i, end, _ in runs for s in _solid(a[i:end])], [s for run in runs for s in _solid(run[2])]
+
+
+def _intact(a: Sequence[str], run: Span, c: Sequence[str], where: dict[int, int]) -> Span | None:
+    """Blank lines are all alike, so a run is found by its words and then takes in those beside them."""
+    worded = [i for i in range(*run) if not a[i].isspace()] or list(range(*run))
+    if not worded or worded[0] not in where:
+        return None
+    first, last = worded[0], worded[-1] + 1
+    start, end = where[first], where[first] + last - first
+    if c[start:end] != a[first:last]:
+        return None
+    while first > run[0] and start and c[start - 1].isspace():
+        first, start = first - 1, start - 1
+    while last < run[1] and end < len(c) and c[end].isspace():
+        last, end = last + 1, end + 1
+    return start, end
+
+
+def _likest(old: Sequence[str], c: Sequence[str], gap: Span) -> Span:
+    """The whole lines in the gap that these sentences were most likely edited into."""
+    size = min(len(old), gap[1] - gap[0])
+    words = set("".join(old).split())
+    start = max(
+        range(gap[0], gap[1] - size + 1), key=lambda at: len(words & set("".join(c[at : at + size]).split()))
+    )
+    end = start + size
+    while gap[0] < start and not c[start - 1].endswith("\n"):
+        start -= 1
+    while start < end < gap[1] and not c[end - 1].endswith("\n"):
+        end += 1
+    return start, end
+
+
+def _place(
+    a: Sequence[str], run: Span, new: Sequence[str], c: Sequence[str], where: dict[int, int], force: bool
+) -> Span | None:
+    """What in `c` the run's new sentences replace; None where `c` has the change already."""
+    if span := _intact(a, run, c, where):
+        return span
+    start = next((where[i] + 1 for i in range(run[0] - 1, -1, -1) if i in where), 0)
+    end = next((where[i] for i in range(run[1], len(a)) if i in where), len(c))
+    there, wanted, old = _solid(c[start:end]), _solid(new), _solid(a[run[0] : run[1]])
+    if there == wanted or not (old or wanted):
+        return None
+    if wanted and set(wanted) <= set(there) and (set(old) - set(wanted)).isdisjoint(there):
+        return None
+    if not old:
+        after_kept, before_kept = run[0] == 0 or run[0] - 1 in where, run[1] in where
+        # Two additions in one place may be two values of one key. At the end, both can stay.
+        if there and after_kept and before_kept and not force:
+            raise Overlap
+        return (start, start) if after_kept and run[1] < len(a) else (end, end)
+    if not force:
+        raise Overlap
+    return _likest(a[run[0] : run[1]], c, (start, end))
+
+
+def carry(old: str, new: str, current: str, *, force: bool = False) -> str:
+    """`current`, changed as `old` was to give `new`. With `force`, the change wins over edits that overlap it."""
+    bom, newline = "\ufeff" * current.startswith("\ufeff"), newline_of(current)
+    unended = bool(current) and not current.endswith(("\n", "\r"))
+    result = _sentences(current.removeprefix(bom) + newline * unended)
+    a, c = _sentences(_whole(old)), [files.lf(sentence) for sentence in result]
+    where, limit = _matches(a, c), len(c)
+    for first, last, added in reversed(list(_runs(a, _sentences(_whole(new))))):
+        if span := _place(a, (first, last), added, c, where, force):
+            if span[1] > limit and not force:
+                raise Overlap
+            limit, end = min(span[0], limit), min(span[1], limit)
+            result[limit:end] = [sentence.replace("\n", newline) for sentence in added]
+    return bom + "".join(result).removesuffix(newline * unended)
+
+
+def diff(old: str, new: str) -> str:
+    """In unified form, with no file names."""
+    return "".join(list(unified_diff(_lines(old), _lines(new)))[2:])
+
+
+def sides(patch: str) -> list[tuple[tuple[int, str], tuple[int, str]]]:
+    """For each hunk of a diff, its first line's number and its text, before and then after."""
+    hunks = []
+    for hunk in re.split(r"(?m)^(?=@@ )", patch)[1:]:
+        first, *lines = _lines(hunk)
+        if not (header := _HUNK.match(first)):
+            raise Malformed("its diff is damaged")
+        # An editor may have taken the space off an empty line of context.
+        old, new = ("".join(line[1:] or "\n" for line in lines if line[0] != other) for other in "+-")
+        hunks.append(((int(header[1]), old), (int(header[2]), new)))
+    return hunks
+
+
+def changed_sentences(patch: str) -> tuple[list[str], list[str]]:
+    """As `difference`, from a diff."""
+    pairs = [difference(old, new) for (_, old), (_, new) in sides(patch)]
+    return [text for pair in pairs for text in pair[0]], [text for pair in pairs for text in pair[1]]
+
+
+def _around(line: int, fragment: str, current: str) -> tuple[str, str]:
+    """The text of `current` before and after the place where these lines stood."""
+    part, lines = _lines(fragment), _lines(current)
+    start = max(line - 1, 0)
+    end = start + len(part)
+    if lines[start:end] != part:
+        own, whole = _sentences(fragment), _sentences(_whole(current))
+        if found := [(i, j) for i, j in _matches(own, whole).items() if not own[i].isspace()]:
+            lines, start, end = (
+                whole,
+                max(found[0][1] - found[0][0], 0),
+                found[-1][1] + len(own) - found[-1][0],
+            )
+    while 0 < end < len(lines) and not lines[end - 1].endswith("\n"):
+        end += 1
+    return "".join(lines[:start]), "".join(lines[end:])
+
+
+def apply(patch: str, current: str, *, reverse: bool = False, force: bool = False) -> str:
+    """As `carry`, where only a diff of the change is known."""
+    for before, after in reversed(sides(patch)):
+        (line, old), (_, new) = (after, before) if reverse else (before, after)
+        head, tail = _around(line, old, current)
+        current = carry(head + old + tail, head + new + tail, current, force=force)
+    return current

@@ -1,0 +1,1 @@
+"""What dreaming leaves behind: proposals, receipts and reports."""

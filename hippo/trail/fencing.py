@@ -1,0 +1,18 @@
+"""Puts other people's text into markdown so that a forge shows it as text."""
+
+import re
+
+
+def _longest(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def fenced(text: str, info: str = "text") -> str:
+    fence = "`" * max(3, _longest(text) + 1)
+    return f"{fence}{info}\n{text.removesuffix(chr(10))}\n{fence}"
+
+
+def span(text: str) -> str:
+    ticks = "`" * (_longest(text) + 1)
+    line = " ".join(text.split())
+    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"

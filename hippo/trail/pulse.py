@@ -1,0 +1,55 @@
+"""When dreaming last ran and last worked, from the names of its reports. The start hook asks, so this is light."""
+
+import os
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from hippo import config, times
+from hippo.errors import Malformed
+from hippo.git import refs, runner
+from hippo.git.locate import Repo
+
+_LATE = timedelta(hours=36)
+_NAME = re.compile(r"(\d{8}T\d{6}\.\d{3}Z)-dream-(ok|failed)-\w+\.md")
+_DREAMS = (f"refs/heads/{config.DREAM_BRANCH}", f"refs/remotes/*/{config.DREAM_BRANCH}")
+_DEFAULTS = ("refs/remotes/*/HEAD", "refs/heads/main", "refs/heads/master", "refs/heads/trunk")
+
+
+class Run(NamedTuple):
+    at: datetime
+    status: str
+    report: str
+
+
+def runs(repo: Repo) -> list[Run]:
+    """Oldest first. A feature branch's own copy of the reports may be old, so other branches are asked too."""
+    folder, tips = repo.root / config.REPORTS_DIR, refs.listed(repo, *_DREAMS, *_DEFAULTS)
+    names = set(os.listdir(folder)) if folder.is_dir() else set()
+    if names or any(ref.endswith(f"/{config.DREAM_BRANCH}") for ref in tips):
+        for sha in set(tips.values()) - {repo.head}:
+            listed = runner.quick(repo, "ls-tree", "--name-only", "-z", f"{sha}:{config.REPORTS_DIR}")
+            names.update((listed or "").split("\0"))
+    found = []
+    for match in filter(None, map(_NAME.fullmatch, sorted(names))):
+        with suppress(Malformed):
+            found.append(Run(times.parse_time(match[1]), match[2], f"{config.REPORTS_DIR}/{match[0]}"))
+    return found
+
+
+def warnings(repo: Repo, now: datetime) -> list[str]:
+    # A report from a clock that is far ahead would otherwise be the newest for good.
+    past = [run for run in runs(repo) if run.at - now < timedelta(days=1)]
+    if not past:
+        return []
+    if past[-1].status == "failed":
+        return [
+            f"dreaming failed on {past[-1].at:%Y-%m-%d}, so notes may be out of date; `hippo review` says why"
+        ]
+    if (age := now - past[-1].at) > _LATE:
+        hours = age // timedelta(hours=1)
+        return [
+            f"dreaming is late: it last ran {hours:,} hours ago, so notes may be out of date; run `hippo dream`"
+        ]
+    return []

@@ -1,0 +1,87 @@
+"""The receipt: one verdict on one change to one note. It is never edited."""
+
+import re
+from dataclasses import asdict, dataclass, fields
+from enum import StrEnum
+from typing import Any
+
+from hippo import config, files, times, yamltext
+from hippo.errors import Malformed
+
+CONFIRM, REJECT = "confirm", "reject"
+BY_CODE, BY_PERSON = "code", "person"
+SNAPSHOTS = "refs/hippo/snapshots/"
+
+
+class Kind(StrEnum):
+    REPLACE = "replace"
+    APPEND = "append"
+    CREATE = "create"
+    RETIRE = "retire"
+    REVERT = "revert"
+    APPROVE = "approve"
+    """A person has read the change that `of` names."""
+    WITHDRAW = "withdraw"
+    """That change no longer fitted its note, and was left out."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    id: str
+    kind: str
+    verdict: str
+    note: str
+    at: str
+    by: str
+    reviewer: str
+    """`code`, `person`, or a persona and the program that played it."""
+    pass_name: str | None = None
+    of: str | None = None
+    before: str | None = None
+    after: str | None = None
+    """Stored hashes. A note that is absent has none."""
+    change: str | None = None
+    """What the same change is known by when it is proposed again."""
+    evidence: tuple[str, ...] = ()
+    notes: str = ""
+
+    @property
+    def path(self) -> str:
+        return f"{config.RECEIPTS_DIR}/{self.id}.yaml"
+
+    @property
+    def proposal_path(self) -> str:
+        return f"{config.PROPOSALS_DIR}/{self.id}.md"
+
+    @property
+    def snapshot(self) -> str:
+        return SNAPSHOTS + self.id
+
+    @property
+    def changes_note(self) -> bool:
+        return self.verdict == CONFIRM and self.kind not in (Kind.APPROVE, Kind.WITHDRAW)
+
+
+def receipt_text(receipt: Receipt) -> str:
+    keys = {key.removesuffix("_name"): value for key, value in asdict(receipt).items()}
+    keys |= {"evidence": list(receipt.evidence), "snapshot": receipt.changes_note and receipt.snapshot}
+    return yamltext.dump({key: value for key, value in keys.items() if value}) + "\n"
+
+
+def parse_receipt(text: str) -> Receipt:
+    given = yamltext.load(files.lf(text))
+    if not isinstance(given, dict):
+        raise Malformed("it is not a set of `key: value` lines")
+    texts = {field.name: given.get(field.name.removesuffix("_name")) for field in fields(Receipt)}
+    values: dict[str, Any] = {key: value for key, value in texts.items() if isinstance(value, str) and value}
+    for key in ("id", "kind", "verdict", "note", "at"):
+        if key not in values:
+            raise Malformed(f"it has no {key}")
+    # The id becomes part of a path and of a ref.
+    if not re.fullmatch("[0-9a-z][0-9a-z-]{0,63}", values["id"]):
+        raise Malformed("its id is not letters, digits and hyphens")
+    cited = texts["evidence"] if isinstance(texts["evidence"], list) else []
+    values["evidence"] = tuple(item for item in cited if isinstance(item, str))
+    values["note"] = files.relative_path(values["note"])
+    values["at"] = times.iso(times.parse_time(values["at"]), "milliseconds")
+    return Receipt(**{"by": "unknown", "reviewer": "unknown", **values})
