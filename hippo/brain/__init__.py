@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from hippo import times
 from hippo.brain.base import many
+from hippo.brain.dreaming import Dreaming
 from hippo.brain.guarding import Guarding
 from hippo.brain.sessions import Sessions
 
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from hippo.search.recall import Recalled
 
 
-class Brain(Guarding, Sessions):
+class Brain(Dreaming, Guarding, Sessions):
     """One repository's memory.
 
     It keeps nothing open between calls, so each call sees the files and HEAD as they are then, and
@@ -149,11 +150,23 @@ class Brain(Guarding, Sessions):
         return self._run(lambda indexes: commit(indexes, message))
 
     def learn(
-        self, *, days: int | None = None, all: bool = False, limit: int | None = None, dry_run: bool = False
+        self,
+        *,
+        days: int | None = None,
+        all: bool = False,
+        limit: int | None = None,
+        dry_run: bool = False,
+        with_model: bool = False,
     ) -> Learned:
+        """With `with_model`, the result also has `wording`, which is as the result of `dream`."""
         from hippo.history.learn import Request, learn
 
-        return self._run(lambda indexes: learn(indexes, Request(days, all, limit, dry_run), times.now()))
+        request = Request(days, all, limit, dry_run)
+        if with_model:
+            from hippo.dream.wording import learn_with_model
+
+            return self._run(lambda indexes: learn_with_model(indexes, request, times.now()))
+        return self._run(lambda indexes: learn(indexes, request, times.now()))
 
     def recall(
         self,

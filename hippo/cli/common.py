@@ -102,6 +102,15 @@ class _Bar:
             self._bar = None
 
 
+def stop_children_too() -> None:
+    """A model has its own process group, which only an orderly exit stops."""
+    import signal
+
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda number, frame: sys.exit(128 + number))
+
+
 def open_brain() -> Brain:
     if not sys.stderr.isatty():
         return Brain.open(progress=silent)

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, open_brain
+from hippo.cli.common import json_option, open_brain, stop_children_too
+from hippo.cli.dream import fail_with
 
 if TYPE_CHECKING:
+    from hippo.health.planted import DreamScore
     from hippo.health.replay.report import HistoryReport
 
 _ROWS = {
@@ -26,7 +28,7 @@ _ROWS = {
 
 @click.group()
 def eval() -> None:
-    """Measure hippo on this repository."""
+    """Measure the guard on this repository, or your model's dreaming."""
 
 
 def _render(report: HistoryReport) -> None:
@@ -53,3 +55,27 @@ def history(fixes: int, commits: int, as_json: bool) -> None:
     Each answer uses only the commits before it. Nothing in the repository changes.
     """
     output.report(open_brain().eval_history(fixes=fixes, commits=commits), as_json, _render)
+
+
+def _render_dream(score: DreamScore) -> None:
+    if score.error:
+        return
+    output.table([(c.result, c.note, c.text) for c in score.claims if c.result != "kept"])
+    output.say(f"\nWrong claims corrected  {score.corrected} of {score.wrong}")
+    output.say(f"Right claims damaged    {score.damaged} of {score.right}")
+    output.say(
+        f"Model calls: {score.calls}. Refused by code: {len(score.failures)}. Rejected: {score.rejected}."
+    )
+
+
+@eval.command()
+@json_option
+def dream(as_json: bool) -> None:
+    """Plant wrong and right claims, and see what your model does to them.
+
+    It runs the pass verify on ten synthetic notes in a temporary repository, in about 16 model calls.
+    """
+    stop_children_too()
+    score = open_brain().eval_dream()
+    output.report(score, as_json, _render_dream)
+    fail_with(score.error)

@@ -3,7 +3,8 @@
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, never_asks, open_brain
+from hippo.cli.common import json_option, never_asks, open_brain, stop_children_too
+from hippo.cli.dream import fail_with, render_dream
 from hippo.history.learn import Learned
 from hippo.plain import count
 
@@ -34,9 +35,14 @@ def render_lessons(result: Learned) -> None:
 )
 @click.option("--limit", type=click.IntRange(min=1), help="How many lessons to aim for. Default: 25.")
 @click.option("--dry-run", is_flag=True, help="List the lessons and write nothing.")
+@click.option(
+    "--with-model", is_flag=True, help="Then have your model propose better wording, on hippo-dream."
+)
 @never_asks
 @json_option
-def learn(days: int | None, everything: bool, limit: int | None, dry_run: bool, as_json: bool) -> None:
+def learn(
+    days: int | None, everything: bool, limit: int | None, dry_run: bool, with_model: bool, as_json: bool
+) -> None:
     """Mine lessons from fixes, reverts and explained refactors.
 
     The first run writes the best 25 of the whole history. A later one adds lessons from new commits.
@@ -48,5 +54,12 @@ def learn(days: int | None, everything: bool, limit: int | None, dry_run: bool, 
     """
     if days and everything:
         raise click.UsageError("give --days or --all, not both")
-    result = open_brain().learn(days=days, all=everything, limit=limit, dry_run=dry_run)
+    stop_children_too()
+    result = open_brain().learn(
+        days=days, all=everything, limit=limit, dry_run=dry_run, with_model=with_model
+    )
     output.report(result, as_json, render_lessons)
+    if wording := getattr(result, "wording", None):
+        if not as_json:
+            render_dream(wording)
+        fail_with(wording.error)

@@ -29,6 +29,12 @@ _COMMANDS = {
         "show": "show",
         **dict.fromkeys(("edit", "verify", "forget", "supersede"), "notes"),
     },
+    "Keep notes true": {
+        **dict.fromkeys(("dream", "sync"), "dream"),
+        **dict.fromkeys(("review", "revert"), "review"),
+        "lessons": "lessons",
+        "schedule": "schedule",
+    },
     "Work with agents": dict.fromkeys(("detect", "ingest", "session", "log", "hook"), "sessions"),
     "See what agents did": dict.fromkeys(("fleet", "resume", "xray", "incidents"), "insights"),
 }

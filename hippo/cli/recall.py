@@ -2,12 +2,15 @@
 
 import re
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from hippo.cli import common, output
 from hippo.search.recall import MAX_BUDGET, SOURCES, Hit, Recalled, within
+
+if TYPE_CHECKING:
+    from hippo.dream.answering import Answered
 
 _limit = click.option("--limit", type=click.IntRange(min=1), default=10, help="The most hits. Default: 10.")
 _budget = click.option(
@@ -93,23 +96,33 @@ def recall(query: tuple[str, ...], everything: bool, budget: int, as_json: bool,
     output.report(result, as_json, lambda hits: click.echo(_styled(hits)))
 
 
+def _render_answer(result: "Answered") -> None:
+    output.say(result.answer + "\n" * result.known)
+    cited = (hit for hit in result.sources if hit.id in result.citations)
+    output.table(
+        [(hit.id[:19] if hit.kind == "commit" else hit.id, hit.title, hit.path or "") for hit in cited]
+    )
+
+
 @click.command(cls=common.TextCommand)
 @click.argument("question", nargs=-1, required=True)
-@click.option("--sources-only", is_flag=True, help="Print the ranked sources, and ask no model. Required.")
+@click.option("--sources-only", is_flag=True, help="Print the ranked sources, and ask no model.")
 @_limit
 @_budget
 @common.json_option
 def ask(question: tuple[str, ...], sources_only: bool, limit: int, budget: int, as_json: bool) -> None:
-    """Find the sources that answer a question.
+    """Have your model answer from notes, history and sessions.
 
-    It searches notes, history and sessions together. With - for QUESTION, it reads stdin.
+    Code checks each citation. With - for QUESTION, it reads stdin.
 
     \b
     Example:
-      hippo ask "what did we decide about rounding?" --sources-only
+      hippo ask "what did we decide about rounding?"
     """
-    if not sources_only:
-        raise click.UsageError("give --sources-only")
     text = common.read_text("-") if question == ("-",) else " ".join(question)
+    if not sources_only:
+        common.stop_children_too()
+        output.report(common.open_brain().ask(text, limit=limit, budget=budget), as_json, _render_answer)
+        return
     result = common.open_brain().sources(text, limit=limit, budget=budget)
     output.report(result, as_json, lambda r: click.echo(_styled(Recalled(r.sources, r.omitted, ()))))

@@ -10,6 +10,7 @@ import click
 
 from hippo.cli import common, output
 from hippo.cli.notes import labels
+from hippo.cli.proposals import render_proposal, render_trail
 from hippo.plain import count, shorten
 from hippo.search.browse import ShownCommit, ShownNote
 
@@ -111,14 +112,17 @@ def _render_day(day: Day) -> None:
 @click.option("--budget", type=click.IntRange(min=1), help="The most tokens of a day. Default: 4000.")
 @common.json_option
 def show(id: str, which: str | None, all_projects: bool, budget: int | None, as_json: bool) -> None:
-    """Show a note, commit, turn, session or day.
+    """Show a note, commit, turn, session, day or proposal.
 
-    ID is an id that recall cites, a note's path, or a unique start of either.
+    ID is an id that recall cites, a note's path, or a unique start of either. `show note` adds the changes
+    that dreaming has proposed to it.
 
     \b
     Examples:
       hippo show session 19159732
       hippo show day yesterday
+      hippo show note .hippo/notes/deploy.md
+      hippo show proposal k3v9x0
     """
     brain = common.open_brain()
     if id == "day":
@@ -128,7 +132,11 @@ def show(id: str, which: str | None, all_projects: bool, budget: int | None, as_
         raise click.UsageError("--all-projects and --budget are for `hippo show day`")
     elif id == "session" and which is not None:
         output.report(brain.show_session(which), as_json, _render_session)
+    elif id == "proposal" and which is not None:
+        output.report(brain.show_proposal(which), as_json, render_proposal)
+    elif id == "note" and which is not None:
+        output.report(brain.show_note(which), as_json, render_trail)
     elif id == "session" or which is not None:
-        raise click.UsageError("give one ID, or `session ID`, or `day [DATE]`")
+        raise click.UsageError("give one ID, `session ID`, `day [DATE]`, `note PATH` or `proposal ID`")
     else:
         output.report(brain.show(id), as_json, _render_one)

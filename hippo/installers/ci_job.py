@@ -1,4 +1,4 @@
-"""The job that checks pull requests on GitHub or GitLab. A file that someone has edited is never touched."""
+"""The jobs that check pull requests and that dream nightly. A file that someone has edited is never touched."""
 
 import json
 import re
@@ -12,6 +12,8 @@ from hippo.redact import find_credentials
 from hippo.store import Store
 
 PATHS = {"github": ".github/workflows/hippo.yml", "gitlab": ".gitlab/hippo.yml"}
+NIGHTLY = "github-dream"
+_FILES = {**PATHS, NIGHTLY: ".github/workflows/hippo-dream.yml"}
 _PIPELINE = ".gitlab-ci.yml"
 _INCLUDE = f"include:\n  - local: {PATHS['gitlab']}\n"
 _SOURCE = re.compile(r'(?m)(?<= SOURCE: )"(.*)"$')
@@ -26,7 +28,7 @@ def _own_source() -> str:
 
 
 def status(store: Store, forge: str) -> Hook:
-    path = PATHS[forge]
+    path = _FILES[forge]
     text = files.lf(script(store.path(path)))
     if not store.path(path).exists():
         return Hook(forge, "absent", path)
@@ -46,7 +48,7 @@ def install(store: Store, forge: str, source: str | None) -> Hook:
             "that source holds a credential, or characters that CI would interpret",
             "leave out --source, and set the CI variable HIPPO_SOURCE instead",
         )
-    file, changed = store.path(PATHS[forge]), False
+    file, changed = store.path(_FILES[forge]), False
     state = status(store, forge).state
     if state == "absent" or (source and state != "edited"):
         text = files.template(f"ci/{forge}.yml").replace("@SOURCE@", f'"{source or _own_source()}"')

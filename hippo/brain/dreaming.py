@@ -1,0 +1,95 @@
+"""All that asks a model, and people's decisions on what it proposed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from hippo import times
+from hippo.brain.base import Base, many
+
+if TYPE_CHECKING:
+    from hippo.dream.answering import Answered
+    from hippo.dream.lessons import Decided, Lessons
+    from hippo.dream.log import Dreamed
+    from hippo.dream.prune import Pruned
+    from hippo.dream.revert import Reverted
+    from hippo.dream.review import Review
+    from hippo.dream.sync import Synced
+    from hippo.dream.views import NoteTrail, ShownProposal
+    from hippo.health.planted import DreamScore
+    from hippo.installers.schedule import Schedule
+
+
+class Dreaming(Base):
+    def dream(self, *, passes: Sequence[str] = (), dry_run: bool = False, lessons: bool = True) -> Dreamed:
+        """A model's failure is not raised: the result has `status` "failed" and an `error`."""
+        from hippo.dream.run import Request, dream
+
+        return self._run(lambda indexes: dream(indexes, Request(many(passes), dry_run, lessons), times.now()))
+
+    def prune_snapshots(self, *, dry_run: bool = False) -> Pruned:
+        from hippo.dream.prune import prune
+
+        return self._run(lambda indexes: prune(indexes.store, dry_run=dry_run))
+
+    def review(self, *, ok: Sequence[str] = (), reject: Sequence[str] = (), merge: bool = False) -> Review:
+        from hippo.dream.review import review
+
+        return self._run(lambda indexes: review(indexes, many(ok), many(reject), merge=merge))
+
+    def revert(self, receipt: str, *, force: bool = False) -> Reverted:
+        from hippo.dream.revert import revert
+
+        return self._run(lambda indexes: revert(indexes, receipt, force=force))
+
+    def sync(self) -> Synced:
+        from hippo.dream.sync import sync
+
+        return self._run(lambda indexes: sync(indexes.store))
+
+    def show_proposal(self, id: str) -> ShownProposal:
+        from hippo.dream.views import show_proposal
+
+        return self._run(lambda indexes: show_proposal(indexes, id))
+
+    def show_note(self, path: str) -> NoteTrail:
+        from hippo.dream.views import show_note
+
+        return self._run(lambda indexes: show_note(indexes, path))
+
+    def ask(self, question: str, *, limit: int = 10, budget: int = 4000) -> Answered:
+        from hippo.dream.answering import answer
+
+        return self._run(lambda indexes: answer(indexes, question, limit, budget, times.now()))
+
+    def lessons(self) -> Lessons:
+        from hippo.dream.lessons import waiting
+
+        return self._run(waiting)
+
+    def scan_lessons(self, *, candidates: bool = False) -> Lessons:
+        from hippo.dream.lessons import scan
+
+        return self._run(lambda indexes: scan(indexes, times.now(), only_candidates=candidates))
+
+    def keep_lesson(self, id: str) -> Decided:
+        from hippo.dream.lessons import keep
+
+        return self._run(lambda indexes: keep(indexes, id))
+
+    def dismiss_lesson(self, id: str) -> Decided:
+        from hippo.dream.lessons import dismiss
+
+        return self._run(lambda indexes: dismiss(indexes, id))
+
+    def schedule(self, action: str, *, github: bool = False, source: str | None = None) -> Schedule:
+        """`action` is install, uninstall or status. With `github`, it is the nightly workflow and not this machine."""
+        from hippo.installers.schedule import schedule
+
+        return self._run(lambda indexes: schedule(indexes.store, action, source, github=github))
+
+    def eval_dream(self) -> DreamScore:
+        from hippo.health.planted import score
+
+        return self._run(lambda indexes: score(indexes, times.now()))

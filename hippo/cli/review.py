@@ -1,0 +1,107 @@
+"""`hippo review` and `hippo revert`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from hippo.cli import output
+from hippo.cli.common import json_option, never_asks, open_brain
+from hippo.cli.proposals import render_proposal
+from hippo.plain import count
+
+if TYPE_CHECKING:
+    from hippo.dream.revert import Reverted
+    from hippo.dream.review import Review
+
+_EVIDENCE_LINES = 16
+
+
+class _ManyReceipts(click.Command):
+    """`--ok A B` is `--ok A --ok B`. click has no option that takes any number of values."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelt, option = list[str](), None
+        for arg in args:
+            if arg.startswith("-"):
+                option = next((name for name in ("--ok", "--reject") if arg.partition("=")[0] == name), None)
+            elif option and spelt[-1] != option:
+                spelt.append(option)
+            spelt.append(arg)
+        return super().parse_args(ctx, spelt)
+
+
+def _render_waiting(result: Review) -> None:
+    if result.error:
+        output.say(f"The last dream failed: {result.error}\n", fg="red")
+    for change in result.changes:
+        render_proposal(change, _EVIDENCE_LINES)
+        output.say()
+    for other in result.other_commits:
+        output.say(f"{other.commit[:12]}  by {other.author}, with no receipt: {other.title}", bold=True)
+        output.say(f"It changes {', '.join(other.files[:5])}. `git show {other.commit[:12]}` prints it.\n")
+    if result.changes:
+        output.say(f"{count(len(result.changes), 'change')} waiting on {result.branch}.")
+        output.say(
+            "`hippo review --reject RECEIPT` takes one off, and `hippo review --merge` lands the rest."
+        )
+    else:
+        output.say(f"No change is waiting on {result.branch}.")
+
+
+def _render_decided(result: Review) -> None:
+    for verb, ids in {
+        "Marked as right": result.approved,
+        f"Taken off {result.branch}": result.rejected,
+    }.items():
+        if ids:
+            output.say(f"{verb}: {', '.join(ids)}")
+    if result.commit:
+        output.say(
+            f"Landed {count(len(result.merged), 'change')} and the records; HEAD is {result.commit[:12]}."
+        )
+    output.say(f"{count(len(result.changes), 'change')} waiting on {result.branch}.")
+
+
+@click.command(cls=_ManyReceipts)
+@click.option("--ok", multiple=True, metavar="RECEIPT...", help="Mark these as read and right.")
+@click.option("--reject", multiple=True, metavar="RECEIPT...", help="Take these off the branch, for good.")
+@click.option("--merge", is_flag=True, help="Land the rest on the current branch.")
+@never_asks
+@json_option
+def review(ok: tuple[str, ...], reject: tuple[str, ...], merge: bool, as_json: bool) -> None:
+    """Show the changes that wait on hippo-dream, and decide on them.
+
+    \b
+    Examples:
+      hippo review
+      hippo review --reject k3v9x0 --merge
+    """
+    result = open_brain().review(ok=ok, reject=reject, merge=merge)
+    output.report(result, as_json, _render_decided if ok or reject or merge else _render_waiting)
+
+
+def _render_reverted(result: Reverted) -> None:
+    output.say(
+        f"Reverted {result.reverted} in {result.note}, as {result.commit[:12]} on {result.branch or 'HEAD'}."
+    )
+    output.say(f"`hippo revert {result.id}` brings the change back.")
+
+
+@click.command()
+@click.argument("receipt")
+@click.option("--force", is_flag=True, help="Write over later edits to the same text.")
+@never_asks
+@json_option
+def revert(receipt: str, force: bool, as_json: bool) -> None:
+    """Undo one dreamed change, by a new commit.
+
+    It goes on the current branch if the change has landed there, and otherwise on hippo-dream. Later edits
+    elsewhere in the note stay.
+
+    \b
+    Example:
+      hippo revert k3v9x0q2mh
+    """
+    output.report(open_brain().revert(receipt, force=force), as_json, _render_reverted)

@@ -1,0 +1,121 @@
+"""The notes as the dream branch will have them, and the commits that are being added to it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+
+from hippo import files
+from hippo.dream.branch import Branch
+from hippo.dream.records import Records
+from hippo.dream.replay import settle, taken_back
+from hippo.dream.writing import Change, Verdict, Writer
+from hippo.errors import HippoError, Malformed
+from hippo.git import objects, refs
+from hippo.git.building import Builder
+from hippo.git.versions import Version
+from hippo.notes.note import Note
+from hippo.notes.parse import parse_note
+from hippo.search.commit_index import CommitIndex
+from hippo.search.committed import index_of
+from hippo.search.indexes import Indexes
+from hippo.search.note_index import NoteIndex
+from hippo.trail.fold import Trail
+from hippo.trail.receipt import Kind, Receipt
+
+
+class Desk(Writer):
+    """The caller holds the branch's lock. With `dry_run`, no ref moves."""
+
+    def __init__(self, indexes: Indexes, *, dry_run: bool = False) -> None:
+        store = indexes.store
+        if not store.set_up:
+            raise HippoError(
+                "hippo is not set up in this repository", "run `hippo start`, and commit what it writes"
+            )
+        self.indexes, self.repo, self.notes_dir, self.dry_run = (
+            indexes,
+            store.repo,
+            store.settings.notes_dir,
+            dry_run,
+        )
+        self.branch = branch = Branch(store)
+        if not dry_run:
+            branch.require_movable()
+        super().__init__(Builder(self.repo, sign=not dry_run), branch.base, branch.base)
+        discarded = taken_back(branch, [branch.synced]) if branch.incoming else ()
+        replay = settle(branch, self.builder, self.notes_dir, branch.incoming, discarded)
+        self.tip = replay.tip
+        self.records = Records(self.repo, dict.fromkeys([self.tip, *branch.landed]))
+        self.trail = self.records.trail
+        self.warnings = [*branch.warnings, *replay.warnings, *self.records.warnings]
+        self.written: list[Receipt] = []
+        self.borrowed: dict[str, str] = {}
+        """Texts that may be changed like notes, though the branch lacks them. The change then creates the file."""
+        self._indexed: tuple[object, NoteIndex | None] = (self, None)
+
+    @cached_property
+    def commits(self) -> CommitIndex:
+        """Of the default branch. Unmerged work is no evidence, and must not be published as such."""
+        return self.indexes.commits_at(self.base)
+
+    @property
+    def notes(self) -> NoteIndex:
+        seen, index = self._indexed
+        if (folder := self.builder.entry(self.tip, self.notes_dir)) != seen or not index:
+            blobs = objects.tree_files(self.repo, self.tip, self.notes_dir)
+            index = index_of(self.indexes, Version(self.repo, self.tip), self.notes_dir, blobs, index)
+            self._indexed = (folder, index)
+        return index
+
+    def text(self, path: str) -> str | None:
+        """Raises Malformed for a file that is not text."""
+        content = self.builder.read(self.builder.entry(self.tip, path))
+        return self.borrowed.get(path) if content is None else files.decode(content)
+
+    def name_of(self, path: str) -> str:
+        return path.removeprefix(f"{self.notes_dir}/")
+
+    def parse(self, path: str, text: str) -> Note:
+        return parse_note(text, path, self.name_of(path))
+
+    def is_required(self, note: Note) -> bool:
+        settings, name = self.indexes.store.settings, self.name_of(note.path)
+        names = {note.id, note.path, name, name.rpartition(".")[0]}
+        return not names.isdisjoint({settings.entry_note, *settings.required_notes})
+
+    def elsewhere(self, path: str) -> list[object]:
+        """The note in the work tree and on the default branch, to tell later whether someone has changed it."""
+        default = self.branch.default
+        tips = refs.listed(self.repo, f"refs/heads/{default}", f"refs/remotes/{self.branch.remote}/{default}")
+        found: list[object] = [self.builder.entry(tip, path) for tip in tips.values()]
+        with suppress(OSError, Malformed):
+            found.append(files.read_bytes(files.inside(self.repo.root, path)))
+        return found
+
+    def write(self, change: Change, verdict: Verdict) -> Receipt:
+        if change.path in self.borrowed and not self.builder.entry(self.tip, change.path):
+            change = change._replace(kind=Kind.CREATE, before=None)
+        receipt = super().write(change, verdict)
+        self.written.append(receipt)
+        self.trail.add(receipt)
+        return receipt
+
+    def publish(self) -> None:
+        """Snapshots first. Stopped between the two, hippo leaves refs that `dream --prune` removes."""
+        if not self.dry_run:
+            self.keep_snapshots()
+            self.branch.move(self.tip, "hippo dream")
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """All that is written inside reaches the branch, or after an error none of it."""
+        tip, count, snapshots = self.tip, len(self.written), dict(self.snapshots)
+        try:
+            yield
+        except HippoError:
+            dropped = {receipt.id for receipt in self.written[count:]}
+            self.tip, self.snapshots, self.written = tip, snapshots, self.written[:count]
+            self.trail = Trail(receipt for name, receipt in self.trail.by_id.items() if name not in dropped)
+            raise
+        if self.tip != tip:
+            self.publish()

@@ -1,0 +1,198 @@
+"""Commits, sessions, turns and notes as the passages that a model is shown, and finding one by its id."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from hippo import config, files, times
+from hippo.capture.recording import cleaner
+from hippo.dream import words
+from hippo.dream.desk import Desk
+from hippo.git.diffs import commit_diffs
+from hippo.notes import patching
+from hippo.notes.note import Note
+from hippo.plain import inert
+from hippo.redact import redact, redact_ends
+from hippo.search.commit_index import Commit
+from hippo.search.turns.database import rows_of
+from hippo.search.turns.index import IndexedSession, IndexedTurn
+from hippo.sessions.record import Record
+from hippo.trail.proposal import Cited
+from hippo.trail.receipt import Kind
+
+_MESSAGE_CHARACTERS = 2500
+_DIFF_CHARACTERS = 5000
+_TURN_CHARACTERS = 2000
+_MAX_NAMED = 20
+_LAST = 10
+
+
+class Passage(NamedTuple):
+    id: str
+    source: str
+    """What a pass must read to be shown it."""
+    about: str
+    """Its date and origin. Quoting this is not quoting evidence."""
+    text: str
+    private: bool = False
+    """Its words may not be committed."""
+
+    @property
+    def shown(self) -> str:
+        return f"{self.about}\n{self.text}"
+
+    def cited(self) -> Cited:
+        return Cited(self.id, None if self.private else self.shown)
+
+
+class Evidence:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, store = desk, desk.indexes.store
+        self._records_shared = store.settings.share_sessions
+        self._words_shared = self._records_shared and store.user.share_transcript_words
+        self._regions: dict[str, list[tuple[str, str]]] = {}
+        self.clean = cleaner(desk.indexes)
+
+    @cached_property
+    def sessions(self) -> dict[str, IndexedSession]:
+        """This repository's, and no other project's."""
+        return {session.id: session for session in self._desk.indexes.turns.sessions(self._desk.repo)}
+
+    def is_code(self, path: str) -> bool:
+        return not (files.is_under(path, config.BRAIN_DIR) or files.is_under(path, self._desk.notes_dir))
+
+    def code_of(self, commit: Commit) -> list[str]:
+        """None in one of hippo's own, which is never evidence."""
+        return [] if commit.own else list(filter(self.is_code, self._desk.commits.paths(commit)))
+
+    def _diff(self, commit: Commit) -> list[tuple[str, str]]:
+        if commit.sha not in self._regions:
+            self._regions = {commit.sha: []} | dict(list(self._regions.items())[:200])
+            for _, diffs in commit_diffs(self._desk.repo, [commit.sha], context=3):
+                for diff in (diff for diff in diffs if self.is_code(diff.path)):
+                    title = f"{diff.old_path or 'nothing'} -> {diff.new_path or 'deleted'}"
+                    title = diff.path if diff.old_path == diff.new_path else title
+                    texts = ["\n".join(region.lines) for region in diff.regions] or [""]
+                    # Part of a key has no telling first line, so a file that is one is not shown at all.
+                    texts = [""] if re.search(r"(?i)\.(?:pem|key|p8)$|(?:^|/)id_\w+$", diff.path) else texts
+                    self._regions[commit.sha] += [(diff.path, f"@@ {title}\n{text}") for text in texts]
+        return self._regions[commit.sha]
+
+    def commit(self, commit: Commit, note: Note | None = None, *, diff: bool = True) -> Passage:
+        """A long diff is cut to the parts in the note's files, and then to those that have most of its words."""
+        regions = self._diff(commit) if diff and commit.sha not in self._desk.commits.cut else []
+        wanted, paths = (words.telling(note.body), note.paths) if note else (set(), ())
+
+        def distance(at: int) -> tuple[bool, int]:
+            path, text = regions[at]
+            return not any(files.is_under(path, each) for each in paths), -len(wanted & words.telling(text))
+
+        kept, room = {}, _DIFF_CHARACTERS
+        for at in sorted(range(len(regions)), key=distance):
+            if room > 200:
+                kept[at] = redact_ends(regions[at][1], room)
+                room -= len(kept[at])
+        cut = [f"[{len(regions) - len(kept)} more parts of the diff are left out]"] * (
+            len(kept) < len(regions)
+        )
+        message = redact_ends(f"{commit.title}\n\n{commit.body}".strip(), _MESSAGE_CHARACTERS)
+        revert = self._desk.commits.reverted_by(commit.sha)
+        about = f"Committed {times.iso_from_epoch(commit.committed)}" + (
+            f"; reverted by {revert.sha[:12]}" if revert else ""
+        )
+        text = "\n".join([message, "", *(kept[at] for at in sorted(kept)), *cut]).strip()
+        return Passage(f"commit:{commit.sha}", "commits", about, _plain(redact(text)))
+
+    def turn(self, turn: IndexedTurn) -> Passage:
+        session = self.sessions[turn.session]
+        who = (
+            "a subagent's" if session.parent else "the user's" if turn.kind.role == "user" else "the agent's"
+        )
+        about = (
+            f"{times.iso_from_epoch(turn.time)}, {who} {turn.label}, on branch {session.branch or 'unknown'}"
+        )
+        text = self.clean(redact_ends(turn.text, _TURN_CHARACTERS))
+        return Passage(turn.id, "turns", _plain(self.clean(about)), _plain(text), not self._words_shared)
+
+    def session(self, records: Sequence[Record]) -> Passage:
+        """Of one session's records, oldest first."""
+        last = records[-1]
+        lines = [f"Task: {task}" for task in dict.fromkeys(record.task for record in records) if task]
+        touched = list(dict.fromkeys(path for record in records for path in record.files))
+        lines += [f"Files: {', '.join(touched[:_MAX_NAMED])}"] * bool(touched)
+        lines += [f"Handoff: {record.handoff}" for record in records[-3:] if record.handoff]
+        about = f"Ended {last.ended[:19]}Z, {last.agent}, on branch {last.branch or 'unknown'}"
+        private = not (self._words_shared or (self._records_shared and not any(r.derived for r in records)))
+        text = self.clean("\n".join(lines))
+        return Passage(
+            f"session:{last.session}", "sessions", _plain(self.clean(about)), _plain(text), private
+        )
+
+    def note(self, note: Note) -> Passage:
+        return Passage(
+            note.id, "notes", f"The note {note.path}", _plain(redact_ends(note.body, 4 * _DIFF_CHARACTERS))
+        )
+
+    def confirmed(self, path: str) -> list[Passage]:
+        """What people have said of this note's text, by undoing a change or by approving one."""
+        trail, found = self._desk.trail, []
+        for receipt in trail.in_order():
+            if receipt.note != path or not (original := trail.by_id.get(receipt.of or "")):
+                continue
+            approved = receipt.kind == Kind.APPROVE and trail.stands(original)
+            if not (approved or (receipt.kind == Kind.REVERT and trail.stands(receipt))):
+                continue
+            proposal = self._desk.records.proposal(original if approved else receipt)
+            removed, added = patching.changed_sentences(proposal.diff if proposal else "")
+            lines = [f"Confirmed by a person: {text}" for text in added] + [
+                f"Refused by a person: {text}" for text in removed
+            ]
+            text = _plain(redact_ends("\n".join(lines), _TURN_CHARACTERS))
+            found += [
+                Passage(f"confirmed:{receipt.id}", "human_confirmed", f"{receipt.at[:19]}Z, in {path}", text)
+            ] * bool(lines)
+        return found[-_LAST:]
+
+    def find_commit(self, typed: str) -> Commit | None:
+        prefix = typed.removeprefix("commit:").lower()
+        found = self._desk.commits.starting(prefix) if re.fullmatch("[0-9a-f]{7,64}", prefix) else []
+        return found[0] if len(found) == 1 and not found[0].own else None
+
+    def find_note(self, typed: str) -> Note | None:
+        notes = self._desk.notes
+        found = notes.with_key("id", [typed]) or notes.with_key("name", [typed.removeprefix("note:")])
+        return (
+            found[0] if len(found) == 1 and found[0].status.active and not found[0].has_credential else None
+        )
+
+    def find(
+        self, typed: str, shown: Iterable[Passage], reads: Collection[str], about: Note | None
+    ) -> Passage | None:
+        """As the prompt had it, if it did. A transcript is open only to a pass that reads it."""
+        commit = self.find_commit(typed)
+        name = f"commit:{commit.sha}" if commit else typed
+        if found := next(
+            (each for each in shown if each.id == name and each.source != "human_confirmed"), None
+        ):
+            return found
+        if commit:
+            return self.commit(commit, about)
+        if (place := re.fullmatch(r"turn:(.+):([0-9]{1,7})", typed)) and "turns" in reads:
+            session = self.sessions.get(place[1])
+            known = session and int(place[2]) <= session.turns
+            turn = (
+                self._desk.indexes.turns.at(rows_of(session.s)[0] + int(place[2]))
+                if session and known
+                else None
+            )
+            return self.turn(turn) if turn else None
+        if typed.startswith("session:") and "sessions" in reads:
+            records = [r for r in self._desk.indexes.sessions.records() if typed[8:] in (r.session, r.id)]
+            return self.session(records[::-1]) if records else None
+        note = self.find_note(typed)
+        return self.note(note) if note else None
+
+
+def _plain(text: str) -> str:
+    return inert(files.lf(text)).encode("utf-8", "replace").decode()

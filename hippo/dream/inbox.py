@@ -1,0 +1,63 @@
+"""Drafted rules. They come from transcripts, so they stay in this clone until someone keeps one."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+from hippo import files
+from hippo.errors import HippoError
+from hippo.search.indexes import Indexes
+from hippo.sessions.record import DRAFTS_DIR
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: str
+    title: str
+    text: str
+    note: str
+    """The path that it will have."""
+    evidence: tuple[str, ...]
+    reviewer: str
+    notes: str
+    created: str
+
+
+class Inbox:
+    def __init__(self, indexes: Indexes) -> None:
+        self._folder = indexes.store.repo.common_dir / DRAFTS_DIR
+        self._settled = self._folder / "settled.txt"
+
+    def settled(self) -> set[str]:
+        """The fingerprints of the candidates that a model has seen, and of the rules that it drafted."""
+        return set(self._settled.read_text("ascii", "replace").split()) if self._settled.exists() else set()
+
+    def settle(self, names: Iterable[str]) -> None:
+        files.write_text(self._settled, "\n".join(sorted({*self.settled(), *names})))
+
+    def add(self, draft: Draft) -> None:
+        files.write_text(self._folder / f"{draft.id}.json", json.dumps(asdict(draft)))
+
+    def remove(self, draft: Draft) -> None:
+        (self._folder / f"{draft.id}.json").unlink(missing_ok=True)
+
+    def drafts(self) -> list[Draft]:
+        """Oldest first."""
+        found = []
+        for path in self._folder.glob("*.json"):
+            with suppress(ValueError, TypeError, KeyError, FileNotFoundError):
+                keys = json.loads(files.read_text(path))
+                found.append(Draft(**{**keys, "evidence": tuple(keys["evidence"])}))
+        return sorted(found, key=lambda draft: (draft.created, draft.id))
+
+    def find(self, typed: str) -> Draft:
+        found = [draft for draft in self.drafts() if typed.strip() and draft.id.startswith(typed.strip())]
+        if len(found) != 1:
+            problem = (
+                f"{typed!r} is ambiguous: it fits {len(found)} drafts"
+                if found
+                else f"no draft has the id {typed!r}"
+            )
+            raise HippoError(problem, "`hippo lessons` lists them")
+        return found[0]

@@ -1,0 +1,192 @@
+"""Turns one chunk of a window into the calls that a pass makes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from hippo import config, files
+from hippo.agents.turns import Kind
+from hippo.dream import words
+from hippo.dream.desk import Desk
+from hippo.dream.evidence import Evidence, Passage
+from hippo.dream.prompts import Job, block, size
+from hippo.dream.window import Chunk, Episode
+from hippo.git.versions import Version
+from hippo.notes.note import Note
+from hippo.notes.staleness import is_stale
+from hippo.packs.passes import Pass
+from hippo.search import ranking, tokens
+from hippo.search.commit_index import Commit
+from hippo.search.filters import Filters
+from hippo.search.turns.index import IndexedTurn
+
+MAX_CALLS = 50
+"""To the proposer, for one pass and one day."""
+_RELATED_NOTES = 5
+_MAX_COMMITS = 20
+_MAX_TURNS = 40
+_LEADS_SHARE = 0.3
+_SAME_WORDS = 0.6
+_JOINS_NOTES = "consolidate"
+
+
+class _Touch(NamedTuple):
+    commits: list[Commit]
+    episodes: list[Episode]
+
+
+def related(desk: Desk, pass_: Pass, text: str) -> list[Note]:
+    notes = desk.notes
+    matches = ranking.rank([notes.corpus(Filters())], tokens.query_terms(text)).matches
+    found = (notes.at(match.row) for match in matches)
+    return [note for note in found if pass_.covers(desk.name_of(note.path), note.type)][:_RELATED_NOTES]
+
+
+def batched(groups: Iterable[Job], pass_: Pass) -> Iterator[Job]:
+    """Small jobs share a call. The first passage of each leads, and has first claim on the budget."""
+    batch, used = list[Job](), 0
+
+    def joined() -> Job:
+        ranked = [(rank, path) for job in batch for rank, path in enumerate(job.notes)]
+        passages = [(min(rank, 1), each) for job in batch for rank, each in enumerate(job.passages)]
+        return Job(
+            list(dict.fromkeys(path for _, path in sorted(ranked, key=lambda pair: pair[0]))),
+            list(dict.fromkeys(each for _, each in sorted(passages, key=lambda pair: pair[0]))),
+        )
+
+    for job in groups:
+        needed = sum(size(block(each)) for each in job.passages) or pass_.input_budget_bytes // 20
+        if batch and used + needed > pass_.input_budget_bytes * _LEADS_SHARE:
+            yield joined()
+            batch, used = [], 0
+        batch.append(job)
+        used += needed
+    if batch:
+        yield joined()
+
+
+class Planner:
+    def __init__(self, desk: Desk, evidence: Evidence, pass_: Pass, omit: Callable[[str], None]) -> None:
+        self._desk, self._evidence, self._pass, self._omit = desk, evidence, pass_, omit
+
+    def jobs(self, chunk: Chunk) -> Iterator[Job]:
+        """Each is made when it is taken, so that it sees the changes of those before it."""
+        if self._pass.per_note:
+            touched = self._touched(chunk)
+            for path in list(touched)[MAX_CALLS:]:
+                self._omit(f"{path}: more than {MAX_CALLS} notes were touched in one day")
+            for path, touch in list(touched.items())[:MAX_CALLS]:
+                yield from (self._about(note, touch) for note in self._desk.notes.with_key("name", [path]))
+            return
+        for number, job in enumerate(batched(self._groups(chunk), self._pass)):
+            if number == MAX_CALLS:
+                self._omit(f"the rest of the day from {chunk.day}: it needs more than {MAX_CALLS} calls")
+                return
+            yield job
+
+    def _covers(self, note: Note) -> bool:
+        return note.status.active and self._pass.covers(self._desk.name_of(note.path), note.type)
+
+    def _touched(self, chunk: Chunk) -> dict[str, _Touch]:
+        """By path, people's notes before mined ones."""
+        notes, code = self._desk.notes, Version(self._desk.repo, self._desk.base)
+        found: dict[Note, _Touch] = defaultdict(lambda: _Touch([], []))
+        for commit in chunk.commits:
+            paths = self._evidence.code_of(commit)
+            for note in notes.anchored([*paths, *self._desk.commits.old_paths(commit)]) if paths else ():
+                if commit.sha not in note.commits:
+                    found[note].commits.append(commit)
+        for episode in chunk.episodes:
+            edited = [path for record in episode.records for path in record.files]
+            named = [name for record in episode.records for name in (*record.notes, *record.recalled)]
+            named += [*edited, *(path for turn in episode.turns for path in turn.files)]
+            paths = [name for name in named if files.is_under(name, self._desk.notes_dir)]
+            for note in {
+                *notes.anchored(edited),
+                *notes.with_key("id", named),
+                *notes.with_key("name", paths),
+            }:
+                found[note].episodes.append(episode)
+        # A lesson is about its own lines, and a busy file changes daily elsewhere.
+        quiet = [n for n in found if n.mined and all(a.hash for a in n.files) and not is_stale(n, code)]
+        wanted = (note for note in found if self._covers(note) and note not in quiet)
+        return {note.path: found[note] for note in sorted(wanted, key=lambda note: (note.mined, note.path))}
+
+    def _about(self, note: Note, touch: _Touch) -> Job:
+        reads, wanted = self._pass.reads, words.telling(note.body)
+        commits = touch.commits[::-1] if "commits" in reads else []
+        if len(commits) > _MAX_COMMITS:
+            self._omit(
+                f"{len(commits) - _MAX_COMMITS} of the commits for {note.path}: those that share fewest words"
+            )
+            commits.sort(key=lambda commit: -len(wanted & words.telling(f"{commit.title} {commit.body}")))
+        passages = [self._evidence.commit(commit, note) for commit in commits[:_MAX_COMMITS]]
+        passages += [self._evidence.session(episode.records) for episode in touch.episodes]
+        turns = [turn for episode in touch.episodes for turn in episode.turns]
+        passages += self._turns(
+            turns, lambda turn: len(wanted & words.telling(turn.text)) + (turn.kind is Kind.PROMPT)
+        )
+        return Job([note.path], passages)
+
+    def _turns(self, turns: Sequence[IndexedTurn], worth: Callable[[IndexedTurn], int]) -> list[Passage]:
+        """The best, in the order in which they happened."""
+        if "turns" not in self._pass.reads:
+            return []
+        best = sorted(turns, key=lambda turn: (worth(turn), turn.time), reverse=True)[:_MAX_TURNS]
+        return [
+            self._evidence.turn(turn)
+            for turn in sorted(best, key=lambda turn: (turn.time, turn.n))
+            if turn.text
+        ]
+
+    def _with_notes(self, passages: Sequence[Passage], paths: Sequence[str]) -> Job:
+        anchored = [
+            note for note in self._desk.notes.anchored(paths) if self._covers(note) and not note.mined
+        ]
+        found = related(self._desk, self._pass, "\n".join(each.text for each in passages))
+        return Job([note.path for note in (*found, *anchored[:_RELATED_NOTES])], passages)
+
+    def _groups(self, chunk: Chunk) -> Iterator[Job]:
+        reads = self._pass.reads
+        if {"commits", "sessions", "turns"}.isdisjoint(reads):
+            yield from (Job([path], []) for path in self._touched(chunk))
+        for commit in chunk.commits if "commits" in reads else ():
+            if paths := self._evidence.code_of(commit):
+                yield self._with_notes([self._evidence.commit(commit)], paths)
+        for episode in chunk.episodes:
+            told = "sessions" in reads and any(record.handoff for record in episode.records)
+            passages = [self._evidence.session(episode.records)] if told else []
+            passages += self._turns(
+                episode.turns, lambda t: 2 * (t.kind is Kind.PROMPT) + (t.kind is Kind.REPLY or t.failed)
+            )
+            if passages:
+                yield self._with_notes(
+                    passages, [path for record in episode.records for path in record.files]
+                )
+        if self._pass.name == _JOINS_NOTES and "notes" in reads:
+            yield from self._overlaps(chunk)
+
+    def _overlaps(self, chunk: Chunk) -> Iterator[Job]:
+        """A note that a person wrote in this chunk, with those that say much the same."""
+        changed = (self._desk.commits.paths(commit) for commit in chunk.commits)
+        by_people = (
+            paths for paths in changed if not any(p.startswith(f"{config.RECEIPTS_DIR}/") for p in paths)
+        )
+        written = {
+            path for paths in by_people for path in paths if files.is_under(path, self._desk.notes_dir)
+        }
+        paired: set[str] = set()
+        for note in self._desk.notes.with_key("name", written):
+            if note.mined or note.path in paired or not self._covers(note):
+                continue
+            own = words.telling(note.body)
+            alike = [
+                other.path
+                for other in related(self._desk, self._pass, note.body)
+                if other.path != note.path
+                and len(own & (theirs := words.telling(other.body)))
+                >= max(_SAME_WORDS * min(len(own), len(theirs)), 3)
+            ]
+            if alike:
+                paired.update(alike)
+                yield Job([note.path, *alike], [])

@@ -1,0 +1,149 @@
+"""A proposer, the checks and a reviewer, at work on one job."""
+
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from hippo import files, model
+from hippo.dream import checks, prompts, words
+from hippo.dream.checks import Checked, Proposed, Refused, Repeated, Shown
+from hippo.dream.desk import Desk
+from hippo.dream.evidence import Evidence
+from hippo.dream.log import FAILURES, INPUTS, OMISSIONS, PROPOSALS, Log
+from hippo.dream.prompts import Job
+from hippo.dream.writing import Change, Verdict
+from hippo.model import Model, ModelError
+from hippo.packs.passes import Pass, load_core
+from hippo.plain import count, inert, one_line, shorten
+from hippo.trail.receipt import CONFIRM, REJECT
+
+_MAX_PROPOSALS = 20
+_MAX_ROUNDS = 4
+_MAX_NOTES = 600
+
+Admit = Callable[[Change], None] | None
+"""A further check, which raises Refused."""
+
+
+class Judged(NamedTuple):
+    given: Proposed
+    checked: Checked
+    verdict: Verdict
+
+
+def _named(item: Any) -> str:
+    said = (item.get("kind"), item.get("note")) if isinstance(item, dict) else ()
+    return " ".join(shorten(each, 150) for each in said if isinstance(each, str)) or "unreadable"
+
+
+class Panel:
+    def __init__(self, desk: Desk) -> None:
+        store = desk.indexes.store
+        self.desk, self.evidence = desk, Evidence(desk)
+        self.core = load_core(store.repo.root, desk.notes_dir)
+        self.log = Log(self.evidence.clean)
+        self._proposer = Model(store.user.model_command, "model_command")
+        self._reviewer = Model(store.user.reviewer_command, "reviewer_command")
+
+    @property
+    def calls(self) -> int:
+        return self._proposer.calls + self._reviewer.calls
+
+    def apply(self, pass_: Pass, job: Job, role: str = "proposer", admit: Admit = None) -> None:
+        for judged in self.judge(pass_, job, role, admit):
+            self.desk.write(judged.checked.change, judged.verdict)
+
+    def judge(self, pass_: Pass, job: Job, role: str, admit: Admit) -> Iterator[Judged]:
+        """The caller writes each before it takes the next.
+
+        A change applies only to the very text that the proposer saw. So where one reply has several for a note, the
+        first is applied, and the proposer is asked again with the note as it then is.
+        """
+        taken: list[Any] = []
+        for _ in range(_MAX_ROUNDS):
+            shown = prompts.fit(
+                job, pass_, self.desk, self.evidence, partial(self.log.add, OMISSIONS, pass_.name)
+            )
+            if not (shown.notes or shown.passages):
+                return
+            private = [each.text for each in shown.passages if each.private]
+            try:
+                waiting = yield from self._round(pass_, shown, role, admit, taken, private)
+            except ModelError as error:
+                raise ModelError(words.without_quotes(error.message, private)) from None
+            if not waiting:
+                return
+        for item in waiting:
+            self.log.add(
+                FAILURES, pass_.name, f"{_named(item)}: its note has changed since the prompt", private
+            )
+
+    def _round(
+        self, pass_: Pass, shown: Shown, role: str, admit: Admit, taken: list[Any], private: list[str]
+    ) -> Generator[Judged, None, list[Any]]:
+        """Returns the proposals that must wait for another round."""
+        desk, waiting, again = self.desk, [], bool(taken)
+        note = partial(self.log.add, pass_name=pass_.name, private=private)
+        outside = {path: desk.elsewhere(path) for path in shown.notes}
+        note(INPUTS, text=", ".join([*shown.notes, *_summary(shown)]))
+        for number, item in enumerate(self._propose(pass_, shown, role)):
+            if item in taken:
+                continue
+            try:
+                if number >= _MAX_PROPOSALS:
+                    raise Refused(f"the reply has more than {_MAX_PROPOSALS} proposals")
+                given = checks.proposed(item)
+                checked = checks.check(given, shown, pass_, desk, self.evidence)
+                if admit:
+                    admit(checked.change)
+                path = checked.change.path
+                if desk.text(path) != checked.change.before:
+                    waiting.append(item)
+                    continue
+                note(
+                    PROPOSALS, text=f"{_named(item)}, citing {' '.join(each.id for each in checked.evidence)}"
+                )
+                verdict = self._review(pass_, checked)
+                if verdict.verdict == CONFIRM and path in outside and desk.elsewhere(path) != outside[path]:
+                    raise Refused("someone has changed its note since the prompt")
+                yield Judged(given, checked, verdict)
+            except Refused as refusal:
+                if not (again and isinstance(refusal, Repeated)):
+                    note(FAILURES, text=f"proposal {number + 1}, {_named(item)}: {refusal}")
+            taken.append(item)
+        return waiting
+
+    def _propose(self, pass_: Pass, shown: Shown, role: str) -> list[Any]:
+        prompt = prompts.for_proposer(shown, pass_, self.desk)
+        reply = self._proposer.ask(role, prompts.persona(self.core.proposer), prompt)
+        if not isinstance(items := model.parsed(reply), list):
+            raise ModelError(f"{self._proposer.name} did not reply with a JSON array: {model.excerpt(reply)}")
+        return items[: _MAX_PROPOSALS + 1]
+
+    def _review(self, pass_: Pass, checked: Checked) -> Verdict:
+        """A reply that is no verdict at all is a failure, since a rejection is for good."""
+        confirmed = self.evidence.confirmed(checked.change.path) if "human_confirmed" in pass_.reads else []
+        reply = self._reviewer.ask(
+            "reviewer", prompts.persona(pass_.reviewer), prompts.for_reviewer(checked, confirmed)
+        )
+        if not isinstance(said := model.parsed(reply), dict):
+            shown = checked.change.mask(model.excerpt(reply))
+            raise ModelError(f"{self._reviewer.name} did not reply with a JSON object, as reviewer: {shown}")
+        notes = said.get("notes") or ""
+        text = " ".join(map(str, notes)) if isinstance(notes, list) else str(notes)
+        return Verdict(
+            CONFIRM if said.get("verdict") == CONFIRM else REJECT,
+            f"{pass_.reviewer_name} ({self._reviewer.name})",
+            inert(one_line(self.evidence.clean(text[: files.MAX_BYTES]), _MAX_NOTES)),
+        )
+
+
+def _summary(shown: Shown) -> list[str]:
+    """Turns are many, so they are only counted."""
+    turns = sum(each.source == "turns" for each in shown.passages)
+    named = [
+        each.id[:19] if each.source == "commits" else each.id
+        for each in shown.passages
+        if each.source != "turns"
+    ]
+    return [*named, *[count(turns, "turn")] * bool(turns)]

@@ -1,0 +1,127 @@
+"""Puts a prompt together. All that comes from the repository or a transcript is quoted."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from hippo import files, times
+from hippo.dream.checks import Checked, Shown
+from hippo.dream.desk import Desk
+from hippo.dream.evidence import Evidence, Passage
+from hippo.errors import Malformed
+from hippo.model import quoted
+from hippo.notes import patching
+from hippo.packs.passes import PLACEHOLDER, READS, Pass
+from hippo.plain import one_line, shorten
+
+_HEADINGS = {
+    "notes": "Notes",
+    "human_confirmed": "What people have confirmed or refused",
+    "commits": "Commits",
+    "sessions": "Sessions",
+    "turns": "Turns of those sessions",
+}
+# Several notes must leave room for the evidence.
+_NOTES_SHARE = 0.5
+_SHORTEST_CUT = 400
+
+
+class Job(NamedTuple):
+    """What one call is about, the most important first."""
+
+    notes: Sequence[str]
+    passages: Sequence[Passage]
+
+
+def size(text: str) -> int:
+    return len(text.encode("utf-8", "replace"))
+
+
+def block(passage: Passage) -> str:
+    return quoted(passage.id, passage.shown)
+
+
+def _sendable(path: str, desk: Desk) -> str:
+    """Raises Malformed with the reason why the note is left out."""
+    text = desk.text(path)
+    if text is None or not (note := desk.parse(path, text)).status.active:
+        raise Malformed("it has been retired")
+    if note.has_credential:
+        raise Malformed("it holds a credential")
+    # Changing one of two copies would bring the other back as a note of its own.
+    for group in [] if note.mined else desk.notes.with_key("name", [path]):
+        if any(desk.parse(twin, desk.text(twin) or "").status.active for twin in group.twins):
+            raise Malformed("it has a twin, which the pass tidy would retire")
+    return text
+
+
+def _note_block(path: str, text: str, desk: Desk) -> str:
+    edits = desk.commits.touching(path, 1)
+    dated = f"Last edited {times.iso_from_epoch(edits[0].committed)}:\n" if edits else ""
+    return dated + quoted(path, text)
+
+
+def fit(job: Job, pass_: Pass, desk: Desk, evidence: Evidence, omit: Callable[[str], None]) -> Shown:
+    """What the pass declares, within its budget. A note is whole or is left out."""
+    room, notes = pass_.input_budget_bytes, {}
+    reserved = 0 if pass_.per_note else room * (1 - _NOTES_SHARE) * bool(job.passages)
+    for path in job.notes if "notes" in pass_.reads else ():
+        try:
+            text = _sendable(path, desk)
+            if (needed := size(_note_block(path, text, desk))) > room - reserved:
+                raise Malformed("input_budget_bytes has no room for it")
+            notes[path], room = text, room - needed
+        except Malformed as error:
+            omit(f"{path}: {error}")
+    if pass_.per_note and not notes:
+        return Shown({}, ())
+    confirmed = (
+        [each for path in notes for each in evidence.confirmed(path)]
+        if "human_confirmed" in pass_.reads
+        else []
+    )
+    passages, left = [], []
+    for passage in (each for each in (*confirmed, *job.passages) if each.source in pass_.reads):
+        if (over := size(block(passage)) - room) > 0:
+            kept = (size(passage.text) - over - 3) * len(passage.text) // max(size(passage.text), 1)
+            passage = passage._replace(text=shorten(passage.text, kept))
+            if kept < _SHORTEST_CUT or size(block(passage)) > room:
+                left.append(passage.id)
+                continue
+            omit(f"the end of {passage.id}: over input_budget_bytes")
+        passages.append(passage)
+        room -= size(block(passage))
+    if left:
+        omit(f"{len(left):,} passages over input_budget_bytes: {one_line(' '.join(left), 300)}")
+    return Shown(notes, passages)
+
+
+def _filled(template: str, values: Mapping[str, str]) -> str:
+    """In one sweep, so that a placeholder in quoted text stays text."""
+    return PLACEHOLDER.sub(lambda match: values[match[1]], template).strip()
+
+
+def persona(text: str) -> str:
+    return f"{text.strip()}\n\n{files.template('prompts/untrusted.md')}"
+
+
+def for_proposer(shown: Shown, pass_: Pass, desk: Desk) -> str:
+    blocks = {source: [block(each) for each in shown.passages if each.source == source] for source in READS}
+    blocks["notes"] = [_note_block(path, text, desk) for path, text in shown.notes.items()]
+    values = {
+        name: "\n\n".join([f"# {_HEADINGS[name]}", *each]) if each else "" for name, each in blocks.items()
+    }
+    unplaced = [f"{{{{{name}}}}}" for name in READS if name not in PLACEHOLDER.findall(pass_.prompt)]
+    parts = "\n\n".join([pass_.prompt, *unplaced, files.template("prompts/propose.md")]).split("\n\n")
+    filled = (_filled(part, {**values, "notes_dir": desk.notes_dir}) for part in parts)
+    return "\n\n".join(filter(None, filled)) + "\n"
+
+
+def for_reviewer(checked: Checked, confirmed: Sequence[Passage]) -> str:
+    """The proposer's reason is left out, so that it cannot persuade."""
+    change = checked.change
+    parts = ["# The note", "It is new." if change.before is None else quoted(change.path, change.before)]
+    diff = patching.diff(change.before or "", change.after or "")
+    parts += [f"# The change, of the kind {change.kind}", quoted(f"change to {change.path}", diff)]
+    parts += ["# The evidence", *map(block, checked.evidence)]
+    parts += [f"# {_HEADINGS['human_confirmed']}", *map(block, confirmed)] * bool(confirmed)
+    return "\n\n".join([*parts, files.template("prompts/review.md")])

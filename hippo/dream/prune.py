@@ -1,0 +1,34 @@
+"""`hippo dream --prune`: removes the snapshots that no receipt names."""
+
+from dataclasses import dataclass
+
+from hippo import config
+from hippo.dream.branch import locked
+from hippo.git import objects, refs
+from hippo.store import Store
+from hippo.trail.receipt import SNAPSHOTS
+
+
+@dataclass(frozen=True)
+class Pruned:
+    snapshots: tuple[str, ...]
+    dry_run: bool
+
+
+def orphans(store: Store) -> dict[str, str]:
+    """A receipt counts on any branch, here or as last fetched, and in the work tree."""
+    repo = store.repo
+    tips = {*refs.listed(repo, "refs/heads", "refs/remotes").values(), repo.require_head()}
+    trees = set(objects.object_ids(repo, [f"{tip}:{config.RECEIPTS_DIR}" for tip in tips]))
+    names = {name for tree in filter(None, trees) for name in objects.tree_files(repo, tree)}
+    names |= {path.name for path in store.path(config.RECEIPTS_DIR).glob("*.yaml")}
+    held = refs.listed(repo, SNAPSHOTS)
+    return {ref: sha for ref, sha in held.items() if f"{ref.removeprefix(SNAPSHOTS)}.yaml" not in names}
+
+
+def prune(store: Store, *, dry_run: bool) -> Pruned:
+    with locked(store):
+        found = orphans(store)
+        if not dry_run:
+            refs.move(store.repo, {ref: (sha, None) for ref, sha in found.items()}, "hippo dream --prune")
+    return Pruned(tuple(found), dry_run)

@@ -1,0 +1,67 @@
+"""The receipts, proposals and reports that any of several commits hold."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TypeVar
+
+from hippo import config, files
+from hippo.errors import Malformed
+from hippo.git import objects
+from hippo.git.locate import Repo
+from hippo.trail.fold import Trail
+from hippo.trail.proposal import Proposal, parse_proposal
+from hippo.trail.receipt import Receipt, parse_receipt
+from hippo.trail.report import Report, parse_report
+
+Parsed = TypeVar("Parsed")
+
+FOLDERS = (config.RECEIPTS_DIR, config.PROPOSALS_DIR, config.REPORTS_DIR)
+
+
+def is_record(path: str) -> bool:
+    return path.rpartition("/")[0] in FOLDERS
+
+
+def is_receipt(path: str) -> bool:
+    return path.rpartition("/")[0] == config.RECEIPTS_DIR and path.endswith(".yaml")
+
+
+class Records:
+    def __init__(self, repo: Repo, commits: Iterable[str]) -> None:
+        self._repo = repo
+        self.blobs: dict[str, str] = {}
+        for commit in commits:
+            self.blobs = objects.tree_files(repo, commit, *FOLDERS) | self.blobs
+        self.warnings: list[str] = []
+
+    def _parsed(self, paths: Sequence[str], parse: Callable[[str], Parsed]) -> list[Parsed]:
+        found = []
+        for path, content in zip(
+            paths, objects.read_blobs(self._repo, [self.blobs[p] for p in paths]), strict=True
+        ):
+            try:
+                found.append(parse(files.decode(content or b"")))
+            except Malformed as error:
+                self.warnings.append(f"{path} is skipped: {error}")
+        return found
+
+    @cached_property
+    def trail(self) -> Trail:
+        return Trail(self._parsed(list(filter(is_receipt, self.blobs)), parse_receipt))
+
+    @cached_property
+    def reports(self) -> list[Report]:
+        """Oldest first."""
+        paths = [
+            path for path in self.blobs if path.startswith(f"{config.REPORTS_DIR}/") and path.endswith(".md")
+        ]
+        return sorted(self._parsed(paths, parse_report), key=lambda report: (report.at, report.id))
+
+    def has(self, receipt: Receipt) -> bool:
+        return receipt.path in self.blobs
+
+    def proposal(self, receipt: Receipt) -> Proposal | None:
+        with suppress(KeyError, IndexError):
+            return self._parsed([receipt.proposal_path], lambda text: parse_proposal(text, receipt))[0]
+        return None

@@ -1,0 +1,98 @@
+"""`hippo revert`: undoes one change by a new one, with its own receipt and snapshot."""
+
+from dataclasses import dataclass
+
+from hippo.dream import landing
+from hippo.dream.branch import NAME, Branch, locked
+from hippo.dream.desk import Desk
+from hippo.dream.records import Records
+from hippo.dream.undoing import Undoing, require_standing
+from hippo.dream.writing import Change, Verdict, Writer
+from hippo.git.building import Builder
+from hippo.git.commit import advance_head
+from hippo.notes.parse import parse_note
+from hippo.search.indexes import Indexes
+from hippo.trail.fold import Trail
+from hippo.trail.receipt import BY_PERSON, CONFIRM, Kind, Receipt
+
+_DECIDED = Verdict(CONFIRM, BY_PERSON)
+
+
+@dataclass(frozen=True)
+class Reverted:
+    id: str
+    """Of the new receipt."""
+    reverted: str
+    note: str
+    branch: str | None
+    commit: str
+    snapshot: bool
+    """False where the proposal was reversed, or the change had created the note."""
+    warnings: tuple[str, ...]
+
+
+def _dependants(receipt: Receipt, change: Change, trail: Trail, notes_dir: str) -> list[str]:
+    """A note may have been retired because this change had taken over what it said."""
+    if receipt.kind not in (Kind.APPEND, Kind.CREATE) or change.before is None:
+        return []
+    kept = parse_note(change.before, change.path, change.path.removeprefix(f"{notes_dir}/")).id
+    later = (
+        r for r in trail.in_order() if r.kind == Kind.RETIRE and r.at >= receipt.at and kept in r.evidence
+    )
+    return [
+        f"{r.note} was retired in favour of {change.path}; `hippo revert {r.id}` brings it back"
+        for r in later
+        if trail.stands(r)
+    ]
+
+
+def on_dream_branch(desk: Desk, typed: str, *, force: bool) -> Reverted:
+    """The caller publishes."""
+    receipt = desk.trail.find(typed)
+    require_standing(receipt, desk.trail)
+    undoing = Undoing(desk.builder, desk.branch.remote, desk.commits, desk.notes_dir)
+    change = undoing.change(receipt, desk.records, desk.tip, force=force)
+    made = desk.write(change, _DECIDED)
+    desk.warnings += _dependants(receipt, change, desk.trail, desk.notes_dir)
+    return Reverted(
+        made.id, receipt.id, made.note, NAME, desk.tip, undoing.from_snapshot, tuple(desk.warnings)
+    )
+
+
+def _on_current_branch(
+    indexes: Indexes, branch: Branch, records: Records, receipt: Receipt, force: bool
+) -> Reverted:
+    store, head = indexes.store, indexes.store.repo.require_head()
+    landing.require_calm(store)
+    writer = Writer(Builder(store.repo), head, head)
+    undoing = Undoing(writer.builder, branch.remote, indexes.commits, store.settings.notes_dir)
+    landing.require_unedited(store, {receipt.note, undoing.path_of(receipt, head)})
+    require_standing(receipt, records.trail)
+    change = undoing.change(receipt, records, head, force=force)
+    warnings = _dependants(receipt, change, records.trail, store.settings.notes_dir)
+    made = writer.write(change, _DECIDED)
+    writer.keep_snapshots()
+    advance_head(store.repo, writer.tip, f"hippo revert {receipt.id}")
+    warnings += [f"{made.note} was as before already; only the receipt is new"] * (
+        change.before == change.after
+    )
+    warnings += ["HEAD is detached, so the commit is on no branch; `git switch -c NAME` keeps it"] * (
+        not branch.current
+    )
+    return Reverted(
+        made.id, receipt.id, made.note, branch.current, writer.tip, undoing.from_snapshot, tuple(warnings)
+    )
+
+
+def revert(indexes: Indexes, typed: str, *, force: bool) -> Reverted:
+    store = indexes.store
+    with locked(store), store.lock():
+        store.reread_head()
+        branch = Branch(store)
+        receipt = Records(store.repo, [store.repo.require_head(), *branch.everywhere]).trail.find(typed)
+        if (here := Records(store.repo, [store.repo.require_head()])).has(receipt):
+            return _on_current_branch(indexes, branch, here, receipt, force)
+        landing.require_unedited(store, [receipt.note])
+        desk = Desk(indexes)
+        with desk.together():
+            return on_dream_branch(desk, receipt.id, force=force)

@@ -1,0 +1,163 @@
+"""`hippo review`: what is waiting on the dream branch, and a person's decisions on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from hippo.curation.commit import refuse_credentials
+from hippo.dream import landing
+from hippo.dream.branch import NAME, locked
+from hippo.dream.desk import Desk
+from hippo.dream.records import is_record
+from hippo.dream.replay import Replay, key_of, own_records, receipts_of
+from hippo.dream.revert import on_dream_branch
+from hippo.dream.undoing import require_standing
+from hippo.dream.views import ShownProposal, Viewer
+from hippo.dream.writing import Change, Verdict
+from hippo.errors import HippoError
+from hippo.git import objects, runner, series
+from hippo.git.building import Builder
+from hippo.git.commit import advance_head
+from hippo.git.series import Step
+from hippo.notes import patching
+from hippo.notes.folder import is_note
+from hippo.plain import one_line
+from hippo.search.indexes import Indexes
+from hippo.trail.receipt import BY_PERSON, CONFIRM, Kind, Receipt, receipt_text
+
+
+@dataclass(frozen=True)
+class OtherCommit:
+    """On the dream branch, with a change that no receipt accounts for."""
+
+    commit: str
+    author: str
+    title: str
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Review:
+    branch: str
+    changes: tuple[ShownProposal, ...]
+    other_commits: tuple[OtherCommit, ...]
+    last_run: str | None
+    error: str | None
+    """Why the last dream failed."""
+    warnings: tuple[str, ...]
+    approved: tuple[str, ...] = ()
+    rejected: tuple[str, ...] = ()
+    merged: tuple[str, ...] = ()
+    commit: str | None = None
+
+
+def _diff(builder: Builder, step: Step, path: str) -> str:
+    old, new = (runner.text(builder.read(entry) or b"") for entry in step.changes.get(path, (None, None)))
+    return patching.diff(old, new)
+
+
+def waiting(indexes: Indexes) -> Review:
+    """Each diff is the commit's own, whatever its proposal says."""
+    viewer = Viewer(indexes)
+    branch, trail, builder = viewer.branch, viewer.records.trail, Builder(indexes.store.repo, sign=False)
+    steps = {key_of(step): step for tip in (branch.incoming, branch.local) for step in branch.steps(tip)}
+    changes, others = [], []
+    for step in steps.values():
+        if own_records(step) and own_records(step) <= viewer.landed.blobs.keys():
+            continue
+        receipts = [receipt for receipt in receipts_of(builder, step) if receipt.changes_note]
+        for receipt in filter(trail.stands, receipts):
+            # A change and its revert that are both waiting come to nothing.
+            if receipt.kind != Kind.REVERT or receipt.of in viewer.landed.trail.by_id:
+                changes.append(replace(viewer.shown(receipt), diff=_diff(builder, step, receipt.note)))
+        unnamed = step.changes.keys() - {receipt.note for receipt in receipts}
+        paths = [path for path in sorted(unnamed) if step.changes[path][0] or not is_record(path)]
+        if any(builder.entry(branch.base, path) != step.changes[path][1] for path in paths):
+            others.append(
+                OtherCommit(
+                    step.sha, step.author.name, one_line(step.message.partition("\n")[0]), tuple(paths)
+                )
+            )
+    last = next((report for report in reversed(viewer.records.reports) if report.command == "dream"), None)
+    at, error = (last.at, last.error) if last else (None, None)
+    return Review(
+        NAME, tuple(changes), tuple(others), at, error, (*branch.warnings, *viewer.records.warnings)
+    )
+
+
+def _approve(desk: Desk, receipt: Receipt) -> None:
+    require_standing(receipt, desk.trail)
+    if desk.by not in (each.by for each in desk.trail.about(receipt, Kind.APPROVE)):
+        made = desk.receipt(
+            Change(Kind.APPROVE, receipt.note, None, None, None, of=receipt.id), Verdict(CONFIRM, BY_PERSON)
+        )
+        desk.commit({made.path: receipt_text(made)}, f"hippo: approve {receipt.id}")
+        desk.trail.add(made)
+
+
+def _reject(desk: Desk, receipt: Receipt) -> None:
+    if any(desk.builder.entry(commit, receipt.path) for commit in desk.branch.landed):
+        raise HippoError(f"{receipt.id} has landed already", f"`hippo revert {receipt.id}` undoes it")
+    on_dream_branch(desk, receipt.id, force=False)
+
+
+def _require_only_brain(desk: Desk, steps: Sequence[Step]) -> None:
+    for step in steps:
+        for path, (_, new) in step.changes.items():
+            if not (is_record(path) or is_note(path, desk.notes_dir)) or (new and not new.is_file):
+                raise HippoError(
+                    f"commit {step.sha[:12]} on {NAME} changes {path}, and hippo commits only notes and their records",
+                    "merge the branch with git or a pull request; nothing was merged",
+                )
+
+
+def _merge(desk: Desk) -> tuple[list[str], str | None]:
+    """The branch's own commits and no others, so that the default branch's code does not come with them."""
+    store, head = desk.indexes.store, desk.repo.require_head()
+    replay = Replay(desk.builder, head, desk.notes_dir, strict=True)
+    steps = series.read_series(desk.repo, desk.tip, [desk.base])
+    _require_only_brain(desk, steps)
+    replay.take(desk.tip, steps)
+    if replay.tip == head:
+        return [], None
+    made = series.read_series(desk.repo, replay.tip, [head])
+    paths = sorted({path for step in made for path in step.changes})
+    refuse_credentials(paths, list(objects.read_blobs(desk.repo, [f"{replay.tip}:{path}" for path in paths])))
+    landing.require_unedited(store, paths, replay.tip)
+    advance_head(desk.repo, replay.tip, "hippo review --merge")
+    desk.warnings += replay.warnings
+    receipts = {receipt.id: receipt for step in made for receipt in receipts_of(desk.builder, step)}
+    return [r.id for r in receipts.values() if replay.trail.stands(r) and r.of not in receipts], replay.tip
+
+
+def review(indexes: Indexes, ok: Sequence[str], reject: Sequence[str], *, merge: bool) -> Review:
+    if not (ok or reject or merge):
+        return waiting(indexes)
+    store = indexes.store
+    with locked(store), store.lock():
+        store.reread_head()
+        if merge:
+            landing.require_calm(store)
+        desk = Desk(indexes)
+        approved, rejected = ({desk.trail.find(typed) for typed in named} for named in (ok, reject))
+        if both := approved & rejected:
+            raise HippoError(f"{both.pop().id} is named both as right and as wrong", "give it once")
+        with desk.together():
+            # The latest first, since it may have built on an earlier one.
+            for receipt in reversed(desk.trail.in_order()):
+                if receipt in rejected:
+                    _reject(desk, receipt)
+                elif receipt in approved:
+                    _approve(desk, receipt)
+        merged, commit = _merge(desk) if merge else ([], None)
+        if commit:
+            desk.publish()
+        store.reread_head()
+    left = waiting(indexes)
+    return replace(
+        left,
+        approved=tuple(sorted(receipt.id for receipt in approved)),
+        rejected=tuple(sorted(receipt.id for receipt in rejected)),
+        merged=tuple(merged),
+        commit=commit,
+        warnings=tuple(dict.fromkeys([*desk.warnings, *left.warnings])),
+    )

@@ -1,0 +1,112 @@
+"""`hippo dream`: each pass over its window, then the scan for lessons, then the report."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+from hippo.capture.ingest import ingest
+from hippo.dream import lessons
+from hippo.dream.branch import locked
+from hippo.dream.desk import Desk
+from hippo.dream.jobs import Planner
+from hippo.dream.log import ERRORS, FAILED, OK, OMISSIONS, Dreamed
+from hippo.dream.panel import Panel
+from hippo.dream.tidy import tidy
+from hippo.dream.window import commit_mark, window
+from hippo.errors import HippoError
+from hippo.git import objects
+from hippo.model import ModelError
+from hippo.packs.passes import LESSONS, TIDY, WORDING, Pass
+from hippo.plain import count
+from hippo.search.indexes import Indexes
+from hippo.trail.report import Coverage
+
+
+class Request(NamedTuple):
+    passes: Sequence[str] = ()
+    dry_run: bool = False
+    lessons: bool = True
+    ingest: bool = True
+
+
+def _chosen(panel: Panel, wanted: Sequence[str]) -> list[Pass]:
+    known = {each.name: each for each in panel.core.passes}
+    off = [name.lower() for name in panel.desk.indexes.store.settings.passes_off]
+    panel.desk.warnings += [
+        f"passes_off names {n}, which is no pass" for n in off if n not in (*known, LESSONS, WORDING)
+    ]
+    for name in wanted:
+        if name not in known:
+            raise HippoError(f"there is no pass called {name!r}", f"choose from {', '.join(known)}")
+        if name in off:
+            raise HippoError(
+                f"passes_off has switched {name} off", f"run `hippo config remove passes_off {name}`"
+            )
+    return [each for name, each in known.items() if name not in off and name in (wanted or known)]
+
+
+def _cover(panel: Panel, pass_: Pass, now: datetime) -> None:
+    """A chunk that fails leaves nothing, and does not stop the later ones."""
+    desk, log = panel.desk, panel.log
+    span = window(desk, panel.evidence, pass_.name, now)
+    planner = Planner(desk, panel.evidence, pass_, partial(log.add, OMISSIONS, pass_.name))
+    sessions, commits, status = set[str](), set[str](), OK
+    for done, chunk in enumerate(span.chunks):
+        calls = panel.calls
+        try:
+            with desk.together():
+                for job in planner.jobs(chunk):
+                    desk.indexes.progress(
+                        f"Dreaming: {pass_.name}, call {panel.calls + 1}", done, len(span.chunks)
+                    )
+                    panel.apply(pass_, job)
+        except ModelError as error:
+            log.add(ERRORS, pass_.name, error.message)
+            log.add(OMISSIONS, pass_.name, f"the day from {chunk.day} failed, and is tried again next time")
+            status = FAILED
+            continue
+        sessions.update(mark for episode in chunk.episodes for mark in episode.marks)
+        commits.update(map(commit_mark, chunk.commits) if panel.calls > calls else ())
+    desk.indexes.progress("", 1, 1)
+    # After a success, the report's head stands for all the commits.
+    log.covered.append(
+        Coverage(
+            pass_.name, status, span.since, frozenset(sessions | (commits if status == FAILED else set()))
+        )
+    )
+
+
+def _unseen_notes(desk: Desk) -> list[str]:
+    held = objects.tree_files(desk.repo, desk.tip, desk.notes_dir)
+    folder = desk.indexes.team.folder
+    missing = sum(folder.prefix + name not in held for name in folder.scan())
+    return [
+        f"dreaming leaves out {count(missing, 'note')} here that {desk.branch.default} does not have yet"
+    ] * bool(missing)
+
+
+def dream(indexes: Indexes, request: Request, now: datetime) -> Dreamed:
+    store = indexes.store
+    with locked(store):
+        panel = Panel(Desk(indexes, dry_run=request.dry_run))
+        desk, passes = panel.desk, _chosen(panel, request.passes)
+        desk.warnings += ingest(indexes, now, derive=False).warnings if request.ingest else ()
+        desk.warnings += [*store.warnings(), *desk.commits.warnings(), *_unseen_notes(desk)]
+        for problem in desk.notes.broken().values():
+            panel.log.add(OMISSIONS, "every pass", problem)
+        for pass_ in passes:
+            if pass_.name == TIDY:
+                with desk.together():
+                    tidy(pass_, desk, panel.evidence, panel.log)
+            else:
+                _cover(panel, pass_, now)
+        drafts = 0
+        if request.lessons and not (
+            request.passes or request.dry_run or LESSONS in store.settings.passes_off
+        ):
+            try:
+                drafts = len(lessons.draft(panel, now))
+            except ModelError as error:
+                panel.log.add(ERRORS, LESSONS, error.message)
+        return panel.log.close(desk, "dream", now, panel.calls, drafts)

@@ -1,0 +1,162 @@
+"""`hippo sync`: exchanges the dream branch and snapshot refs with the remote, and nothing else."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from hippo.dream.branch import NAME, REF, Branch, locked
+from hippo.dream.records import Records, is_record
+from hippo.dream.replay import key_of, settle, taken_back
+from hippo.errors import HippoError
+from hippo.git import log, refs, remotes, series
+from hippo.git.building import Builder
+from hippo.git.runner import GitError
+from hippo.notes.folder import is_note
+from hippo.store import Store
+from hippo.trail.receipt import SNAPSHOTS
+
+_ATTEMPTS = 4
+
+
+@dataclass(frozen=True)
+class Synced:
+    remote: str
+    branch: str
+    commit: str | None
+    fetched: int
+    """Commits that were new here."""
+    pushed: bool
+    snapshots_fetched: int
+    snapshots_pushed: int
+    warnings: tuple[str, ...]
+
+
+class _Raced(Exception):
+    """The remote's branch moved between the fetch and the push."""
+
+
+class _Exchange:
+    def __init__(self, store: Store) -> None:
+        self._store, self._repo, earlier = store, store.repo, Branch(store)
+        if not earlier.remote:
+            raise HippoError("this repository has no remote", "add one with `git remote add origin URL`")
+        self._remote = earlier.remote
+        self._default_ref = f"refs/heads/{earlier.default}"
+        self._offered = remotes.advertised(self._repo, self._remote, REF, self._default_ref, f"{SNAPSHOTS}*")
+        if REF in self._offered and self._offered[REF] != earlier.published:
+            remotes.fetch(self._repo, self._remote, [f"+{REF}:{earlier.tracking_ref}"])
+        self._once = {earlier.synced, earlier.published}
+        self.branch = Branch(store)
+        self._stale = None if REF in self._offered else self.branch.published
+        if REF not in self._offered:
+            self.branch.published = None
+        self.warnings = list(earlier.warnings)
+
+    def _remote_default(self) -> str | None:
+        """As the remote has it now, if we have that commit; else as last fetched."""
+        tip = self._offered.get(self._default_ref)
+        return tip and (log.resolve(self._repo, tip) or self.branch.defaults[1])
+
+    def _combine(self) -> tuple[int, bool]:
+        """Returns how many commits were new here, and whether the result can be trusted to be pushed."""
+        branch, builder = self.branch, Builder(self._repo)
+        discarded = taken_back(branch, self._once)
+        known = set(map(key_of, branch.steps(branch.local)))
+        landed = Records(self._repo, branch.landed).blobs.keys()
+        theirs = self._offered.get(self._default_ref)
+        lost = [key for key in known & discarded if all(map(is_record, key)) and not key <= landed]
+        if lost and not branch.published and theirs and not branch.holds(branch.base, theirs):
+            self.warnings.append(
+                f"{NAME} is gone from {self._remote}, and {branch.default} has moved there, perhaps by merging it;"
+                " run `git fetch`, then `hippo sync` again"
+            )
+            return 0, False
+        replay = settle(branch, builder, self._store.settings.notes_dir, branch.published, discarded)
+        self.warnings += replay.warnings
+        waiting = replay.tip != branch.base
+        branch.move(replay.tip if waiting or branch.local else None, "hippo sync")
+        if not branch.published:
+            gone = {branch.synced_ref: (branch.synced, None), branch.tracking_ref: (self._stale, None)}
+            refs.move(self._repo, gone, "hippo sync")
+            branch.synced = None
+        new = (
+            key
+            for key in map(key_of, branch.steps(branch.published))
+            if key not in known and not key <= landed
+        )
+        return len(list(new)), waiting
+
+    def _unpublished(self, tip: str) -> str | None:
+        """What else pushing it would publish: a push takes every ancestor."""
+        branch = self.branch
+        public = list(filter(None, [self._remote_default(), branch.published]))
+        if not any(branch.holds(each, branch.base) for each in public):
+            return f"it is based on commits of {branch.default} that {self._remote} lacks; push those, then sync again"
+        seen = set(map(key_of, branch.steps(branch.published)))
+        for step in series.read_series(self._repo, tip, public):
+            notes_dir = self._store.settings.notes_dir
+            if key_of(step) not in seen and not all(
+                is_record(p) or is_note(p, notes_dir) for p in step.changes
+            ):
+                return f"its commit {step.sha[:12]} changes more than notes; push it with git if you mean to"
+        return None
+
+    def _snapshots(self, public: list[str]) -> tuple[int, int]:
+        """Only one whose receipt the other side has goes to it. So what was pruned stays away."""
+        held = refs.listed(self._repo, SNAPSHOTS)
+        here, there = (
+            {receipt.snapshot for receipt in Records(self._repo, commits).trail.by_id.values()}
+            for commits in (self.branch.everywhere, public)
+        )
+        wanted = sorted(here & self._offered.keys() - held.keys())
+        own: Mapping[str, str] = refs.parentless(self._repo, SNAPSHOTS)
+        given = sorted(there & own.keys() - self._offered.keys())
+        remotes.fetch(self._repo, self._remote, [f"{ref}:{ref}" for ref in wanted])
+        try:
+            remotes.push(self._repo, self._remote, [f"{own[ref]}:{ref}" for ref in given])
+        except GitError as error:
+            self.warnings.append(
+                f"{self._remote} took no snapshots, so reverts there will use proposals: {error.reason}"
+            )
+            return len(wanted), 0
+        return len(wanted), len(given)
+
+    def run(self) -> Synced:
+        branch = self.branch
+        fetched, waiting = self._combine()
+        tip = branch.local if waiting and branch.local != branch.published else None
+        if tip and (reason := self._unpublished(tip)):
+            self.warnings.append(f"{NAME} was not pushed: {reason}")
+            tip = None
+        snapshots = self._snapshots(list(filter(None, [tip, branch.published, self._remote_default()])))
+        if tip:
+            try:
+                remotes.replace(self._repo, self._remote, REF, branch.published, tip)
+            except GitError:
+                if remotes.advertised(self._repo, self._remote, REF).get(REF) != branch.published:
+                    raise _Raced from None
+                raise
+            # git has moved the tracking ref already, unless the clone follows a single branch.
+            now = refs.listed(self._repo, branch.tracking_ref).get(branch.tracking_ref)
+            refs.move(
+                self._repo,
+                {branch.tracking_ref: (now, tip), branch.synced_ref: (branch.synced, tip)},
+                "hippo sync",
+            )
+        return Synced(self._remote, NAME, branch.local, fetched, bool(tip), *snapshots, tuple(self.warnings))
+
+
+def sync(store: Store) -> Synced:
+    warnings: list[str] = []
+    with locked(store):
+        for _ in range(_ATTEMPTS):
+            try:
+                exchange = _Exchange(store)
+                exchange.warnings[:0] = warnings
+                return exchange.run()
+            except _Raced:
+                warnings = exchange.warnings
+            except GitError as error:
+                raise HippoError(
+                    error.message, "check that `git fetch` and `git push` work here, then sync again"
+                ) from None
+    raise HippoError(f"{NAME} keeps moving on the remote", "run `hippo sync` again; nothing was overwritten")

@@ -1,0 +1,133 @@
+"""The pass that needs no model. What it changes follows from git alone, so code confirms it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from hippo import header
+from hippo.curation.anchoring import with_anchors
+from hippo.curation.tracing import Tracer
+from hippo.dream.desk import Desk
+from hippo.dream.evidence import Evidence, Passage
+from hippo.dream.log import INPUTS, OMISSIONS, PROPOSALS, Log
+from hippo.dream.writing import Change, Verdict, change_key
+from hippo.errors import Malformed
+from hippo.git.versions import Version
+from hippo.history.graph import Graph
+from hippo.notes.anchors import Anchor
+from hippo.notes.note import Note, Status
+from hippo.notes.parse import items
+from hippo.packs.passes import Pass
+from hippo.plain import count
+from hippo.redact import find_credentials
+from hippo.search.filters import Filters
+from hippo.trail.receipt import BY_CODE, CONFIRM, Kind
+
+
+class _Fix(NamedTuple):
+    kind: Kind
+    path: str
+    edit: Callable[[str], str]
+    reason: str
+    evidence: Sequence[Passage]
+
+
+def _setting(**keys: object) -> Callable[[str], str]:
+    return partial(header.with_keys, changes=keys)
+
+
+def _reverted(notes: Sequence[Note], desk: Desk, evidence: Evidence) -> Iterator[_Fix]:
+    lessons = [note for note in notes if note.mined]
+    graph = Graph(desk.commits.all() if lessons else [])
+    for lesson in lessons:
+        commit = graph.known_as(lesson.identities)
+        if commit and (revert := graph.reverted_by.get(commit.sha)):
+            # The very edit that `hippo learn` makes, so that the two merge.
+            edit = _setting(status=Status.RETIRED.value, reverted_by=revert.sha)
+            cited = [evidence.commit(revert, diff=False)]
+            yield _Fix(Kind.RETIRE, lesson.path, edit, f"Its commit {commit.sha[:12]} was reverted.", cited)
+
+
+def _joined(text: str, own: Note, whole: Note) -> str:
+    """The note with the tags, pin, scope and anchors that only its twins had."""
+    typed = header.load(header.split(text))
+    keys: dict[str, object] = {
+        key: getattr(whole, key) for key in ("pinned", "scope") if getattr(own, key) != getattr(whole, key)
+    }
+    if tags := [tag for tag in whole.tags if tag not in own.tags]:
+        keys["tags"] = [*items(typed.get("tags", [])), *tags]
+    if anchors := [anchor.stored() for anchor in whole.files if anchor not in own.files]:
+        keys["files"] = [*items(typed.get("files", [])), *anchors]
+    return header.with_keys(text, keys)
+
+
+def _twins(notes: Sequence[Note], desk: Desk, evidence: Evidence) -> Iterator[_Fix]:
+    for note in notes:
+        copies = [desk.parse(path, desk.text(path) or "") for path in note.twins]
+        copies = [copy for copy in copies if copy.status.active and not desk.is_required(copy)]
+        # A lesson with the same id is the one that was reworded, and comes back if that is reverted.
+        copies = [copy for copy in copies if not (copy.mined and copy.id == note.id)]
+        if copies:
+            join = partial(_joined, own=desk.parse(note.path, desk.text(note.path) or ""), whole=note)
+            yield _Fix(
+                Kind.REPLACE,
+                note.path,
+                join,
+                "It takes over the keys of its twins.",
+                list(map(evidence.note, copies)),
+            )
+        for copy in copies:
+            edit = _setting(status=Status.RETIRED.value, superseded_by=note.id)
+            yield _Fix(Kind.RETIRE, copy.path, edit, f"It is a twin of {note.path}.", [evidence.note(note)])
+
+
+def _moved(text: str, moves: Mapping[Anchor, Anchor]) -> str:
+    return with_anchors(text, lambda anchor: moves.get(anchor, anchor))
+
+
+def _anchors(notes: Sequence[Note], desk: Desk, evidence: Evidence) -> Iterator[_Fix]:
+    code = Version(desk.repo, desk.base)
+    code.prefetch(path for note in notes for path in note.paths)
+    tracer = Tracer(desk.commits, code, code, [])
+    for note in notes:
+        # Lines with no hash mean what they were at the note's last commit, which a waiting change has moved on.
+        waiting = desk.builder.entry(desk.tip, note.path) != desk.builder.entry(desk.base, note.path)
+        anchors = [anchor for anchor in note.files if anchor.hash or not anchor.lines or not waiting]
+        if moves := {old: new for old in anchors if (new := tracer.moved(note, old)) != old}:
+            commits = {commit for new in moves.values() for commit in desk.commits.touching(new.path, 1)}
+            yield _Fix(
+                Kind.REPLACE,
+                note.path,
+                partial(_moved, moves=moves),
+                " ".join(f"{old} is now {new}." for old, new in moves.items()),
+                [evidence.commit(commit, diff=False) for commit in sorted(commits)],
+            )
+
+
+def tidy(pass_: Pass, desk: Desk, evidence: Evidence, log: Log) -> None:
+    """It looks at every note, and so has no window."""
+    for find in (_reverted, _twins, _anchors):
+        notes = [
+            note for note in desk.notes.select(Filters()) if pass_.covers(desk.name_of(note.path), note.type)
+        ]
+        if find is _reverted:
+            log.add(INPUTS, pass_.name, count(len(notes), "note"))
+        for fix in find(notes, desk, evidence):
+            try:
+                before = desk.text(fix.path) or ""
+                if (after := fix.edit(before)) == before:
+                    continue
+                if find_credentials(before):
+                    raise Malformed("it holds a credential")
+                key = change_key(desk.parse(fix.path, before).id, before, after)
+                if refusal := desk.trail.refusal(key):
+                    raise Malformed(f"the same change was reverted in {refusal.id}")
+            except Malformed as error:
+                log.add(OMISSIONS, pass_.name, f"{fix.path}: {error}")
+                continue
+            log.add(PROPOSALS, pass_.name, f"{fix.kind} {fix.path}: {fix.reason}")
+            cited = tuple(each.cited() for each in fix.evidence)
+            desk.write(
+                Change(fix.kind, fix.path, before, after, key, pass_.name, fix.reason, cited),
+                Verdict(CONFIRM, BY_CODE),
+            )

@@ -1,0 +1,110 @@
+"""A change with its whole trail, for people to read. Nothing here moves a ref."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from hippo import files
+from hippo.dream.branch import Branch
+from hippo.dream.records import Records
+from hippo.errors import HippoError
+from hippo.insights.reading import show_turn
+from hippo.search.indexes import Indexes
+from hippo.search.lookup import find_note
+from hippo.trail.proposal import Cited, Proposal
+from hippo.trail.receipt import Kind, Receipt
+
+
+@dataclass(frozen=True)
+class ShownProposal:
+    id: str
+    kind: str
+    verdict: str
+    note: str
+    state: str
+    """`applied`, `rejected`, `reverted` or `withdrawn`."""
+    landed: bool
+    pass_name: str | None
+    at: str
+    by: str
+    reviewer: str
+    notes: str
+    reason: str
+    diff: str
+    evidence: tuple[Cited, ...]
+    of: str | None
+    before: str | None
+    after: str | None
+    snapshot: str | None
+    approved_by: tuple[str, ...]
+    reverted_by: str | None
+    withdrawn: str | None
+    """Why."""
+
+
+@dataclass(frozen=True)
+class NoteTrail:
+    path: str
+    text: str | None
+    """As the work tree has it."""
+    receipts: tuple[ShownProposal, ...]
+    warnings: tuple[str, ...]
+
+
+class Viewer:
+    def __init__(self, indexes: Indexes) -> None:
+        self._indexes, self.branch = indexes, Branch(indexes.store)
+        self.records = Records(indexes.store.repo, self.branch.everywhere)
+        self.landed = Records(indexes.store.repo, self.branch.landed)
+
+    def _filled(self, cited: Cited) -> Cited:
+        """Words that were not committed can still be read on the machine that has the transcript."""
+        if cited.text is None and cited.id.startswith("turn:"):
+            with suppress(HippoError):
+                return replace(cited, text=show_turn(self._indexes, cited.id).text)
+        if cited.text is None and cited.id.startswith("session:"):
+            records = (r for r in self._indexes.sessions.records() if r.session == cited.id[8:])
+            return replace(cited, text=next((record.handoff for record in records if record.handoff), None))
+        return cited
+
+    def shown(self, receipt: Receipt) -> ShownProposal:
+        trail = self.records.trail
+        proposal = self.records.proposal(receipt) or Proposal(
+            "", "", tuple(Cited(n, None) for n in receipt.evidence)
+        )
+        revert = trail.reverted_by(receipt)
+        return ShownProposal(
+            **{key: value for key, value in vars(receipt).items() if key not in ("change", "evidence")},
+            state=trail.state(receipt),
+            landed=self.landed.has(receipt),
+            reason=proposal.reason,
+            diff=proposal.diff,
+            evidence=tuple(map(self._filled, proposal.evidence)),
+            snapshot=receipt.snapshot if receipt.changes_note else None,
+            approved_by=tuple(dict.fromkeys(each.by for each in trail.about(receipt, Kind.APPROVE))),
+            reverted_by=revert.id if revert else None,
+            withdrawn=next((each.notes for each in trail.about(receipt, Kind.WITHDRAW)), None),
+        )
+
+
+def show_proposal(indexes: Indexes, typed: str) -> ShownProposal:
+    viewer = Viewer(indexes)
+    return viewer.shown(viewer.records.trail.find(typed))
+
+
+def show_note(indexes: Indexes, typed: str) -> NoteTrail:
+    """By a note's id or path, under any name that it has had. It need not be in the work tree."""
+    viewer, store = Viewer(indexes), indexes.store
+    changes = [r for r in viewer.records.trail.in_order() if r.kind not in (Kind.APPROVE, Kind.WITHDRAW)]
+    try:
+        note = find_note(indexes, typed)
+        path, text = note.path, note.body
+        names = {name for each in (path, *note.twins) for name in indexes.commits.earlier_names(each)}
+    except HippoError:
+        spellings = {typed, f"{store.settings.notes_dir}/{typed}", f"{store.settings.notes_dir}/{typed}.md"}
+        with suppress(HippoError):
+            spellings.add(store.repo_path(typed))
+        if not (names := spellings & {receipt.note for receipt in changes}):
+            raise
+        path, text = files.relative_path(min(names)), None
+    shown = tuple(viewer.shown(receipt) for receipt in changes if receipt.note in names)
+    return NoteTrail(path, text, shown, tuple(viewer.records.warnings))

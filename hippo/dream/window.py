@@ -1,0 +1,123 @@
+"""What a pass has still to cover, by the reports, in chunks of a day.
+
+Dates alone would miss work that arrives late, such as a branch merged a week after its commits or a teammate's
+session. So a report also names the commit that it read up to, and the sessions that it was given.
+"""
+
+import re
+from collections import defaultdict
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from hippo import files, times
+from hippo.capture.recording import moment, with_words
+from hippo.capture.stretch import stretch_of
+from hippo.dream.desk import Desk
+from hippo.dream.evidence import Evidence
+from hippo.dream.log import OK
+from hippo.git import log, objects
+from hippo.search.commit_index import Commit
+from hippo.search.turns.index import IndexedTurn
+from hippo.sessions.record import Record
+
+_DAY = timedelta(days=1)
+# Work that is older than this when it arrives is a rewritten history or an import, and not news.
+_LATEST_ARRIVAL = 30 * _DAY
+
+
+class Episode(NamedTuple):
+    """The part of one session that is new, with its subagents'."""
+
+    records: list[Record]
+    """Oldest first. Where it has none yet, one is made from its transcript and never written."""
+    turns: list[IndexedTurn]
+    marks: set[str]
+
+    @property
+    def time(self) -> float:
+        return max(
+            [times.parse_time(self.records[-1].ended).timestamp(), *(turn.time for turn in self.turns)]
+        )
+
+
+class Chunk(NamedTuple):
+    day: str
+    commits: list[Commit]
+    episodes: list[Episode]
+
+
+class Window(NamedTuple):
+    since: str
+    chunks: list[Chunk]
+
+
+def _mark(*names: str) -> str:
+    """Short, and one word whatever the names are."""
+    return files.stored_hash(" ".join(names))[7:19]
+
+
+def commit_mark(commit: Commit) -> str:
+    return commit.sha[:12]
+
+
+def _commits(desk: Desk, heads: set[str], floor: datetime, since: datetime) -> list[Commit]:
+    named = [f"{head}^{{commit}}" for head in sorted(heads) if re.fullmatch("[0-9a-f]{40,64}", head)]
+    known = list(filter(None, objects.object_ids(desk.repo, named))) if named else []
+    if not known:
+        return desk.commits.committed_since(since.timestamp())
+    new = set(log.rev_list(desk.repo, desk.base, *(f"^{head}" for head in known)))
+    return [commit for commit in desk.commits.committed_since(floor.timestamp()) if commit.sha in new]
+
+
+def _episodes(desk: Desk, evidence: Evidence, done: set[str], floor: datetime) -> list[Episode]:
+    reached: dict[str, int] = defaultdict(int)
+    for name, _, ordinal in (mark.partition(":") for mark in done):
+        if re.fullmatch("[0-9]{1,9}", ordinal):
+            reached[name] = max(reached[name], int(ordinal))
+    found: dict[str, Episode] = defaultdict(lambda: Episode([], [], set()))
+    for record in reversed(desk.indexes.sessions.records()):
+        mark = _mark(record.id, record.ended)
+        # A record that only retells turns is no news once those are covered.
+        retold = 0 < record.turns <= reached[_mark(record.session)] and not record.without_derived().handoff
+        if times.parse_time(record.ended) >= floor and mark not in done and not retold:
+            found[record.session].records.append(record)
+            found[record.session].marks.add(mark)
+    index = desk.indexes.turns
+    for session in evidence.sessions.values():
+        name = _mark(session.id)
+        if session.ended < floor.timestamp() or session.turns <= reached[name]:
+            continue
+        turns = index.turns(session, floor.timestamp(), after=reached[name])
+        episode = found[session.parent if session.parent in evidence.sessions else session.id]
+        episode.turns.extend(turns)
+        episode.marks.add(f"{name}:{session.turns}")
+        if not session.parent and session.turns > max((r.turns for r in episode.records), default=0):
+            stretch = stretch_of(index, session, turns)
+            span = (moment(stretch.started), moment(stretch.ended))
+            record = Record("", session.id, session.agent, *span, branch=session.branch, files=stretch.files)
+            episode.records.append(with_words(record, stretch))
+    return [episode for episode in found.values() if episode.records]
+
+
+def window(desk: Desk, evidence: Evidence, pass_name: str, now: datetime) -> Window:
+    earlier = [
+        (report, each) for report in desk.records.reports for each in report.passes if each.name == pass_name
+    ]
+    # A report from a fast clock must not hide what happens until its time comes.
+    worked = [report for report, each in earlier if each.status == OK]
+    first = min([now - _DAY, *(times.parse_time(each.since) for _, each in earlier)])
+    since = max((at for report in worked if (at := times.parse_time(report.at)) <= now), default=first)
+    done = {mark for _, each in earlier for mark in each.done}
+    floor, last = since - _LATEST_ARRIVAL, max(-((since - now) // _DAY) - 1, 0)
+    chunks: dict[int, Chunk] = {}
+
+    def chunk_at(seconds: float) -> Chunk:
+        day = min(max(int((seconds - since.timestamp()) // _DAY.total_seconds()), 0), last)
+        return chunks.setdefault(day, Chunk(f"{since + day * _DAY:%Y-%m-%d %H:%M}", [], []))
+
+    for commit in _commits(desk, {report.head for report in worked}, floor, since):
+        if commit_mark(commit) not in done:
+            chunk_at(commit.committed).commits.append(commit)
+    for episode in _episodes(desk, evidence, done, max(first, floor)):
+        chunk_at(episode.time).episodes.append(episode)
+    return Window(times.iso(since, "milliseconds"), [chunks[day] for day in sorted(chunks)])

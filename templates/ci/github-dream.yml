@@ -1,0 +1,54 @@
+# Written by `hippo schedule install --github`. Each night it checks the notes against the day's commits and session
+# records, and opens a pull request with any corrections.
+name: hippo dream
+on:
+  schedule:
+    - cron: "30 3 * * *"
+  workflow_dispatch:
+permissions:
+  contents: write
+  pull-requests: write
+concurrency: hippo-dream
+jobs:
+  dream:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    env:
+      # What pip installs hippo from. The repository variable HIPPO_SOURCE serves if this is empty.
+      SOURCE: @SOURCE@
+      HIPPO_SOURCE: ${{ vars.HIPPO_SOURCE }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          fetch-depth: 0
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install hippo and the model's program
+        run: |
+          python -P -m pip install "${SOURCE:-${HIPPO_SOURCE:?set this variable to where pip can install hippo from}}"
+          npm install --global @anthropic-ai/claude-code
+      - name: Fetch the team's runs
+        id: fetch
+        run: |
+          git remote set-head origin "$(git branch --show-current)"
+          git config user.name "github-actions[bot]"
+          git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
+          hippo sync
+      - name: Dream
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+        run: hippo dream --no-lessons
+      # After a failed dream too: its report, and what the other passes did, are worth having.
+      - name: Push, and open a pull request if a change is waiting
+        if: ${{ !cancelled() && steps.fetch.outcome == 'success' }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          hippo sync
+          waiting=$(hippo review --json | python -P -c 'import json, sys; print(len(json.load(sys.stdin)["changes"]))')
+          if [ "$waiting" != 0 ] && [ -z "$(gh pr list --head hippo-dream --json number --jq '.[].number')" ]; then
+            gh pr create --head hippo-dream --title "Corrections to the notes" \
+              --body "Each change has its evidence in .hippo/proposals/. To refuse one, run hippo review --reject RECEIPT and hippo sync."
+          fi

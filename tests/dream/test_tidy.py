@@ -1,0 +1,49 @@
+from tests.scripted import NOTE, Shop
+
+
+def tidied(clone):
+    result = clone.brain.dream(passes=["tidy"])
+    assert result.calls == 0 and {(r.verdict, r.reviewer) for r in result.receipts} <= {("confirm", "code")}
+    return result.receipts
+
+
+def test_anchors_follow_their_code_unless_a_person_has_undone_that(shop):
+    note = shop.brain.remember("Three tries is the contract.", files=["src/gateway.py:2"]).path
+    shop.brain.commit()
+    shop.git("mv", "src/gateway.py", "src/pay.py")
+    shop.commit("Move")
+    shop.commit("Import", {"src/pay.py": "import os\n" + shop.read("src/pay.py")})
+    receipts = tidied(shop)
+    assert {receipt.note for receipt in receipts} == {NOTE, note}
+    assert 'path: src/pay.py\n  lines: "3-3"' in shop.dreamed(note)
+    assert tidied(shop) == ()
+    shop.brain.review(reject=[receipt.id for receipt in receipts])
+    assert tidied(shop) == ()
+
+
+def test_a_twin_is_retired_and_its_keys_are_kept(shop):
+    shop.note("a.md", "---\ntags: [one]\n---\nSame text.\n")
+    shop.note("b.md", "---\ntags: [two]\npinned: true\n---\nSame  text.\n")
+    shop.commit("Twins")
+    assert [(r.kind, r.note[-4:]) for r in tidied(shop)] == [("replace", "a.md"), ("retire", "b.md")]
+    shop.brain.review(merge=True)
+    shown = shop.brain.show("a")
+    assert (shown.status, shown.tags, shown.pinned) == ("current", ("one", "two"), True)
+    assert "status: retired\nsuperseded_by: a\n" in shop.read(".hippo/notes/b.md")
+
+
+def test_retiring_a_lessons_twin_keeps_the_lesson_and_a_revert_retires_it(repo, tmp_path):
+    fix = repo.fix("cart")
+    other = repo.clone(tmp_path / "other")
+    for clone in (repo, other):
+        clone.brain.learn()
+        clone.brain.commit()
+    repo.git("pull", "-q", "--no-rebase", "--no-edit", str(other.root))
+    assert [r.kind for r in tidied(repo)] == ["retire"]
+    repo.brain.review(merge=True)
+    (lesson,) = repo.brain.notes().notes
+    repo.git("revert", "--no-edit", fix)
+    (receipt,) = tidied(repo)
+    assert (receipt.note, receipt.evidence) == (lesson.path, (f"commit:{repo.head()}",))
+    repo.brain.learn()
+    assert repo.read(lesson.path) == Shop(repo.root).dreamed(lesson.path)
