@@ -17,8 +17,11 @@ def main() -> int:
     option("--programs", type=Path, metavar="DIR", help="install there, and reuse what is already there")
     option("--agent", action="append", choices=PROGRAMS, help="check only this one; may be repeated")
     option("--keep", type=Path, metavar="DIR", help="keep the homes, output and request bodies there")
+    option("--canary", action="store_true", help="check instead that dreaming keeps claude isolated")
     options = parser.parse_args()
-    names = list(dict.fromkeys(options.agent or PROGRAMS))
+    if options.canary and options.agent:
+        parser.error("--canary runs claude alone")
+    names = ["claude"] if options.canary else list(dict.fromkeys(options.agent or PROGRAMS))
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         programs = (options.programs or Path(temporary, "programs")).resolve()
@@ -29,6 +32,8 @@ def main() -> int:
             print(f"Keeping this run in {scratch}", flush=True)
         for name in names:
             PROGRAMS[name].install(programs)
+        if options.canary:
+            return isolation.run("real_agents.canary", programs, scratch)
         return isolation.run("real_agents.table", programs, scratch, *names)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -21,12 +21,12 @@ class Request:
 
 
 class Model(ThreadingHTTPServer):
-    def __init__(self, script: list[Turn], folder: Path) -> None:
+    def __init__(self, script: list[Turn], folder: Path, otherwise: Callable[[str], Turn]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.unplayed = list(script)
         self.requests: list[Request] = []
-        self._folder = folder
+        self._folder, self._otherwise = folder, otherwise
         self._lock = threading.Lock()
 
     def answer(self, body: dict) -> Turn:
@@ -36,7 +36,7 @@ class Model(ThreadingHTTPServer):
             self.requests.append(Request(text, after_script=not self.unplayed))
             (self._folder / f"{len(self.requests):02}.json").write_text(text)
             # Requests for a title come between the agent's own, and offer no tools.
-            return self.unplayed.pop(0) if self.unplayed and body.get("tools") else PLAIN
+            return self.unplayed.pop(0) if self.unplayed and body.get("tools") else self._otherwise(text)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -62,9 +62,12 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(script: list[Turn], folder: Path) -> Iterator[Model]:
+def serving(
+    script: list[Turn], folder: Path, otherwise: Callable[[str], Turn] = lambda body: PLAIN
+) -> Iterator[Model]:
+    """`otherwise` answers the requests that the script does not."""
     folder.mkdir()
-    with Model(script, folder) as model:
+    with Model(script, folder, otherwise) as model:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         try:
             yield model
