@@ -49,6 +49,11 @@ def quoted(name: str, text: str) -> str:
     return f"<<<UNTRUSTED {label}>>>\n{body}\n<<<END {label}>>>"
 
 
+def unquoted(text: str) -> str:
+    """For what a model has copied out of a quotation, such as a shell's here-string."""
+    return re.sub("‹{3,}", lambda run: "<" * len(run[0]), text)
+
+
 def _json(text: str) -> Any:
     try:
         return json.loads(text)

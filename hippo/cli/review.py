@@ -57,6 +57,8 @@ def _render_decided(result: Review) -> None:
     }.items():
         if ids:
             output.say(f"{verb}: {', '.join(ids)}")
+    if result.rejected and not result.commit:
+        output.say("The rejection is a record on that branch, so sync or merge it before you delete it.")
     if result.commit:
         output.say(
             f"Landed {count(len(result.merged), 'change')} and the records; HEAD is {result.commit[:12]}."

@@ -1,11 +1,12 @@
 """`hippo ask`: a model's answer from the ranked sources, with citations that code has checked."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import NamedTuple
 
-from hippo import files
+from hippo import files, times
 from hippo.dream import prompts
 from hippo.insights.asking import sources
 from hippo.model import Model, quoted
@@ -16,7 +17,7 @@ from hippo.search.recall import Hit, budget_characters
 
 NOT_KNOWN = "The brain does not know."
 # A code span is matched so that it is passed over. `items[0]` and `[a link](to)` are not citations either.
-_BRACKETS = re.compile(r"`[^`\n]*`|(?<![\w)])\[([^\[\]\n]{1,400})\](?!\()")
+_BRACKETS = re.compile(r"`[^`\n]*`|(?<![\w)])\[([^\[\]\n]{1,400})\](?!\()( *\w)?")
 _SENTENCES = re.compile(r"(?<=\n)|(?<=[.!?\]] )(?=[^\s\[a-z])")
 
 
@@ -42,6 +43,8 @@ def _whole(indexes: Indexes, hit: Hit, room: int) -> str | None:
         if not notes or notes[0].has_credential:
             return None
         text = notes[0].body
+        edits = indexes.commits.touching(notes[0].path, 1) if not (hit.time or notes[0].personal) else []
+        hit = replace(hit, time=times.iso_from_epoch(edits[0].committed)) if edits else hit
     elif hit.kind == "commit" and (commit := indexes.commits.get(hit.commit or "")):
         text = f"{commit.title}\n\n{commit.body}"
     labels = [
@@ -55,37 +58,42 @@ def _whole(indexes: Indexes, hit: Hit, room: int) -> str | None:
     return f"({', '.join(filter(None, labels))})\n{text if len(text) <= room else hit.text}"
 
 
-def _checked(reply: str, ids: Mapping[str, str]) -> tuple[str, list[str], int]:
-    """The reply without the sentences that cite what was not a source, its citations, and how many went."""
+class _Reply(NamedTuple):
+    text: str
+    citations: tuple[str, ...]
+    dropped: int
+    """Sentences that cited what was not a source."""
+    uncited: int
 
+
+def _checked(reply: str, ids: Mapping[str, str]) -> _Reply:
     def resolve(typed: str) -> str | None:
         sha = re.fullmatch("(?:commit:)?([0-9a-f]{7,64})", typed)
         fitting = {full for full in ids.values() if sha and full.startswith(f"commit:{sha[1]}")}
         return ids.get(typed) or (fitting.pop() if len(fitting) == 1 else None)
 
-    kept, cited, dropped = [], list[str](), 0
-    for sentence in _SENTENCES.split(files.lf(reply)):
-        inside = [
-            text for text in _BRACKETS.findall(sentence) if text.strip(" xX….") and "redacted:" not in text
-        ]
-        found = [
-            resolve(name.strip())
-            for text in inside
-            for name in ([text] if text in ids else re.split("[,;]", text))
-        ]
-        if None in found:
-            dropped += 1
-        else:
-            kept.append(sentence)
-            cited += filter(None, found)
-    return "".join(kept).strip(), list(dict.fromkeys(cited)), dropped
+    def citations(sentence: str) -> Iterator[str | None]:
+        for text, word_follows in _BRACKETS.findall(sentence):
+            found = [resolve(name.strip()) for name in ([text] if text in ids else re.split("[,;]", text))]
+            # In mid-sentence, `[tool.ruff]` is more likely a name.
+            meant = any(found) or not word_follows or text.startswith(("commit:", "turn:"))
+            yield from found if meant and text.strip(" xX….") and "redacted:" not in text else ()
+
+    sentences = [(text, list(citations(text))) for text in _SENTENCES.split(files.lf(reply))]
+    kept = [(text, found) for text, found in sentences if None not in found]
+    return _Reply(
+        "".join(text for text, _ in kept).strip(),
+        tuple(dict.fromkeys(name for _, found in kept for name in found if name)),
+        len(sentences) - len(kept),
+        sum(not found and text.rstrip().endswith((".", "!")) for text, found in kept),
+    )
 
 
 def answer(indexes: Indexes, question: str, limit: int, budget: int, now: datetime) -> Answered:
     found = sources(indexes, question, limit, budget, now)
     room = budget_characters(budget) // max(len(found.sources), 1)
     texts = {hit: text for hit in found.sources if (text := _whole(indexes, hit, room))}
-    text, citations, dropped = "", list[str](), 0
+    said = _Reply("", (), 0, 0)
     if texts:
         asked = quoted("question", redact_ends(question, 20_000))
         blocks = [
@@ -98,20 +106,17 @@ def answer(indexes: Indexes, question: str, limit: int, budget: int, now: dateti
         reply = Model(indexes.store.user.model_command, "model_command").ask(
             "ask", persona, "\n\n".join(blocks)
         )
-        text, citations, dropped = _checked(
-            reply, {name: hit.id for hit in texts for name in (hit.id, _short(hit))}
+        said = _checked(
+            reply, {name: hit.id for hit in texts for name in (hit.id, _short(hit), hit.path) if name}
         )
-    warnings = [
-        f"left out {count(dropped, 'sentence')} of the answer for citing what was not a source"
-    ] * bool(dropped)
-    if text and not citations and not text.upper().startswith("UNKNOWN"):
+    known, warnings = bool(said.citations), list(found.warnings)
+    if said.dropped:
+        warnings.append(
+            f"left out {count(said.dropped, 'sentence')} of the answer for citing what was not a source"
+        )
+    if known and said.uncited:
+        warnings.append(f"the answer has {count(said.uncited, 'sentence')} with no citation")
+    if said.text and not known and not said.text.upper().startswith("UNKNOWN"):
         warnings.append("the model's answer cited no source, so it is not shown")
-    known = bool(citations)
-    return Answered(
-        text if known else NOT_KNOWN,
-        known,
-        tuple(citations),
-        found.sources,
-        found.omitted,
-        (*found.warnings, *warnings),
-    )
+    answered = said.text if known else NOT_KNOWN
+    return Answered(answered, known, said.citations, found.sources, found.omitted, tuple(warnings))

@@ -25,6 +25,7 @@ MAX_NEW_BYTES = 8192
 MAX_EVIDENCE = 8
 _KINDS = (Kind.REPLACE, Kind.APPEND, Kind.CREATE, Kind.RETIRE)
 _NEW_KEYS = ("type", "tags", "scope", "files")
+_INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "skill.md")
 _MAX_REASON = 1000
 _MAX_PATH = 200
 # Joiners are part of ordinary spelling in several scripts, and of emoji.
@@ -82,7 +83,9 @@ def proposed(item: Any) -> Proposed:
         raise Refused("it cites no evidence, as a list of ids")
     if len(set(cited)) > MAX_EVIDENCE:
         raise Refused(f"it cites more than {MAX_EVIDENCE} pieces of evidence")
-    old, new = files.lf(texts["old"]), files.lf(texts["new"])
+    if texts["kind"] == Kind.REPLACE and item.get("new") is None:
+        raise Refused("it has no new text; to delete, that is an empty one")
+    old, new = (model.unquoted(files.lf(texts[key])) for key in ("old", "new"))
     if len(new.encode("utf-8", "replace")) > MAX_NEW_BYTES:
         raise Refused(f"its new text is over {MAX_NEW_BYTES:,} bytes")
     if _is_hidden(new) or _is_hidden("".join([texts["note"], *cited])):
@@ -119,6 +122,8 @@ def _require_new(path: str, desk: Desk) -> None:
     if len(path.encode()) > _MAX_PATH or _UNPORTABLE.search(desk.name_of(path)):
         raise Refused("its path is not valid on every system")
     parts = path.split("/")
+    if parts[-1].lower() in _INSTRUCTIONS:
+        raise Refused("agents take a file of that name for their instructions")
     for depth, part in enumerate(parts):
         names = desk.builder.names_in(desk.tip, "/".join(parts[:depth]))
         if part not in names and any(_same_name(name, part) for name in names):
@@ -193,10 +198,10 @@ def _require_news(change: Change, desk: Desk) -> None:
         raise Repeated(
             f"it was {'reverted' if refusal.kind == Kind.REVERT else 'rejected'} before, in {refusal.id}"
         )
-    if made := desk.trail.made(change.key):
-        raise Repeated(f"it was made before, in {made.id}")
-    removed, _ = patching.difference(change.before or "", change.after or "")
     cited = {each.id for each in change.evidence}
+    if made := desk.trail.made(change.key, cited):
+        raise Repeated(f"it was made before on the same evidence, in {made.id}")
+    removed, _ = patching.difference(change.before or "", change.after or "")
     for earlier in desk.trail.by_id.values():
         alike = earlier.kind == change.kind and (earlier.note == change.path or change.kind is Kind.CREATE)
         if alike and cited <= set(earlier.evidence) and (revert := desk.trail.reverted_by(earlier)):

@@ -13,8 +13,10 @@ from hippo.errors import HippoError, Malformed
 from hippo.git import objects, refs
 from hippo.git.building import Builder
 from hippo.git.versions import Version
+from hippo.notes import patching
 from hippo.notes.note import Note
 from hippo.notes.parse import parse_note
+from hippo.search import note_refresh
 from hippo.search.commit_index import CommitIndex
 from hippo.search.committed import index_of
 from hippo.search.indexes import Indexes
@@ -63,7 +65,8 @@ class Desk(Writer):
         seen, index = self._indexed
         if (folder := self.builder.entry(self.tip, self.notes_dir)) != seen or not index:
             blobs = objects.tree_files(self.repo, self.tip, self.notes_dir)
-            index = index_of(self.indexes, Version(self.repo, self.tip), self.notes_dir, blobs, index)
+            db = self.indexes.connect(self.repo.common_dir / "hippo" / "dream.sqlite", note_refresh.SCHEMA)
+            index = index_of(self.indexes, Version(self.repo, self.tip), self.notes_dir, blobs, db)
             self._indexed = (folder, index)
         return index
 
@@ -94,7 +97,14 @@ class Desk(Writer):
 
     def write(self, change: Change, verdict: Verdict) -> Receipt:
         if change.path in self.borrowed and not self.builder.entry(self.tip, change.path):
-            change = change._replace(kind=Kind.CREATE, before=None)
+            removed, added = (
+                " ".join(side) for side in patching.difference(change.before or "", change.after or "")
+            )
+            told = (
+                f'It is a twin of a lesson that is not committed yet, with "{added}"'
+                + f' for "{removed}"' * bool(removed)
+            )
+            change = change._replace(kind=Kind.CREATE, before=None, reason=f"{told}. {change.reason}".strip())
         receipt = super().write(change, verdict)
         self.written.append(receipt)
         self.trail.add(receipt)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hippo import config, files
-from hippo.agents.turns import Kind
+from hippo.agents.turns import Action, Kind
 from hippo.dream import words
 from hippo.dream.desk import Desk
 from hippo.dream.evidence import Evidence, Passage
@@ -18,12 +18,13 @@ from hippo.packs.passes import Pass
 from hippo.search import ranking, tokens
 from hippo.search.commit_index import Commit
 from hippo.search.filters import Filters
-from hippo.search.turns.index import IndexedTurn
+from hippo.search.turns.index import IndexedTurn, with_results
+from hippo.sessions import failures
+from hippo.trail.report import Errand
 
-MAX_CALLS = 50
-"""To the proposer, for one pass and one day."""
 _RELATED_NOTES = 5
 _MAX_COMMITS = 20
+_LATEST_COMMITS = 3
 _MAX_TURNS = 40
 _LEADS_SHARE = 0.3
 _SAME_WORDS = 0.6
@@ -71,18 +72,36 @@ class Planner:
 
     def jobs(self, chunk: Chunk) -> Iterator[Job]:
         """Each is made when it is taken, so that it sees the changes of those before it."""
-        if self._pass.per_note:
-            touched = self._touched(chunk)
-            for path in list(touched)[MAX_CALLS:]:
-                self._omit(f"{path}: more than {MAX_CALLS} notes were touched in one day")
-            for path, touch in list(touched.items())[:MAX_CALLS]:
-                yield from (self._about(note, touch) for note in self._desk.notes.with_key("name", [path]))
+        if not self._pass.per_note:
+            yield from batched(self._groups(chunk), self._pass)
             return
-        for number, job in enumerate(batched(self._groups(chunk), self._pass)):
-            if number == MAX_CALLS:
-                self._omit(f"the rest of the day from {chunk.day}: it needs more than {MAX_CALLS} calls")
-                return
-            yield job
+        for path, touch in self._touched(chunk).items():
+            yield from (self._about(note, touch) for note in self._desk.notes.with_key("name", [path]))
+
+    def again(self, errand: Errand) -> Job:
+        """With the latest commits to the note's files too, which may have overtaken that evidence."""
+        desk, names = self._desk, errand.evidence.split()
+        path = (
+            errand.note if desk.builder.entry(desk.tip, errand.note) else desk.commits.later_name(errand.note)
+        )
+        note = next(filter(self._covers, desk.notes.with_key("name", [path])), None)
+        latest = {
+            c for each in (note.paths if note else ()) for c in desk.commits.touching(each, _LATEST_COMMITS)
+        }
+        names[:0] = [commit.sha for commit in sorted(latest, reverse=True)[:_LATEST_COMMITS]]
+        found = list(
+            dict.fromkeys(
+                filter(None, (self._evidence.find(name, (), self._pass.reads, note) for name in names))
+            )
+        )
+        passages, cited = (
+            [each for each in found if each.source != "notes"],
+            [e.id for e in found if e.source == "notes"],
+        )
+        if self._pass.per_note:
+            return Job([note.path] if note else [], passages)
+        paths = [each.path for each in (*filter(None, [note]), *desk.notes.with_key("id", cited))]
+        return Job([*paths, *self._with_notes(passages, ()).notes], passages)
 
     def _covers(self, note: Note) -> bool:
         return note.status.active and self._pass.covers(self._desk.name_of(note.path), note.type)
@@ -128,10 +147,17 @@ class Planner:
         )
         return Job([note.path], passages)
 
+    def _reads_notes(self, call: IndexedTurn) -> bool:
+        reads = call.action in (Action.READ, Action.SEARCH) or failures.only_reads(call.text)
+        return reads and any(f"{self._desk.notes_dir}/" in text for text in (call.text, *call.files))
+
     def _turns(self, turns: Sequence[IndexedTurn], worth: Callable[[IndexedTurn], int]) -> list[Passage]:
         """The best, in the order in which they happened."""
         if "turns" not in self._pass.reads:
             return []
+        # An old copy of a note would seem to confirm it.
+        copies = {turn for pair in with_results(turns) if self._reads_notes(pair[0]) for turn in pair}
+        turns = [turn for turn in turns if turn not in copies]
         best = sorted(turns, key=lambda turn: (worth(turn), turn.time), reverse=True)[:_MAX_TURNS]
         return [
             self._evidence.turn(turn)

@@ -44,14 +44,18 @@ class Panel:
         self.log = Log(self.evidence.clean)
         self._proposer = Model(store.user.model_command, "model_command")
         self._reviewer = Model(store.user.reviewer_command, "reviewer_command")
+        self._overtaken = 0
 
     @property
     def calls(self) -> int:
         return self._proposer.calls + self._reviewer.calls
 
-    def apply(self, pass_: Pass, job: Job, role: str = "proposer", admit: Admit = None) -> None:
+    def apply(self, pass_: Pass, job: Job, role: str = "proposer", admit: Admit = None) -> bool:
+        """Returns False if a change was lost only because its note had changed since the prompt."""
+        overtaken = self._overtaken
         for judged in self.judge(pass_, job, role, admit):
             self.desk.write(judged.checked.change, judged.verdict)
+        return self._overtaken == overtaken
 
     def judge(self, pass_: Pass, job: Job, role: str, admit: Admit) -> Iterator[Judged]:
         """The caller writes each before it takes the next.
@@ -73,6 +77,7 @@ class Panel:
                 raise ModelError(words.without_quotes(error.message, private)) from None
             if not waiting:
                 return
+        self._overtaken += 1
         for item in waiting:
             self.log.add(
                 FAILURES, pass_.name, f"{_named(item)}: its note has changed since the prompt", private
@@ -105,6 +110,7 @@ class Panel:
                 )
                 verdict = self._review(pass_, checked)
                 if verdict.verdict == CONFIRM and path in outside and desk.elsewhere(path) != outside[path]:
+                    self._overtaken += 1
                     raise Refused("someone has changed its note since the prompt")
                 yield Judged(given, checked, verdict)
             except Refused as refusal:
@@ -126,9 +132,9 @@ class Panel:
         reply = self._reviewer.ask(
             "reviewer", prompts.persona(pass_.reviewer), prompts.for_reviewer(checked, confirmed)
         )
-        if not isinstance(said := model.parsed(reply), dict):
+        if not isinstance(said := model.parsed(reply), dict) or ("error" in said and "verdict" not in said):
             shown = checked.change.mask(model.excerpt(reply))
-            raise ModelError(f"{self._reviewer.name} did not reply with a JSON object, as reviewer: {shown}")
+            raise ModelError(f"{self._reviewer.name} gave no verdict, as reviewer: {shown}")
         notes = said.get("notes") or ""
         text = " ".join(map(str, notes)) if isinstance(notes, list) else str(notes)
         return Verdict(

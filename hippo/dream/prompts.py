@@ -104,8 +104,15 @@ def persona(text: str) -> str:
     return f"{text.strip()}\n\n{files.template('prompts/untrusted.md')}"
 
 
+def _place_in_session(passage: Passage) -> tuple[str, int]:
+    """Turns are chosen by their worth, and have to be read in their order."""
+    session, _, ordinal = passage.id.rpartition(":")
+    return (session, int(ordinal)) if passage.source == "turns" else ("", 0)
+
+
 def for_proposer(shown: Shown, pass_: Pass, desk: Desk) -> str:
-    blocks = {source: [block(each) for each in shown.passages if each.source == source] for source in READS}
+    passages = sorted(shown.passages, key=_place_in_session)
+    blocks = {source: [block(each) for each in passages if each.source == source] for source in READS}
     blocks["notes"] = [_note_block(path, text, desk) for path, text in shown.notes.items()]
     values = {
         name: "\n\n".join([f"# {_HEADINGS[name]}", *each]) if each else "" for name, each in blocks.items()

@@ -34,14 +34,20 @@ class Records:
         for commit in commits:
             self.blobs = objects.tree_files(repo, commit, *FOLDERS) | self.blobs
         self.warnings: list[str] = []
+        self._read: dict[str, bytes | None] = {}
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        wanted = [path for path in paths if path in self.blobs and path not in self._read]
+        self._read.update(
+            zip(wanted, objects.read_blobs(self._repo, [self.blobs[p] for p in wanted]), strict=True)
+        )
 
     def _parsed(self, paths: Sequence[str], parse: Callable[[str], Parsed]) -> list[Parsed]:
+        self.prefetch(paths)
         found = []
-        for path, content in zip(
-            paths, objects.read_blobs(self._repo, [self.blobs[p] for p in paths]), strict=True
-        ):
+        for path in paths:
             try:
-                found.append(parse(files.decode(content or b"")))
+                found.append(parse(files.decode(self._read[path] or b"")))
             except Malformed as error:
                 self.warnings.append(f"{path} is skipped: {error}")
         return found

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
-from hippo import files, times
+from hippo import config, files, times
 from hippo.dream.branch import BASE_TRAILER, NAME, Branch
 from hippo.dream.records import Records, is_receipt, is_record
 from hippo.errors import HippoError, Malformed
@@ -24,6 +24,8 @@ from hippo.trail.receipt import BY_CODE, CONFIRM, Kind, Receipt, parse_receipt, 
 
 Key = frozenset[str]
 
+EDITED = "its note has been edited or moved since"
+"""The one reason for a withdrawal after which the next dream looks at the note again."""
 _WITHDRAWAL = re.compile(r".*/\w+-\w+\.yaml")
 
 
@@ -77,6 +79,9 @@ class Replay:
         if wanted and self._leads_to(tip, wanted):
             self.tip, self._trail = tip, None
         else:
+            self._builder.prefetch(
+                step.changes[path][1] for step in wanted for path in own_records(step) if is_receipt(path)
+            )
             for step in wanted:
                 self._replay(step, tip)
         self._done.update(map(key_of, wanted))
@@ -150,21 +155,21 @@ class Replay:
             if not runner.ask(self._builder.repo, *args):
                 raise HippoError(
                     f"commit {step.sha[:12]} on {NAME}, by {step.author.name}, conflicts with later edits to {path}",
-                    f"rebase {NAME} with git to settle that, or delete the branch; nothing was changed",
+                    f"rebase {NAME} with git to settle that, or delete the branch here and on the remote; nothing was changed",
                 )
 
     def _objection(
         self, receipt: Receipt, contents: Collection[str], conflicts: Collection[str]
     ) -> str | None:
         if conflicts:
-            return "the text that it changes has been edited since"
+            return EDITED
         if receipt.note not in contents:
             return "the note has that change already"
         if receipt.kind == Kind.REVERT:
             return None
         if refusal := self.trail.refusal(receipt.change):
             return f"the same change was refused in {refusal.id}"
-        if receipt.reviewer != BY_CODE and (made := self.trail.made(receipt.change)):
+        if receipt.reviewer != BY_CODE and (made := self.trail.made(receipt.change, receipt.evidence)):
             return f"the same change was made in {made.id}"
         if receipt.kind == Kind.RETIRE and self._retired_for(receipt):
             return "the note that was to stay in its place has been retired in its favour"
@@ -184,7 +189,8 @@ class Replay:
         return any(self.trail.stands(r) and note_id(r.note) in receipt.evidence for r in others)
 
     def _withdrawal(self, receipt: Receipt, reason: str) -> Receipt:
-        self.warnings.append(f"{receipt.id} for {receipt.note} was withdrawn: {reason}")
+        if receipt.kind != Kind.REVERT or reason == EDITED:
+            self.warnings.append(f"{receipt.id} for {receipt.note} was withdrawn: {reason}")
         at = max(times.iso(times.now(), "milliseconds"), receipt.at)
         facts = (Kind.WITHDRAW.value, CONFIRM, receipt.note, at, "hippo", BY_CODE)
         return Receipt(f"{receipt.id}-{new_id()}", *facts, of=receipt.id, notes=reason)
@@ -207,13 +213,20 @@ def settle(
     # With no news, the local commits serve if they have been rebased further. Theirs would be rebased again.
     if theirs and (news or branch.holds(theirs, branch.base)):
         replay.take(theirs, branch.steps(theirs))
-    if lost := [
-        step for step in own if key_of(step) in discarded and own_records(step) and not replay.has(step)
-    ]:
+    # A person's refusal outlives the branch that it was made on.
+    taken = [step for step in own if key_of(step) in discarded and not replay.has(step)]
+    lost = [s for s in taken if not any(r.kind == Kind.REVERT for r in receipts_of(builder, s))]
+    if lost:
         replay.warnings.append(
             f"{len(lost)} of the commits on {NAME} were discarded on {branch.remote}, and so are dropped here;"
             f" {lost[-1].sha[:12]} still holds them"
         )
+        # A later report would claim that their window has been covered.
+        lost += [
+            s
+            for s in own[own.index(lost[0]) :]
+            if any(p.startswith(f"{config.REPORTS_DIR}/") for p in own_records(s))
+        ]
     if branch.local:
-        replay.take(branch.local, own, discarded)
+        replay.take(branch.local, own, set(map(key_of, lost)))
     return replay

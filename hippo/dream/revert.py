@@ -1,5 +1,6 @@
 """`hippo revert`: undoes one change by a new one, with its own receipt and snapshot."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from hippo.dream import landing
@@ -8,6 +9,7 @@ from hippo.dream.desk import Desk
 from hippo.dream.records import Records
 from hippo.dream.undoing import Undoing, require_standing
 from hippo.dream.writing import Change, Verdict, Writer
+from hippo.errors import Malformed
 from hippo.git.building import Builder
 from hippo.git.commit import advance_head
 from hippo.notes.parse import parse_note
@@ -31,18 +33,21 @@ class Reverted:
     warnings: tuple[str, ...]
 
 
-def _dependants(receipt: Receipt, change: Change, trail: Trail, notes_dir: str) -> list[str]:
-    """A note may have been retired because this change had taken over what it said."""
-    if receipt.kind not in (Kind.APPEND, Kind.CREATE) or change.before is None:
+def dependants(receipt: Receipt, trail: Trail, text: str | None, notes_dir: str) -> list[Receipt]:
+    """A note may have been retired because this change, to the note that is now `text`, took over what it said."""
+    if receipt.kind not in (Kind.APPEND, Kind.CREATE) or text is None:
         return []
-    kept = parse_note(change.before, change.path, change.path.removeprefix(f"{notes_dir}/")).id
-    later = (
-        r for r in trail.in_order() if r.kind == Kind.RETIRE and r.at >= receipt.at and kept in r.evidence
-    )
+    with suppress(Malformed):
+        kept = parse_note(text, receipt.note, receipt.note.removeprefix(f"{notes_dir}/")).id
+        later = (r for r in trail.in_order() if r.kind == Kind.RETIRE and r.at >= receipt.at)
+        return [r for r in later if kept in r.evidence and trail.stands(r)]
+    return []
+
+
+def _orphaned(receipt: Receipt, change: Change, trail: Trail, notes_dir: str) -> list[str]:
     return [
         f"{r.note} was retired in favour of {change.path}; `hippo revert {r.id}` brings it back"
-        for r in later
-        if trail.stands(r)
+        for r in dependants(receipt, trail, change.before, notes_dir)
     ]
 
 
@@ -53,7 +58,7 @@ def on_dream_branch(desk: Desk, typed: str, *, force: bool) -> Reverted:
     undoing = Undoing(desk.builder, desk.branch.remote, desk.commits, desk.notes_dir)
     change = undoing.change(receipt, desk.records, desk.tip, force=force)
     made = desk.write(change, _DECIDED)
-    desk.warnings += _dependants(receipt, change, desk.trail, desk.notes_dir)
+    desk.warnings += _orphaned(receipt, change, desk.trail, desk.notes_dir)
     return Reverted(
         made.id, receipt.id, made.note, NAME, desk.tip, undoing.from_snapshot, tuple(desk.warnings)
     )
@@ -69,7 +74,7 @@ def _on_current_branch(
     landing.require_unedited(store, {receipt.note, undoing.path_of(receipt, head)})
     require_standing(receipt, records.trail)
     change = undoing.change(receipt, records, head, force=force)
-    warnings = _dependants(receipt, change, records.trail, store.settings.notes_dir)
+    warnings = _orphaned(receipt, change, records.trail, store.settings.notes_dir)
     made = writer.write(change, _DECIDED)
     writer.keep_snapshots()
     advance_head(store.repo, writer.tip, f"hippo revert {receipt.id}")

@@ -9,7 +9,7 @@ from hippo.dream.branch import NAME, locked
 from hippo.dream.desk import Desk
 from hippo.dream.records import is_record
 from hippo.dream.replay import Replay, key_of, own_records, receipts_of
-from hippo.dream.revert import on_dream_branch
+from hippo.dream.revert import dependants, on_dream_branch
 from hippo.dream.undoing import require_standing
 from hippo.dream.views import ShownProposal, Viewer
 from hippo.dream.writing import Change, Verdict
@@ -60,6 +60,8 @@ def waiting(indexes: Indexes) -> Review:
     viewer = Viewer(indexes)
     branch, trail, builder = viewer.branch, viewer.records.trail, Builder(indexes.store.repo, sign=False)
     steps = {key_of(step): step for tip in (branch.incoming, branch.local) for step in branch.steps(tip)}
+    builder.prefetch(entry for step in steps.values() for pair in step.changes.values() for entry in pair)
+    viewer.records.prefetch(path for step in steps.values() for path in own_records(step))
     changes, others = [], []
     for step in steps.values():
         if own_records(step) and own_records(step) <= viewer.landed.blobs.keys():
@@ -139,6 +141,15 @@ def review(indexes: Indexes, ok: Sequence[str], reject: Sequence[str], *, merge:
             landing.require_calm(store)
         desk = Desk(indexes)
         approved, rejected = ({desk.trail.find(typed) for typed in named} for named in (ok, reject))
+        # Half of a join would lose what the retired note said.
+        joined = {
+            r for each in rejected for r in dependants(each, desk.trail, desk.text(each.note), desk.notes_dir)
+        }
+        desk.warnings += [
+            f"{r.id} is rejected too, as it retired {r.note} in favour of that text"
+            for r in joined - rejected
+        ]
+        rejected |= joined
         if both := approved & rejected:
             raise HippoError(f"{both.pop().id} is named both as right and as wrong", "give it once")
         with desk.together():

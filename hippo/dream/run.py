@@ -2,25 +2,23 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
 from typing import NamedTuple
 
 from hippo.capture.ingest import ingest
 from hippo.dream import lessons
 from hippo.dream.branch import locked
+from hippo.dream.covering import cover
 from hippo.dream.desk import Desk
-from hippo.dream.jobs import Planner
-from hippo.dream.log import ERRORS, FAILED, OK, OMISSIONS, Dreamed
+from hippo.dream.log import ERRORS, OMISSIONS, Dreamed
 from hippo.dream.panel import Panel
 from hippo.dream.tidy import tidy
-from hippo.dream.window import commit_mark, window
 from hippo.errors import HippoError
 from hippo.git import objects
 from hippo.model import ModelError
+from hippo.notes.folder import team_folder
 from hippo.packs.passes import LESSONS, TIDY, WORDING, Pass
 from hippo.plain import count
 from hippo.search.indexes import Indexes
-from hippo.trail.report import Coverage
 
 
 class Request(NamedTuple):
@@ -46,40 +44,9 @@ def _chosen(panel: Panel, wanted: Sequence[str]) -> list[Pass]:
     return [each for name, each in known.items() if name not in off and name in (wanted or known)]
 
 
-def _cover(panel: Panel, pass_: Pass, now: datetime) -> None:
-    """A chunk that fails leaves nothing, and does not stop the later ones."""
-    desk, log = panel.desk, panel.log
-    span = window(desk, panel.evidence, pass_.name, now)
-    planner = Planner(desk, panel.evidence, pass_, partial(log.add, OMISSIONS, pass_.name))
-    sessions, commits, status = set[str](), set[str](), OK
-    for done, chunk in enumerate(span.chunks):
-        calls = panel.calls
-        try:
-            with desk.together():
-                for job in planner.jobs(chunk):
-                    desk.indexes.progress(
-                        f"Dreaming: {pass_.name}, call {panel.calls + 1}", done, len(span.chunks)
-                    )
-                    panel.apply(pass_, job)
-        except ModelError as error:
-            log.add(ERRORS, pass_.name, error.message)
-            log.add(OMISSIONS, pass_.name, f"the day from {chunk.day} failed, and is tried again next time")
-            status = FAILED
-            continue
-        sessions.update(mark for episode in chunk.episodes for mark in episode.marks)
-        commits.update(map(commit_mark, chunk.commits) if panel.calls > calls else ())
-    desk.indexes.progress("", 1, 1)
-    # After a success, the report's head stands for all the commits.
-    log.covered.append(
-        Coverage(
-            pass_.name, status, span.since, frozenset(sessions | (commits if status == FAILED else set()))
-        )
-    )
-
-
 def _unseen_notes(desk: Desk) -> list[str]:
     held = objects.tree_files(desk.repo, desk.tip, desk.notes_dir)
-    folder = desk.indexes.team.folder
+    folder = team_folder(desk.indexes.store)
     missing = sum(folder.prefix + name not in held for name in folder.scan())
     return [
         f"dreaming leaves out {count(missing, 'note')} here that {desk.branch.default} does not have yet"
@@ -100,7 +67,7 @@ def dream(indexes: Indexes, request: Request, now: datetime) -> Dreamed:
                 with desk.together():
                     tidy(pass_, desk, panel.evidence, panel.log)
             else:
-                _cover(panel, pass_, now)
+                cover(panel, pass_, now)
         drafts = 0
         if request.lessons and not (
             request.passes or request.dry_run or LESSONS in store.settings.passes_off
@@ -109,4 +76,6 @@ def dream(indexes: Indexes, request: Request, now: datetime) -> Dreamed:
                 drafts = len(lessons.draft(panel, now))
             except ModelError as error:
                 panel.log.add(ERRORS, LESSONS, error.message)
-        return panel.log.close(desk, "dream", now, panel.calls, drafts)
+        return panel.log.close(
+            desk, TIDY if set(request.passes) == {TIDY} else "dream", now, panel.calls, drafts
+        )

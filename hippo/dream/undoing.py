@@ -94,7 +94,7 @@ class Undoing:
             if current is None or receipt.after is None or untouched:
                 if not (untouched or force or _hash(current) == receipt.before):
                     raise Overlap
-                return before
+                return patching.saved_like(before, current or before)
             return patching.carry(self._after(receipt, before, diff), before, current, force=force)
         if diff is None:
             raise HippoError(

@@ -6,6 +6,8 @@ session. So a report also names the commit that it read up to, and the sessions 
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -15,10 +17,14 @@ from hippo.capture.stretch import stretch_of
 from hippo.dream.desk import Desk
 from hippo.dream.evidence import Evidence
 from hippo.dream.log import OK
+from hippo.dream.replay import EDITED
+from hippo.errors import Malformed
 from hippo.git import log, objects
 from hippo.search.commit_index import Commit
 from hippo.search.turns.index import IndexedTurn
 from hippo.sessions.record import Record
+from hippo.trail.receipt import Kind
+from hippo.trail.report import Errand
 
 _DAY = timedelta(days=1)
 # Work that is older than this when it arrives is a rewritten history or an import, and not news.
@@ -49,6 +55,8 @@ class Chunk(NamedTuple):
 class Window(NamedTuple):
     since: str
     chunks: list[Chunk]
+    errands: dict[str, Errand]
+    """By mark."""
 
 
 def _mark(*names: str) -> str:
@@ -99,13 +107,39 @@ def _episodes(desk: Desk, evidence: Evidence, done: set[str], floor: datetime) -
     return [episode for episode in found.values() if episode.records]
 
 
+def _errands(desk: Desk, pass_name: str, floor: str) -> Iterator[tuple[str, Errand]]:
+    """What earlier runs left, and each correction that was lost because its note changed while it waited."""
+    for report in (report for report in desk.records.reports if report.at >= floor):
+        left = (errand for each in report.passes if each.name == pass_name for errand in each.left)
+        yield from ((_mark(report.id, *errand), errand) for errand in left)
+    for receipt in desk.trail.in_order():
+        withdrawals = desk.trail.about(receipt, Kind.WITHDRAW)
+        if (
+            receipt.pass_name == pass_name
+            and receipt.kind != Kind.REVERT
+            and any(w.notes == EDITED and w.at >= floor for w in withdrawals)
+        ):
+            yield _mark(receipt.id), Errand(receipt.note, " ".join(receipt.evidence))
+
+
+def _first_window(desk: Desk, pass_name: str, now: datetime) -> datetime:
+    """Where there is no report. This clone remembers its first try, since those reports may have been discarded."""
+    path, start = desk.repo.common_dir / "hippo" / "first-windows" / pass_name, now - _DAY
+    with suppress(FileNotFoundError, Malformed):
+        return min(max(times.parse_time(files.read_text(path)), now - _LATEST_ARRIVAL), start)
+    if not desk.dry_run:
+        files.write_text(path, times.iso(start))
+    return start
+
+
 def window(desk: Desk, evidence: Evidence, pass_name: str, now: datetime) -> Window:
     earlier = [
         (report, each) for report in desk.records.reports for each in report.passes if each.name == pass_name
     ]
-    # A report from a fast clock must not hide what happens until its time comes.
     worked = [report for report, each in earlier if each.status == OK]
-    first = min([now - _DAY, *(times.parse_time(each.since) for _, each in earlier)])
+    starts = [times.parse_time(each.since) for _, each in earlier]
+    first = min([now - _DAY, *starts]) if starts else _first_window(desk, pass_name, now)
+    # A report from a fast clock must not hide what happens until its time comes.
     since = max((at for report in worked if (at := times.parse_time(report.at)) <= now), default=first)
     done = {mark for _, each in earlier for mark in each.done}
     floor, last = since - _LATEST_ARRIVAL, max(-((since - now) // _DAY) - 1, 0)
@@ -120,4 +154,7 @@ def window(desk: Desk, evidence: Evidence, pass_name: str, now: datetime) -> Win
             chunk_at(commit.committed).commits.append(commit)
     for episode in _episodes(desk, evidence, done, max(first, floor)):
         chunk_at(episode.time).episodes.append(episode)
-    return Window(times.iso(since, "milliseconds"), [chunks[day] for day in sorted(chunks)])
+    errands = {
+        mark: errand for mark, errand in _errands(desk, pass_name, times.iso(floor)) if mark not in done
+    }
+    return Window(times.iso(since, "milliseconds"), [chunks[day] for day in sorted(chunks)], errands)

@@ -1,7 +1,7 @@
 """Builds commits with no checkout and no index: trees in memory, then one pack for git to store."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from dulwich.object_format import SHA1, SHA256
@@ -45,6 +45,7 @@ class Builder:
         self.repo = repo
         self._sign = sign and signs(repo)
         self._format = SHA256 if len(repo.require_head()) == 64 else SHA1
+        self._blobs: dict[str, bytes | None] = {}
         self._roots: dict[str, str] = {}
         self._trees: dict[str, dict[bytes, Entry]] = {}
 
@@ -76,8 +77,14 @@ class Builder:
         entry = self.entry(commit, folder)
         return list(map(runner.text, self._listing(entry.id))) if entry and entry.is_folder else []
 
+    def prefetch(self, entries: Iterable[Entry | None]) -> None:
+        """One process for them all, and not one each."""
+        wanted = list({each.id for each in entries if each and each.is_file} - self._blobs.keys())
+        self._blobs.update(zip(wanted, objects.read_blobs(self.repo, wanted), strict=True))
+
     def read(self, entry: Entry | None) -> bytes | None:
-        return list(objects.read_blobs(self.repo, [entry.id]))[0] if entry and entry.is_file else None  # noqa: RUF015
+        self.prefetch([entry])
+        return self._blobs[entry.id] if entry and entry.is_file else None
 
     def commit(
         self, parent: str | None, contents: Mapping[str, Content], message: str, author: Author | None = None

@@ -24,6 +24,13 @@ def newline_of(text: str) -> str:
     return found[0] if (found := re.search(r"\r\n|\n|\r", text)) else "\n"
 
 
+def saved_like(text: str, other: str) -> str:
+    """With the other's line ends and byte-order mark, where those differ."""
+    bom = "\ufeff" * other.startswith("\ufeff")
+    same = newline_of(text) == newline_of(other)
+    return bom + (text.removeprefix("\ufeff") if same else files.lf(text).replace("\n", newline_of(other)))
+
+
 def _whole(text: str) -> str:
     """With LF line ends, and one after the last line."""
     return files.lf(text).removesuffix("\n") + "\n" if text else ""
@@ -86,17 +93,17 @@ def _intact(a: Sequence[str], run: Span, c: Sequence[str], where: dict[int, int]
     return start, end
 
 
-def _likest(old: Sequence[str], c: Sequence[str], gap: Span) -> Span:
-    """The whole lines in the gap that these sentences were most likely edited into."""
-    size = min(len(old), gap[1] - gap[0])
-    words = set("".join(old).split())
+def _likest(a: Sequence[str], run: Span, c: Sequence[str], gap: Span) -> Span:
+    """What in the gap the run was most likely edited into. Where the run began or ended a line, so does that."""
+    size = min(run[1] - run[0], gap[1] - gap[0])
+    words = set("".join(a[run[0] : run[1]]).split())
     start = max(
         range(gap[0], gap[1] - size + 1), key=lambda at: len(words & set("".join(c[at : at + size]).split()))
     )
     end = start + size
-    while gap[0] < start and not c[start - 1].endswith("\n"):
+    while (not run[0] or a[run[0] - 1].endswith("\n")) and gap[0] < start and not c[start - 1].endswith("\n"):
         start -= 1
-    while start < end < gap[1] and not c[end - 1].endswith("\n"):
+    while a[run[1] - 1].endswith("\n") and start < end < gap[1] and not c[end - 1].endswith("\n"):
         end += 1
     return start, end
 
@@ -122,7 +129,7 @@ def _place(
         return (start, start) if after_kept and run[1] < len(a) else (end, end)
     if not force:
         raise Overlap
-    return _likest(a[run[0] : run[1]], c, (start, end))
+    return _likest(a, run, c, (start, end))
 
 
 def carry(old: str, new: str, current: str, *, force: bool = False) -> str:
@@ -137,7 +144,11 @@ def carry(old: str, new: str, current: str, *, force: bool = False) -> str:
             if span[1] > limit and not force:
                 raise Overlap
             limit, end = min(span[0], limit), min(span[1], limit)
-            result[limit:end] = [sentence.replace("\n", newline) for sentence in added]
+            text = "".join(added)
+            # What followed on the line may have gone since, and the next line must not take its place.
+            if text.endswith(" ") and limit < end and c[end - 1].endswith("\n"):
+                text = text.rstrip(" ") + "\n"
+            result[limit:end] = [text.replace("\n", newline)]
     return bom + "".join(result).removesuffix(newline * unended)
 
 

@@ -1,5 +1,6 @@
 """The brain as a commit holds it, indexed in memory with nothing checked out."""
 
+import sqlite3
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -37,14 +38,14 @@ def index_of(
     version: Version,
     directory: str,
     blobs: Mapping[str, str],
-    earlier: NoteIndex | None = None,
+    db: sqlite3.Connection | None = None,
 ) -> NoteIndex:
-    """Of the notes among these blobs. An `earlier` index of another commit is reused, and is then no longer good."""
-    notes = {path: blob for path, blob in blobs.items() if is_note(path, directory)}
-    known = earlier.folder.blobs if earlier and isinstance(earlier.folder, _CommittedFolder) else {}
-    version.prefetch(path for path, blob in notes.items() if known.get(path) != blob)
-    folder = _CommittedFolder(version, directory, notes)
-    db = earlier.db if earlier else indexes.scratch(note_refresh.SCHEMA)
+    """Of the notes among these blobs. In a `db` that holds another commit's, only the difference is read."""
+    folder = _CommittedFolder(
+        version, directory, {p: blob for p, blob in blobs.items() if is_note(p, directory)}
+    )
+    db = db or indexes.scratch(note_refresh.SCHEMA)
+    version.prefetch(note_refresh.unread(db, folder))
     note_refresh.refresh(db, folder, indexes.buried, indexes.progress)
     return NoteIndex(db, folder)
 

@@ -57,6 +57,13 @@ def refresh(db: sqlite3.Connection, folder: Folder, buried: Collection[str], pro
         progress("Reading notes", done, done + waiting + (not finished))
 
 
+def unread(db: sqlite3.Connection, folder: Folder) -> list[str]:
+    """The paths that a refresh would read."""
+    known = dict(db.execute("SELECT path, stamp FROM files"))
+    stamps = ((folder.prefix + name, str(stamp)) for name, stamp in folder.scan().items())
+    return [path for path, stamp in stamps if known.get(path) != stamp]
+
+
 def _read_changed(
     db: sqlite3.Connection,
     folder: Folder,

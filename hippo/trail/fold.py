@@ -52,10 +52,11 @@ class Trail:
         )
         return next(refusals, None)
 
-    def made(self, change: str | None) -> Receipt | None:
-        """The receipt by which this change was made already."""
+    def made(self, change: str | None, evidence: Iterable[str]) -> Receipt | None:
+        """The receipt by which this change was made already. With new evidence, the facts may have gone and come back."""
         alike = self._by_change.get(change, []) if change else []
-        return next((r for r in alike if r.kind != Kind.REVERT and self.stands(r)), None)
+        standing = (r for r in alike if r.kind != Kind.REVERT and self.stands(r))
+        return next((r for r in standing if set(evidence) <= set(r.evidence)), None)
 
     def find(self, typed: str) -> Receipt:
         """By its id, a unique start of that, or the path of its file or its proposal's."""

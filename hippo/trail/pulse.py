@@ -12,13 +12,14 @@ from hippo.git import refs, runner
 from hippo.git.locate import Repo
 
 _LATE = timedelta(hours=36)
-_NAME = re.compile(r"(\d{8}T\d{6}\.\d{3}Z)-dream-(ok|failed)-\w+\.md")
+_NAME = re.compile(r"(\d{8}T\d{6}\.\d{3}Z)-(dream|tidy)-(ok|failed)-\w+\.md")
 _DREAMS = (f"refs/heads/{config.DREAM_BRANCH}", f"refs/remotes/*/{config.DREAM_BRANCH}")
 _DEFAULTS = ("refs/remotes/*/HEAD", "refs/heads/main", "refs/heads/master", "refs/heads/trunk")
 
 
 class Run(NamedTuple):
     at: datetime
+    command: str
     status: str
     report: str
 
@@ -34,7 +35,9 @@ def runs(repo: Repo) -> list[Run]:
     found = []
     for match in filter(None, map(_NAME.fullmatch, sorted(names))):
         with suppress(Malformed):
-            found.append(Run(times.parse_time(match[1]), match[2], f"{config.REPORTS_DIR}/{match[0]}"))
+            found.append(
+                Run(times.parse_time(match[1]), match[2], match[3], f"{config.REPORTS_DIR}/{match[0]}")
+            )
     return found
 
 
@@ -43,10 +46,12 @@ def warnings(repo: Repo, now: datetime) -> list[str]:
     past = [run for run in runs(repo) if run.at - now < timedelta(days=1)]
     if not past:
         return []
-    if past[-1].status == "failed":
-        return [
-            f"dreaming failed on {past[-1].at:%Y-%m-%d}, so notes may be out of date; `hippo review` says why"
-        ]
+    # Tidying alone does not show that the model works again.
+    for run in [run for run in past if run.command == "dream"][-1:]:
+        if run.status == "failed":
+            return [
+                f"dreaming failed on {run.at:%Y-%m-%d}, so notes may be out of date; `hippo review` says why"
+            ]
     if (age := now - past[-1].at) > _LATE:
         hours = age // timedelta(hours=1)
         return [

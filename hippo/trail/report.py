@@ -10,19 +10,28 @@ from hippo.trail.fencing import fenced
 _MAX_LINES = 200
 
 
+class Errand(NamedTuple):
+    """Work that a run could not finish, for the next to take up."""
+
+    note: str
+    evidence: str
+    """Ids, with spaces between."""
+
+
 class Coverage(NamedTuple):
     name: str
     """Of the pass."""
     status: str
     since: str
     done: frozenset[str] = frozenset()
-    """The commits, session records and turns that it will not be given again."""
+    """The commits, session records, turns and errands that it will not be given again."""
+    left: tuple[Errand, ...] = ()
 
 
 class Report(NamedTuple):
     id: str
     command: str
-    """`dream`, or `learn` for better wording."""
+    """`dream`; `tidy` where that pass ran alone; or `learn`, for better wording."""
     status: str
     at: str
     """When the run began, which is where its window ends."""
@@ -40,7 +49,10 @@ class Report(NamedTuple):
 
 
 def report_text(report: Report, sections: Mapping[str, Sequence[str]]) -> str:
-    passes = [{**each._asdict(), "done": " ".join(sorted(each.done))} for each in report.passes]
+    passes = [
+        {**each._asdict(), "done": " ".join(sorted(each.done)), "left": [e._asdict() for e in each.left]}
+        for each in report.passes
+    ]
     blocks = [f"# Report of `hippo {report.command}`, {report.at[:10]}"]
     for heading, lines in sections.items():
         more = [f"and {len(lines) - _MAX_LINES:,} more"] * (len(lines) > _MAX_LINES)
@@ -51,8 +63,10 @@ def report_text(report: Report, sections: Mapping[str, Sequence[str]]) -> str:
 
 def parse_report(text: str) -> Report:
     given = header.load(header.split(files.lf(text)))
-    listed = given.get("passes")
-    passes = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+
+    def entries(keys: Mapping[str, object], key: str) -> list[dict[str, object]]:
+        listed = keys.get(key)
+        return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
 
     def value(keys: Mapping[str, object], key: str, default: str | None = None) -> str:
         if not isinstance(found := keys.get(key) or default, str):
@@ -76,7 +90,8 @@ def parse_report(text: str) -> Report:
                 value(p, "status"),
                 moment(p, "since"),
                 frozenset(value(p, "done", "").split()),
+                tuple(Errand(value(e, "note", ""), value(e, "evidence", "")) for e in entries(p, "left")),
             )
-            for p in passes
+            for p in entries(given, "passes")
         ),
     )

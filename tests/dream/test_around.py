@@ -19,6 +19,7 @@ NOT_KNOWN = "The brain does not know."
         ("It is 75 s [commit:{sha}]. The note lags [gateway].", None),
         ("Use `a [b]`, items[0] and [a link](x) [gateway, {sha}].", None),
         ("It is 75 s [gateway]. It was agreed by Ops [commit:abcdef0].", "It is 75 s [gateway]."),
+        ("Set [tool.ruff] there [.hippo/notes/gateway.md].", None),
         ("It is 5 s [made-up].", NOT_KNOWN),
         ("Surely ten seconds.", NOT_KNOWN),
         ("UNKNOWN", NOT_KNOWN),

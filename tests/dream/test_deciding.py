@@ -205,3 +205,10 @@ def test_sha256_another_notes_dir_a_crlf_checkout_and_signing(tmp_path, model):
     assert (shop.read("docs/gateway.md"), shop.status()) == (TEXT.replace("\n", "\r\n"), [])
     assert all("gpgsig" in shop.git("cat-file", "commit", f"HEAD~{back}") for back in range(3))
     shop.git("fsck", "--strict")
+
+
+def test_revert_keeps_line_ends_that_were_changed_since(shop, model):
+    name = landed(shop, model)
+    shop.commit("CRLF", {NOTE: FIXED.replace("\n", "\r\n")})
+    shop.brain.revert(name)
+    assert shop.read(NOTE) == TEXT.replace("\n", "\r\n")

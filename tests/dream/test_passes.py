@@ -112,4 +112,8 @@ def test_consolidate_joins_notes_that_overlap(shop, model):
     assert "Refunds are not retried." in model.prompts("reviewer")[1]
     assert "superseded_by: gateway" in shop.dreamed(extra) and "retired" not in shop.dreamed()
     appended, retired = (receipt.id for receipt in result.receipts)
-    assert f"`hippo revert {retired}` brings it back" in shop.brain.review(reject=[appended]).warnings[0]
+    undo = shop.brain.revert(appended)
+    assert f"`hippo revert {retired}` brings it back" in undo.warnings[0]
+    shop.brain.revert(undo.id)
+    assert set(shop.brain.review(reject=[appended], merge=True).rejected) == {appended, retired}
+    assert shop.found("refunds", sources="notes") == ["extra"]

@@ -10,6 +10,7 @@ import pytest
 
 from hippo import HippoError, files, times
 from hippo import model as model_module
+from hippo.dream import covering
 from tests.sandbox import AWS_KEY, HIPPO
 from tests.scripted import CONFIRM, NOTE, QUOTE, TEXT, days_ago
 
@@ -92,10 +93,11 @@ def test_nothing_is_repeated_and_a_landed_branch_starts_clean(shop, model, landi
     assert len(shop.records("receipts")) == 1
 
 
-def test_deleting_the_branch_discards_its_work(shop, model):
+def test_deleting_the_branch_discards_its_work(shop, model, monkeypatch):
     (first,) = shop.dreams(model)
     assert shop.brain.prune_snapshots().snapshots == ()
     shop.git("branch", "-qD", "hippo-dream")
+    clock(monkeypatch, 3)
     (second,) = shop.dreams(model)
     assert shop.json("dream", "--prune", "--dry-run")["snapshots"] == [f"refs/hippo/snapshots/{first}"]
     assert len(shop.refs("refs/hippo")) == 2
@@ -152,6 +154,8 @@ def test_a_note_that_someone_changes_meanwhile_is_left_alone(shop, model, comman
     result = shop.brain.dream()
     assert (result.status, result.receipts) == ("ok", ())
     assert "has changed its note" in result.failures[0]
+    model.replies("reviewer", CONFIRM)
+    assert len(shop.brain.dream().receipts) == 1
 
 
 @pytest.mark.parametrize(
@@ -179,8 +183,9 @@ def test_a_rejection_gets_a_receipt_and_is_never_proposed_again(shop, model, ver
         ("proposer", "x" * 1_100_000, 0, "more than 1 MB"),
         ("reviewer", f"Bad key {AWS_KEY}", 1, "Bad key [redacted:aws]"),
         ("reviewer", "confirm, probably", 0, "confirm, probably"),
+        ("reviewer", {"error": {"type": "overloaded"}}, 0, "overloaded"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_model_that_fails_changes_nothing_and_is_retried(shop, model, role, reply, status, message):
     shop.commit(
@@ -222,6 +227,7 @@ def test_a_missing_model_fails_only_the_passes_that_need_one(shop, model):
     assert "error: verify: no-such-model is not installed" in done.stderr
     assert "\nstatus: failed\n" in shop.dreamed(result["report"])
     assert "[src/pay.py]" in shop.dreamed()
+    shop.brain.dream(passes=["tidy"])
     assert shop.brain.context().text.startswith("warning: dreaming failed")
     assert "no-such-model" in shop.brain.review().error
 
@@ -334,6 +340,33 @@ def test_a_change_whose_text_was_edited_on_main_is_withdrawn(shop, model):
     model.forget()
     shop.brain.dream()
     assert len(shop.records("receipts")) == 2
+
+
+def test_a_correction_that_was_withdrawn_is_looked_at_again_once(shop, model):
+    shop.dreams(model)
+    moved = ".hippo/notes/pay.md"
+    shop.git("mv", NOTE, moved)
+    shop.commit("Rename")
+    shop.dreams(model, shop.proposal(note=moved))
+    assert (shop.dreamed(moved), shop.brain.dream(passes=["verify"]).calls) == (FIXED, 0)
+
+
+def test_what_is_over_the_days_limit_is_taken_up_next_time(shop, model, monkeypatch):
+    monkeypatch.setattr(covering, "MAX_JOBS", 2)
+    shop.commit("Notes", {f".hippo/notes/{n}.md": f"---\nfiles: src\n---\nClaim {n}." for n in range(4)})
+    assert [shop.brain.dream(passes=["verify"]).calls for _ in range(4)] == [2, 2, 1, 0]
+    assert len(set(model.prompts())) == 5 and all(QUOTE in prompt for prompt in model.prompts())
+
+
+def test_a_change_is_made_again_on_new_evidence_alone(shop, model):
+    shop.dreams(model)
+    shop.squash()
+    shop.commit("Roll back", {NOTE: TEXT, "src/gateway.py": "TIMEOUT = 30\n"})
+    assert "made before on the same evidence" in shop.brain.dream().failures[0]
+    shop.cause = shop.commit(QUOTE, {"src/gateway.py": "TIMEOUT = 75\n"})
+    shop.dreams(model)
+    shop.commit("Other work", {"README": "x"})
+    assert (shop.brain.dream().warnings, shop.dreamed()) == ((), FIXED)
 
 
 def test_misuse(shop, model, tmp_path):

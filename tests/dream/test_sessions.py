@@ -46,11 +46,12 @@ def test_a_session_is_covered_once_and_then_only_its_new_turns(calm, model):
     session = (
         Transcript(calm.root)
         .ask("First part")
-        .tool("Read", {"file_path": f"{calm.root}/{NOTE}"})
+        .tool("Read", {"file_path": f"{calm.root}/{NOTE}"}, "an old copy")
         .reply("Yes.")
     )
     model.forget()
     assert calm.brain.dream().calls == 2
+    assert "an old copy" not in str(model.prompts())
     calm.brain.ingest()
     assert calm.brain.dream().calls == 0
     session.ask("Second part").reply("No.")

@@ -47,7 +47,9 @@ def test_two_clones_dream_on_one_day_and_nothing_is_lost_or_applied_twice(shop, 
     assert states == ["applied"] * 3 + ["withdrawn"] * 2 + ["applied"]
     assert (len(shop.records("reports")), len(forge.refs("refs/hippo"))) == (2, 6)
     again = other.brain.sync()
-    assert (again.pushed, again.fetched, other.brain.dream().calls) == (False, 0, 0)
+    assert (again.pushed, again.fetched) == (False, 0)
+    model.forget()
+    assert [clone.brain.dream().calls for clone in (other, other)] == [1, 0]
 
 
 def test_two_runs_cannot_retire_both_of_two_notes(shop, forge, model, tmp_path):
@@ -119,9 +121,18 @@ def test_a_branch_deleted_on_the_forge_is_discarded_for_everyone(shop, forge, mo
     shop.dreams(model)
     shop.brain.sync()
     forge.git("branch", "-qD", "hippo-dream")
+    assert shop.brain.dream().calls == 0
     assert "were discarded on origin" in shop.brain.sync().warnings[0]
     assert (forge.refs("refs/heads/hippo-dream"), shop.brain.review().changes) == ([], ())
     assert len(shop.dreams(model)) == 1
+
+
+def test_a_persons_rejection_outlives_the_closed_pull_request(shop, forge, model):
+    shop.brain.review(reject=shop.dreams(model))
+    shop.brain.sync()
+    forge.git("branch", "-qD", "hippo-dream")
+    shop.brain.sync()
+    assert "reverted before" in shop.brain.dream().failures[0]
 
 
 def test_a_rejection_reaches_a_clone_that_made_the_same_change(shop, forge, model, tmp_path):

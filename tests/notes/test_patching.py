@@ -63,3 +63,12 @@ def test_changes_to_different_sentences_commute():
 
         top = "Added.\n" * chance.randint(0, 9)
         assert undone(text([]), text([ours]), top + text([ours, *theirs])) == top + text(theirs), seed
+
+
+@pytest.mark.parametrize(
+    ("edited", "wanted"),
+    [("It is 25. It is now set here.\n", "It is 10. It is now set here.\n"), ("It is 25.\n", "It is 10.\n")],
+)
+def test_force_leaves_the_rest_of_the_line_and_the_next_paragraph(edited, wanted):
+    before, after = (f"# T\n\nIt is {n}. It is set here.\n\nNext.\n" for n in (10, 20))
+    assert undone(before, after, f"# T\n\n{edited}\nNext.\n", force=True) == f"# T\n\n{wanted}\nNext.\n"
