@@ -29,7 +29,7 @@ def _start_up(env):
     """What Python and GitPython read only as they load, so that a fork cannot change it."""
     prefixes = ("PYTHON", "LANG", "LC_", "LD_", "GIT_PYTHON_")
     variables = {name: value for name, value in env.items() if name.startswith(prefixes)}
-    return variables, shutil.which("git", path=env.get("PATH", os.defpath))
+    return variables, bool(shutil.which("git", path=env.get("PATH", os.defpath)))
 
 
 class ForkServer:

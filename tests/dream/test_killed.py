@@ -7,7 +7,6 @@ from itertools import count
 import pytest
 
 from hippo import files
-from tests.sandbox import HIPPO
 from tests.scripted import NOTE, TEXT, Shop
 
 FIXED = TEXT.replace("30 seconds", "75 seconds")
@@ -31,7 +30,7 @@ def killed_runs(shop, tmp_path, *command):
             "TALLY": f"{copy.root}.tally",
             "KILL_AT": str(step),
         }
-        status = copy.run(HIPPO, *command, env=env).returncode
+        status = copy.hippo(*command, env=env).returncode
         assert status in (0, -9)
         copy.git("fsck", "--strict", "--no-dangling")
         yield copy

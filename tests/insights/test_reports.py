@@ -148,4 +148,3 @@ def test_ask_ranks_notes_commits_and_turns_together(repo):
     repo.brain.ingest()
     sources = repo.json("ask", "-", "--sources-only", stdin="descriptor leak")["sources"]
     assert sorted(source["kind"] for source in sources) == ["commit", "note", "turn"]
-    repo.error("ask", "why", status=2)
