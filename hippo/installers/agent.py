@@ -5,15 +5,15 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from hippo import files
 from hippo.agents.interface import Agent, Setup
-from hippo.errors import HippoError, Malformed
-from hippo.installers import command_hooks, patch_rows
+from hippo.errors import HippoError
+from hippo.installers import command_hooks, patch_rows, settings_file
 from hippo.installers.json_settings import JsonSettings
 from hippo.installers.state import Hook
 
@@ -22,51 +22,32 @@ _MARK = b"hippo hooks install"
 _PLUGIN_SETTINGS = "hippo/settings.json"
 
 
-def _command() -> list[str]:
+def command() -> list[str]:
     """An agent's PATH may not be the user's. -P keeps a project's own `hippo` folder from being imported."""
     return [Path(sys.executable).as_posix(), "-P", "-m", "hippo"]
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Malformed as error:
-        raise HippoError(f"{path} is left as it is: {error}", "correct it, and run this again") from None
-
-
-def _text(path: Path) -> str:
-    return files.read_text(path) if path.exists() else ""
 
 
 def _is_ours(path: Path) -> bool:
     return path.is_file() and _MARK in files.read_bytes(path)
 
 
-def _write(path: Path, text: str) -> bool:
-    """Through a link, since people keep such files among their dotfiles. Returns whether it changed."""
-    if changed := not path.exists() or files.read_bytes(path) != text.encode():
-        files.write_text(path.resolve(), text)
-    return changed
-
-
 def _settings(agent: Agent) -> JsonSettings:
-    return JsonSettings(_text(agent.setup().settings), allows_comments=agent.allows_comments)
+    return JsonSettings(settings_file.read(agent.setup().settings), allows_comments=agent.allows_comments)
 
 
 def _saved(path: Path, key: str) -> Any:
     """From a plugin's own settings."""
-    return json.loads(files.lf(_text(path)))[key]
+    return json.loads(files.lf(settings_file.read(path)))[key]
 
 
-def _gone(programs: Iterable[str]) -> list[str]:
+def gone(programs: Iterable[str]) -> list[str]:
     """As after the environment that held hippo is moved or deleted."""
     return [
         f"{name} is gone" for name in sorted(programs) if os.path.isabs(name) and not os.path.exists(name)
     ]
 
 
-def _standing(faults: Sequence[str], *advice: str) -> tuple[str, str]:
+def standing(faults: Sequence[str], *advice: str) -> tuple[str, str]:
     said = [*advice, *(f"{fault}; install it again." for fault in faults)]
     return "edited" if faults else "installed", " ".join(filter(None, said))
 
@@ -78,25 +59,29 @@ def _of_hooks(agent: Agent, template: str) -> tuple[str, str]:
         by_plugin = "hippo's plugin runs the hooks. The agent's own commands remove it."
         return ("installed", by_plugin) if doubled else ("absent", "")
     missing = ", ".join(sorted(command_hooks.wanted(template, "hippo").keys() - running))
-    return _standing(
-        [*[f"Nothing runs hippo at {missing}"] * bool(missing), *_gone(command_hooks.programs(hooks))],
+    return standing(
+        [*[f"Nothing runs hippo at {missing}"] * bool(missing), *gone(command_hooks.programs(hooks))],
         agent.advice(values),
         "hippo's plugin is on too, so hooks run twice; uninstall one." * doubled,
     )
 
 
 def _of_plugin(setup: Setup, plugin: Path) -> tuple[str, str]:
-    if not (_is_ours(plugin) if plugin == setup.settings else patch_rows.has_row(_text(setup.settings))):
+    if not (
+        _is_ours(plugin)
+        if plugin == setup.settings
+        else patch_rows.has_row(settings_file.read(setup.settings))
+    ):
         return "absent", ""
     faults = ["Some of the plugin's files are gone"] * (not all(path.exists() for path in setup.copies))
     with suppress(ValueError, LookupError, TypeError):
-        faults += _gone(_saved(plugin.parent / _PLUGIN_SETTINGS, "command")[:1])
-    return _standing(faults)
+        faults += gone(_saved(plugin.parent / _PLUGIN_SETTINGS, "command")[:1])
+    return standing(faults)
 
 
 def status(agent: Agent) -> Hook:
     setup = agent.setup()
-    with _naming(setup.settings):
+    with settings_file.naming(setup.settings):
         state, advice = (
             _of_plugin(setup, setup.plugin) if setup.plugin else _of_hooks(agent, setup.hooks or "")
         )
@@ -108,8 +93,7 @@ def _plugin_settings(path: Path, tools: bool | None) -> str:
         with suppress(OSError, ValueError, LookupError, TypeError):
             tools = bool(_saved(path, "tools"))
     return (
-        json.dumps({"by": _MARK.decode(), "command": _command(), "tools": tools is not False}, indent=2)
-        + "\n"
+        json.dumps({"by": _MARK.decode(), "command": command(), "tools": tools is not False}, indent=2) + "\n"
     )
 
 
@@ -122,20 +106,20 @@ def install(agent: Agent, tools: bool | None) -> Hook:
         raise HippoError(
             f"{theirs[0]} is in the way, and hippo did not write it", "move it, and run this again"
         )
-    with _naming(setup.settings):
+    with settings_file.naming(setup.settings):
         if setup.hooks:
             settings = _settings(agent)
             old = command_hooks.present(settings.values)
             if agent.has_plugin(settings.values):
                 return before
-            new = command_hooks.merged(old, command_hooks.wanted(setup.hooks, shlex.join(_command())))
+            new = command_hooks.merged(old, command_hooks.wanted(setup.hooks, shlex.join(command())))
             texts |= {setup.settings: settings.with_hooks(new)} if new != old else {}
         elif setup.plugin:
             own = setup.plugin.parent / _PLUGIN_SETTINGS
             texts[own] = _plugin_settings(own, tools)
             if setup.plugin != setup.settings:
-                texts[setup.settings] = patch_rows.with_row(_text(setup.settings), setup.plugin)
-    changed = [path for path, text in texts.items() if path not in theirs and _write(path, text)]
+                texts[setup.settings] = patch_rows.with_row(settings_file.read(setup.settings), setup.plugin)
+    changed = [path for path, text in texts.items() if path not in theirs and settings_file.write(path, text)]
     after = status(agent)
     advice = " ".join([after.advice, *(f"{path} is yours, and was left as it is." for path in theirs)])
     if setup.hooks and setup.copies and not shutil.which("hippo"):
@@ -145,17 +129,17 @@ def install(agent: Agent, tools: bool | None) -> Hook:
 
 def uninstall(agent: Agent) -> Hook:
     setup, rest = agent.setup(), None
-    with _naming(setup.settings):
+    with settings_file.naming(setup.settings):
         if setup.hooks:
             settings = _settings(agent)
             if command_hooks.events(old := command_hooks.present(settings.values)):
                 rest = settings.with_hooks(command_hooks.merged(old, {}))
-        elif setup.plugin != setup.settings and patch_rows.has_row(_text(setup.settings)):
-            rest = patch_rows.without_row(_text(setup.settings))
-    if rest is not None and rest.strip() in ("", "{}") and not setup.settings.is_symlink():
-        setup.settings.unlink()
+        elif setup.plugin != setup.settings and patch_rows.has_row(settings_file.read(setup.settings)):
+            rest = patch_rows.without_row(settings_file.read(setup.settings))
+    if rest is not None and rest.strip() in ("", "{}"):
+        settings_file.discard(setup.settings, rest)
     elif rest is not None:
-        _write(setup.settings, rest)
+        settings_file.write(setup.settings, rest)
     copies = [*setup.copies, *([setup.plugin.parent / _PLUGIN_SETTINGS] if setup.plugin else [])]
     ours = list(filter(_is_ours, copies))
     for path in ours:
