@@ -1,0 +1,1 @@
+"""What a note asserts, and whether two assertions contradict each other. No model is asked."""

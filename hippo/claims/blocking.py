@@ -1,0 +1,46 @@
+"""Which claims are worth comparing: those that share a key, and stand close in that key's list."""
+
+import hashlib
+import zlib
+from itertools import combinations
+
+from hippo.claims.claim import Claim
+from hippo.claims.families import FAMILIES
+
+# Every claim keeps the words that hash lowest, so two similar claims keep much the same ones.
+_KEY_WORDS = 6
+_FEW_WORDS = 3
+
+
+def _hash(text: str) -> int:
+    return zlib.crc32(text.encode("utf-8", "replace"))
+
+
+def _topic(claim: Claim) -> set[str]:
+    """Rivals count as one word, and a number counts only as a label."""
+    roots = claim.words | claim.rejected | {term.root for term in claim.terms if term.fixed}
+    return {FAMILIES[root][1] if FAMILIES.get(root, ("place",))[0] != "place" else root for root in roots}
+
+
+def keys(claim: Claim) -> set[int]:
+    topic = _topic(claim)
+    values = {term.root for term in claim.terms if term.sort == "name" and not term.fixed} | claim.rejected
+    single = sorted(map(_hash, topic))[:_KEY_WORDS] if len(topic - values) <= _FEW_WORDS else []
+    words = sorted(map(_hash, topic | claim.context if single else topic))[:_KEY_WORDS]
+    return {*single, *((a * 31 + b) & 0xFFFFFFFF for a, b in combinations(words, 2))}
+
+
+def rank(claim: Claim, scope: str, source: str) -> bytes:
+    """Its place in each list, and its identity: the same in every clone, if `source` is.
+
+    Claims on one topic sort together, and among them those that say the same, so that one dissenter
+    among thousands has a neighbour that it contradicts.
+    """
+    stance = f"{claim.force} {[term.root for term in claim.terms]}"
+    parts = (
+        (str(sorted(_topic(claim))), 3),
+        (f"{scope} {sorted(claim.context)}", 2),
+        (stance, 1),
+        (source, 8),
+    )
+    return b"".join(hashlib.blake2b(ascii(text).encode(), digest_size=size).digest() for text, size in parts)

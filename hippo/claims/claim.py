@@ -1,0 +1,62 @@
+"""What one clause asserts."""
+
+import json
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Force(StrEnum):
+    IS = "is"
+    MUST = "must"
+    MAY = "may"
+    NEED_NOT = "need not"
+    NOT = "not"
+
+
+class Term(NamedTuple):
+    root: str
+    """A stem, or the amount of a quantity in its base unit."""
+    shown: str
+    sort: str
+    """Word, name, or the dimension of a quantity."""
+    slot: str
+    """Subject, verb, object, if, or the preposition before it."""
+    fixed: bool
+    """Whether it says what the claim is about, and so cannot be the point in dispute."""
+    bound: str = ""
+    """Of a quantity: minimum, maximum or neither."""
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.sort not in ("word", "name")
+
+
+class Claim(NamedTuple):
+    text: str
+    force: Force
+    terms: tuple[Term, ...]
+    words: frozenset[str]
+    """The roots of the terms that are not quantities."""
+    context: frozenset[str]
+    """The roots in the headings over it."""
+    rejected: frozenset[str]
+    """The Y of "X instead of Y"."""
+    excepted: frozenset[str]
+    earlier: frozenset[str]
+    later: frozenset[str]
+    additive: bool
+    """Whether another value could hold as well, as after "supports"."""
+    naming: bool
+    """Whether even a plain word is its value, as after "is called"."""
+
+    def to_json(self) -> str:
+        return json.dumps(self, default=sorted, separators=(",", ":"))
+
+    @staticmethod
+    def from_json(data: str) -> "Claim":
+        text, force, terms, *sets, additive, naming = json.loads(data)
+        words, context, rejected, excepted, earlier, later = map(frozenset, sets)
+        listed = tuple(Term(*term) for term in terms)
+        return Claim(
+            text, Force(force), listed, words, context, rejected, excepted, earlier, later, additive, naming
+        )

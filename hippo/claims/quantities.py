@@ -1,0 +1,156 @@
+"""Numbers, with their units taken out, so that 5 minutes equals 300 seconds."""
+
+import re
+from typing import NamedTuple
+
+_DAY = 86_400
+_DIMENSIONS: dict[str, dict[str, float]] = {
+    "duration": {
+        "ms msec millisecond": 0.001,
+        "s sec second": 1,
+        "m min minute": 60,
+        "h hr hour": 3600,
+        "d day night": _DAY,
+        "w wk week": 7 * _DAY,
+        "fortnight": 14 * _DAY,
+        "month": 30 * _DAY,
+        "quarter": 90 * _DAY,
+        "y yr year": 365 * _DAY,
+    },
+    "size": {
+        "b byte": 1,
+        "kb kib ki kilobyte": 2**10,
+        "mb mib mi megabyte": 2**20,
+        "gb gib gi gigabyte": 2**30,
+        "tb tib terabyte": 2**40,
+    },
+    "number": {
+        "% percent": 0.01,
+        "k thousand": 1000,
+        "million": 10**6,
+        "hundred": 100,
+        "dozen": 12,
+        "x": 1,
+    },
+    "rate": {"rps qps": 1, "rpm": 1 / 60},
+}
+_UNITS = {
+    name: (dimension, size)
+    for dimension, units in _DIMENSIONS.items()
+    for names, size in units.items()
+    for name in names.split()
+}
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = {word: n for n, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
+_NUMBERS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)} | {"twice": 2, "thrice": 3, "once": 1}
+_PERIODS = {"hourly": 3600, "daily": _DAY, "nightly": _DAY, "weekly": 7 * _DAY, "fortnightly": 14 * _DAY}
+_PERIODS |= {"biweekly": 14 * _DAY, "monthly": 30 * _DAY, "quarterly": 90 * _DAY}
+_PERIODS |= {"yearly": 365 * _DAY, "annually": 365 * _DAY}
+_EACH = ("per", "a", "an", "each", "every", "/")
+_STARTS = {*_NUMBERS, *_PERIODS, *_EACH, "half", "noon", "midnight"}
+_CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?(am|pm)?")
+_AMOUNT = re.compile(r"[$€£]?(\d{1,15}(?:,\d{3}){0,4}(?:\.\d{1,9})?)-?([a-z%]*)(?:/([a-z]+))?\+?")
+_VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x|\+)?")
+
+
+class Quantity(NamedTuple):
+    dimension: str
+    amount: str
+    length: int
+    """How many words it took."""
+
+
+def _unit(word: str) -> tuple[str, float] | None:
+    return _UNITS.get(word) or (_UNITS.get(word.removesuffix("s")) if len(word) > 2 else None)
+
+
+def _seconds(word: str) -> float | None:
+    unit = _unit(word)
+    return unit[1] if unit and unit[0] == "duration" else None
+
+
+def _clock(word: str, following: str) -> Quantity | None:
+    if word in ("noon", "midnight"):
+        return Quantity("time", "720" if word == "noon" else "0", 1)
+    apart = following in ("am", "pm")
+    match = _CLOCK.fullmatch(word + following if apart else word)
+    if not match or not (match[2] or match[3]):
+        return None
+    hour = int(match[1]) % 12 + 12 * (match[3] == "pm") if match[3] else int(match[1]) % 24
+    return Quantity("time", str(hour * 60 + int(match[2] or 0)), 1 + apart)
+
+
+def _opening(words: list[str]) -> tuple[float, str, str, int] | None:
+    """The number, any unit and period written in the same word, and how many words that took."""
+    word, following = words[:2]
+    if match := _AMOUNT.fullmatch(word):
+        return float(match[1].replace(",", "")), match[2], match[3] or "", 1
+    if word == "half" and following in ("a", "an"):
+        return (0.5, "", "", 2) if _unit(words[2]) else None
+    if word in _EACH:
+        if following == "other" and _seconds(words[2]):
+            return 2, "", "", 2
+        return (1, "", "", 1) if len(following) > 3 and following != "second" and _unit(following) else None
+    first, _, rest = word.partition("-")
+    if first not in _NUMBERS or (word == "once" and following in ("the", "it", "they", "you", "all")):
+        return None
+    return (
+        (_NUMBERS[first] + _NUMBERS[rest], "", "", 1) if rest in _NUMBERS else (_NUMBERS[first], rest, "", 1)
+    )
+
+
+def quantity_at(words: list[str], at: int, after_name: bool) -> Quantity | None:
+    """`words` are in lower case. After a product's name, a bare number is its version."""
+    word = words[at]
+    if not (word.lstrip("v$€£")[:1].isdigit() or word.partition("-")[0] in _STARTS):
+        return None
+    ahead = [*words[at : at + 8], *[""] * 8]
+    if word in _PERIODS:
+        return Quantity("duration", str(_PERIODS[word]), 1)
+    if clock := _clock(word, ahead[1]):
+        return clock
+    version = _VERSION.fullmatch(word)
+    if version and ((after_name and not _unit(ahead[1])) or not _AMOUNT.fullmatch(word)):
+        return Quantity("version", version[1], 1)
+    opening = _opening(ahead)
+    if not opening:
+        return None
+    amount, suffix, period, length = opening
+    if suffix and not _unit(suffix) and f"-{suffix}" not in word:
+        return None
+    length += not suffix and bool(_unit(ahead[length]))
+    dimension, size = _unit(suffix or ahead[length - 1]) or ("number", 1)
+    amount *= size
+    if dimension == "duration" and ahead[length].isdigit() and (smaller := _seconds(ahead[length + 1])):
+        amount, length = amount + float(ahead[length]) * smaller, length + 2
+    repeats = ahead[length] == "times" or word in ("once", "twice", "thrice")
+    seconds = _seconds(period)
+    # One noun may stand between: "100 requests per minute".
+    for each in (length, length + 1):
+        if not seconds and dimension != "duration" and ahead[each] in _EACH:
+            seconds = _seconds(ahead[each + 1])
+            length = each + 2 if seconds else length
+    if seconds and amount:
+        dimension, amount = ("duration", seconds / amount) if repeats else ("rate", amount / seconds)
+    return Quantity(dimension, f"{amount:.12g}", length)
+
+
+def equal(dimension: str, one: str, other: str) -> bool:
+    if dimension == "version":
+        return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")
+    low, high = sorted((float(one), float(other)))
+    if dimension == "size":
+        # A gigabyte is 1000 or 1024 megabytes, as the writer likes.
+        return any(abs(low * 1.024**power - high) <= high * 1e-6 for power in range(4))
+    # Twelve months are a year, and 31 days a month.
+    slack = 0.034 if dimension == "duration" and low >= 30 * _DAY else 1e-9
+    return high - low <= high * slack
+
+
+def below(dimension: str, one: str, other: str) -> bool:
+    if dimension == "version":
+        return [*map(float, one.split("."))] < [*map(float, other.split("."))]
+    return float(one) < float(other)

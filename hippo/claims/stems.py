@@ -1,0 +1,36 @@
+"""One spelling for the forms of a word, so that "deploys", "deployed" and "deployment" meet."""
+
+import re
+from functools import lru_cache
+
+_FORMS = """ran:run kept:keep built:build rebuilt:rebuild sent:send held:hold written:write made:make done:do
+    goes:go does:do taken:take given:give chosen:choose shown:show hidden:hide thrown:throw caught:catch left:leave
+    paid:pay frozen:freeze used:use uses:use using:use usage:use people:person indices:index children:child
+    added:add adding:add apis:api uris:uri aliases:alias statuses:status queuing:queue queued:queue
+    tried:try approval:approve removal:remove renewal:renew failure:fail storage:store expiry:expire
+    indentation:indent expiration:expire installation:install configuration:configure retention:retain
+    compilation:compile verification:verify notification:notify delivery:deliver"""
+_IRREGULAR = dict(pair.split(":") for pair in _FORMS.split())
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|(?<!e)ed)$|(?<=\w{5})ment$|(?<=\w{3}[st])ion$|(?<=\w{4})(?<!p)ly$")
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """`word` is in lower case. The result need not be a word."""
+    if not word.isalpha():
+        return word
+    word = _IRREGULAR.get(word, word)
+    if len(word) > 4 and word.endswith(("ies", "ied")):
+        word = word[:-3] + "y"
+    elif len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "us", "is")):
+        word = _IRREGULAR.get(word[:-1], word[:-1])
+    word = _ENDING.sub("", word.replace("isation", "ize").replace("ization", "ize"))
+    if len(word) > 3:
+        word = word.removesuffix("e")
+    if len(word) > 3 and word[-1] == word[-2]:
+        word = word[:-1]
+    return word[:-2] + "iz" if len(word) > 5 and word.endswith("is") else word
+
+
+def stems(listed: str) -> frozenset[str]:
+    return frozenset(map(stem, listed.split()))

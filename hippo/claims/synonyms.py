@@ -1,0 +1,144 @@
+"""Other ways to say the same thing."""
+
+from hippo.claims.stems import stem
+
+# The first of each line stands for the rest.
+_WORDS = """
+expire ttl lifetime lifespan valid validity
+delete remove purge erase wipe prune drop destroy discard
+deploy rollout ship
+database db datastore
+configure config conf
+authenticate auth authn
+document doc docs documentation
+dependency dep deps
+package library lib
+request req
+message msg
+parameter param argument arg
+variable var
+application app
+service microservice svc
+error exception
+raise throw
+retry reattempt
+attempt tries
+validate verify
+modify edit change alter touch mutate
+create generate produce
+restart reboot bounce
+upgrade update bump
+call invoke
+send deliver dispatch transmit
+approve signoff approver
+review reviewer
+own owner ownership responsible maintain maintainer
+format formatter
+lint linter
+test spec
+secret credential
+password passphrase
+developer engineer contributor dev
+user customer
+job task
+server machine box
+image picture photo
+email mail
+character char column
+clear flush invalidate
+rotate cycle
+mock stub fake
+parallel concurrent simultaneous concurrency
+manual hand
+automatic auto automatically automated
+synchronous sync
+asynchronous async
+return respond reply
+show display
+pin lock
+big large huge
+fast quick
+retain retention
+name called
+postgres postgresql psql pg
+kubernetes k8s
+javascript js
+typescript ts
+node nodejs node.js
+mongodb mongo
+yaml yml
+production prod
+staging preprod
+macos mac osx darwin
+arm64 aarch64 arm
+amd64 x86_64 x64 x86
+"""
+
+_PHRASES = """
+instead of|rather than|in place of|as opposed to|in favour of|in favor of|and not|but not = instead-of
+prior to|ahead of|earlier than = before
+later than|subsequent to = after
+followed by|and then|and only then|only then = then
+no longer|not ever|under no circumstances|at no point|by no means|no one = never
+no need to|no need for|not have to|need not|not need to|up to you = optional
+has to|have to|needs to|need to|ought to|make sure|be sure = must
+turned off|turn off|turns off|switched off|switch off|opt out of|left out|leave out|stay away from|off limits = disabled
+turned on|turn on|turns on|switched on|switch on = enabled
+at least|no less than|no fewer than|or more|or later|or newer|or higher|or above|a minimum of = minimum
+at most|no more than|up to|or less|or fewer|no longer than|a maximum of|no larger than = maximum
+as of|starting with|starting in|starting from = since
+as long as|provided that|in case = if
+apart from|other than = except
+by default|out of the box|at all times|at all|in general|of course|right now|these days|from now on|in order = just
+for example|such as|for instance|as well = also
+time out|times out|timed out|timing out = timeout
+time to live = ttl
+pull request|merge request = pr
+pull requests|merge requests = prs
+check in|checked in|checked into|check into = commit
+version control|source control = git
+roll back|rolled back|rolls back = rollback
+roll out|rolled out|rolls out|go out|goes out = deploy
+back up|backed up|backs up = backup
+log in|sign in|logs in|signs in = login
+sign off|signed off = approve
+lock file|lock files = lockfile
+front end = frontend
+back end = backend
+by hand = manually
+plain text|clear text = plaintext
+environment variable|environment variables|env var|env vars = envvars
+continuous integration = ci
+test suite = tests
+code review|code reviews = review
+package manager|source of truth = tool
+in charge of = owns
+github actions = github-actions
+gitlab ci = gitlab-ci
+google cloud = gcp
+sql server = mssql
+secrets manager = secrets-manager
+snake case = snake_case
+camel case = camelcase
+kebab case = kebab-case
+case sensitive = case-sensitive
+case insensitive = case-insensitive
+read only = read-only
+local time = localtime
+feature flag|feature flags = flags
+test environment|test env = qa
+dev environment|in dev = development
+merge commit|merge commits = merge-commits
+"""
+
+CANONICAL = {stem(word): stem(line.split()[0]) for line in _WORDS.splitlines() for word in line.split()}
+PHRASES = {
+    tuple(phrase.split()): line.rpartition(" = ")[2]
+    for line in _PHRASES.strip().splitlines()
+    for phrase in line.rpartition(" = ")[0].split("|")
+}
+
+
+def canonical(word: str) -> str:
+    root = stem(word)
+    return CANONICAL.get(root, root)
