@@ -3,10 +3,12 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
+from typing import cast
 
 from hippo import times
 from hippo.notes.folder import Folder
 from hippo.notes.note import Note
+from hippo.search.database import get_meta
 from hippo.search.filters import Filters, under
 from hippo.search.ranking import Corpus
 
@@ -39,6 +41,11 @@ class NoteIndex:
     def __init__(self, db: sqlite3.Connection, folder: Folder) -> None:
         self.db = db
         self.folder = folder
+
+    @property
+    def generation(self) -> str | None:
+        """It differs whenever the notes do."""
+        return cast("str | None", get_meta(self.db, "generation"))
 
     def _where(self, conditions: Sequence[str], values: Sequence[object]) -> list[Note]:
         sql = f"SELECT data FROM notes r JOIN note_data USING (n) WHERE {' AND '.join(conditions)}"

@@ -4,6 +4,7 @@
 """
 
 import marshal
+import os
 import re
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -147,6 +148,8 @@ def _fold(db: sqlite3.Connection, folder: Folder, buried: Collection[str]) -> bo
             for path in group
         ]
         _insert(db, twins.fold(members, forgotten=forgotten), _keys(members, folder), signature)
+    if known or changed:
+        set_meta(db, "generation", os.urandom(8).hex())
     return len(changed) <= _BATCH
 
 
