@@ -49,7 +49,13 @@ def main(source: Path, others: int) -> None:
         prepare(repo, others)
         time.sleep(2.1)  # Notes younger than this are read again by every command.
         floor = median_seconds(cost(FLOOR, repo) for _ in range(9))
-        busy, quiet, review = (cost([HIPPO, name], repo) for name in ("dream", "dream", "review"))
+        busy, review = cost([HIPPO, "dream"], repo), cost([HIPPO, "review"], repo)
+        changes = len(
+            git(repo, "diff", "--name-only", "main", "hippo-dream", "--", ".hippo/receipts").split()
+        )
+        while "the next run takes up" in git(repo, "show", "hippo-dream"):
+            cost([HIPPO, "dream"], repo)
+        quiet = cost([HIPPO, "dream"], repo)
         git(repo, "merge", "--quiet", "--squash", "hippo-dream")
         names = [path.stem for path in repo.glob(".hippo/receipts/*") if "pass: verify" in path.read_text()]
         notes = [path for path in repo.glob(".hippo/notes/**/*.md") if b"\nDreamed.\n" in path.read_bytes()]
@@ -60,9 +66,7 @@ def main(source: Path, others: int) -> None:
             git(repo, "update-ref", "-d", f"refs/hippo/snapshots/{name}")
         revert = median_seconds(cost([HIPPO, "revert", name], repo) for name in names)
         right = sum(b"Dreamed." not in (text := path.read_bytes()) and b"By hand." in text for path in notes)
-        print(
-            f"floor: {floor * 1000:.0f} ms; changes: {len(list(repo.glob('.hippo/receipts/*'))) - len(names)}"
-        )
+        print(f"floor: {floor * 1000:.0f} ms; changes in the first dream: {changes}")
         for label, each in {"dream": busy, "dream with nothing new": quiet, "review": review}.items():
             print(f"{label}: {each.seconds / floor:.0f}x ({each.seconds:.1f} s), {each.megabytes:.0f} MB")
         print(f"revert: {revert / floor:.1f}x; {right} of {len(names)} undone with the later edit kept")

@@ -162,6 +162,7 @@ class Settings(NamedTuple):
     log_path: str
     share_sessions: bool
     passes_off: tuple[str, ...]
+    half_life_days: int
     check_levels: Mapping[str, str]
     check_exclude: tuple[str, ...]
     warnings: tuple[str, ...]

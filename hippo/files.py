@@ -57,16 +57,18 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode("utf-8"))
 
 
-def write_bytes(path: Path, data: bytes) -> None:
-    """Readers see the old file or the new one, never a part."""
+def write_bytes(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Readers see the old file or the new one, never a part. A `private` one is its owner's alone from the start."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
-        with temporary.open("xb") as file:
+        with open(
+            temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)
+        ) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
+        if path.exists() and not private:
             temporary.chmod(path.stat().st_mode)
         temporary.replace(path)
     finally:

@@ -74,6 +74,7 @@ _CREDENTIALS = (
         r"|[sr]k_(?:live|test)_[A-Za-z0-9]{10,}|whsec_[A-Za-z0-9+/=]{16,}|(?:xox[a-z]|xapp)-[A-Za-z0-9-]{10,}"
         r"|AIza[\w-]{30,}|GOCSPX-[\w-]{20,}|ya29\.[\w-]{20,}|hooks\.slack\.com/services/[\w/]{20,})",
     ),
+    _Rule("hippo", ("hpk_",), r"hpk_[a-z0-9]{10}_[0-9a-f]{48}"),
     _Rule("jwt", ("eyj",), r"(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]{5,}+\.[\w-]{5,}+\.[\w-]*"),
     _Rule(
         "auth",

@@ -6,9 +6,13 @@ from typing import Any
 
 from hippo.plain import inert_json
 
+IF_ANY = {"json": "if any"}
+"""As a field's metadata, it leaves the key out when it is empty. A hit's keys count against its budget."""
+
 
 def _fields(value: Any) -> dict[str, Any]:
-    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    pairs = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+    return {field.name: held for field, held in pairs if held or field.metadata != IF_ANY}
 
 
 def to_json(result: object) -> str:

@@ -1,29 +1,102 @@
 """Where one repository's brain and one user's own files are."""
 
 import os
+import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from hippo import config, files
 from hippo.errors import HippoError, Malformed
 from hippo.git.locate import NoRepository, Repo, locate
 
+DEFAULT_TENANT = "default"
 _LOCK_SECONDS = 120
+_HOME_REPOSITORY = "store"
+
+
+class Access(NamedTuple):
+    """Who is asking. The default is the user, at a command line."""
+
+    private: bool = True
+    """Whether transcripts, personal notes and unshared session records can be seen."""
+    projects: frozenset[str] | None = None
+    """Whose shared notes can be seen; None for every project's."""
+    writes: bool = True
+    """Without it, a recall renews nothing."""
+    anywhere: bool = False
+    """Outside a repository, the one in `$HIPPO_HOME` serves."""
+    source: str = "cli"
+    caller: str = ""
+    """Tells one client's last recall from another's."""
+    name: str | None = None
+    """In records, in place of git's `user.name`."""
 
 
 class Store:
     """A view for one operation: HEAD and the settings are read once, on first use."""
 
-    def __init__(self, start: Path | None, home: Path) -> None:
-        self._start = start
+    def __init__(self, start: Path | None, home: Path, access: Access | None = None) -> None:
+        self._start, self.access = start, access or Access()
         self.cwd = Path(os.path.realpath(start or os.curdir))
         self.home = Path(os.path.realpath(home))
 
     @cached_property
     def repo(self) -> Repo:
-        return locate(self._start)
+        try:
+            return locate(self._start)
+        except NoRepository:
+            if not self.access.anywhere:
+                raise
+        # An empty repository, so that everything but history works as it does in any other.
+        root = self.own / _HOME_REPOSITORY
+        with self.lock(personal=True):
+            if not (root / config.TEAM_FILE).exists():
+                from hippo.git.runner import initialise
+
+                initialise(root)
+                files.write_text(root / config.TEAM_FILE, files.template("starter/hippo.toml"))
+        return locate(root)
+
+    @property
+    def at_home(self) -> bool:
+        """There is no repository here, so the one in `$HIPPO_HOME` stands in."""
+        return self.access.anywhere and self.repo.root == self.own / _HOME_REPOSITORY
+
+    @cached_property
+    def tenant(self) -> str:
+        name = os.environ.get("HIPPO_TENANT", "").strip() or DEFAULT_TENANT
+        if len(name) > 64 or not re.fullmatch(r"[A-Za-z0-9][\w.@-]*", name, re.ASCII):
+            raise HippoError(f"HIPPO_TENANT is {name!r}", "use up to 64 letters, digits, dots and hyphens")
+        return name
+
+    @cached_property
+    def own(self) -> Path:
+        """Where this tenant's personal notes, shared notes and keys are."""
+        if self.tenant == DEFAULT_TENANT:
+            return self.home
+        # Some file systems ignore case, and a final dot.
+        plain = self.tenant.lower().rstrip(".")
+        return (
+            self.home
+            / "tenants"
+            / (plain if plain == self.tenant else f"{plain}~{zlib.crc32(self.tenant.encode()):08x}")
+        )
+
+    @property
+    def project(self) -> str:
+        """The same in every work tree of a clone."""
+        common = self.repo.common_dir
+        return common.parent.name if common.name == ".git" else common.name.removesuffix(".git")
+
+    @cached_property
+    def author(self) -> str | None:
+        from hippo.git.worktree import user_name
+
+        return self.access.name or user_name(self.repo)
 
     @cached_property
     def settings(self) -> config.Settings:
@@ -36,7 +109,7 @@ class Store:
     @property
     def repo_if_any(self) -> Repo | None:
         try:
-            return self.repo
+            return None if self.at_home else self.repo
         except NoRepository:
             return None
 

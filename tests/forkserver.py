@@ -24,6 +24,8 @@ import time
 from contextlib import ExitStack, suppress
 from importlib import import_module
 
+_LEFT_OUT = "hippo.serving"
+
 
 def _start_up(env):
     """What Python and GitPython read only as they load, so that a fork cannot change it."""
@@ -127,11 +129,14 @@ def _preload():
     """Every module of hippo, and whatever their functions import. What fails is left to its command."""
     package = import_module("hippo")
     for module in pkgutil.walk_packages(package.__path__, "hippo.", onerror=lambda _: None):
+        # The MCP SDK would make every fork dearer, for the sake of a few commands.
+        if module.name.startswith(_LEFT_OUT):
+            continue
         with suppress(Exception):
             source = inspect.getsource(import_module(module.name))
             for name in re.findall(r"^ +(?:from|import) ([\w.]+)", source, re.MULTILINE):
                 with suppress(ImportError):
-                    import_module(name)
+                    import_module("hippo" if name.startswith(_LEFT_OUT) else name)
     gc.collect()
     gc.freeze()
 

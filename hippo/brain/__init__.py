@@ -13,6 +13,7 @@ from hippo import times
 from hippo.brain.base import many
 from hippo.brain.dreaming import Dreaming
 from hippo.brain.guarding import Guarding
+from hippo.brain.living import Living
 from hippo.brain.sessions import Sessions
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from hippo.search.recall import Recalled
 
 
-class Brain(Dreaming, Guarding, Sessions):
+class Brain(Dreaming, Guarding, Living, Sessions):
     """One repository's memory.
 
     It keeps nothing open between calls, so each call sees the files and HEAD as they are then, and
@@ -185,13 +186,14 @@ class Brain(Dreaming, Guarding, Sessions):
         branches: bool = False,
         agent: str | None = None,
         all_projects: bool = False,
+        why: bool = False,
     ) -> Recalled:
         """`sources` are notes and history by default, and sessions with `agent` or `all_projects`."""
         from hippo.search.filters import typed_filters
         from hippo.search.recall import Request, recall
 
         where = None if sources is None else many(sources)
-        request = Request(query, where, limit, budget, raw, at, branches, agent, all_projects)
+        request = Request(query, where, limit, budget, raw, at, branches, agent, all_projects, why)
 
         def operation(indexes: Indexes) -> Recalled:
             filters = typed_filters(indexes.store, many(statuses), many(tags), scope, file, since)
@@ -205,10 +207,17 @@ class Brain(Dreaming, Guarding, Sessions):
 
         return self._run(lambda indexes: sources(indexes, question, limit, budget, times.now()))
 
-    def context(self, *, task: str | None = None, budget: int | None = None) -> Context:
+    def context(
+        self,
+        *,
+        task: str | None = None,
+        budget: int | None = None,
+        scope: str | None = None,
+        trail: bool = False,
+    ) -> Context:
         from hippo.context.block import context
 
-        return self._run(lambda indexes: context(indexes, task, budget, times.now()))
+        return self._run(lambda indexes: context(indexes, task, budget, times.now(), scope, with_trail=trail))
 
     def brief(self, task: str, *, budget: int | None = None) -> Context:
         from hippo.context.block import brief

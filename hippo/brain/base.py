@@ -11,6 +11,7 @@ from hippo.progress import Progress, silent
 
 if TYPE_CHECKING:
     from hippo.search.indexes import Indexes
+    from hippo.store import Access
 
 Result = TypeVar("Result")
 
@@ -24,8 +25,10 @@ def home_folder(given: str | os.PathLike[str] | None = None) -> Path:
 
 
 class Base:
-    def __init__(self, _start: Path | None, _home: Path, _progress: Progress) -> None:
-        self._start, self._home, self._progress = _start, _home, _progress
+    def __init__(
+        self, _start: Path | None, _home: Path, _progress: Progress, _access: Access | None = None
+    ) -> None:
+        self._start, self._home, self._progress, self._access = _start, _home, _progress, _access
 
     @classmethod
     def open(
@@ -42,8 +45,9 @@ class Base:
         start = None if path is None else Path(path).absolute()
         return cls(start, home_folder(home), progress)
 
-    def _run(self, operation: Callable[[Indexes], Result]) -> Result:
+    def _run(self, operation: Callable[[Indexes], Result], *, anywhere: bool = False) -> Result:
         from hippo.search.indexes import with_indexes
-        from hippo.store import Store
+        from hippo.store import Access, Store
 
-        return with_indexes(Store(self._start, self._home), self._progress, operation)
+        access = self._access or Access(anywhere=anywhere)
+        return with_indexes(Store(self._start, self._home, access), self._progress, operation)

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from hippo.capture.live import Begun
     from hippo.capture.recording import Recorded
     from hippo.capture.session_log import SessionLog
+    from hippo.insights.assembling import Assembled
     from hippo.insights.day import Day
+    from hippo.insights.drilling import Drilled
     from hippo.insights.fleet import Fleet
     from hippo.insights.incidents import Incidents
     from hippo.insights.reading import ShownSession
@@ -74,6 +76,26 @@ class Sessions(Base):
         return self._run(
             lambda indexes: show_day(indexes, date, budget, times.now(), all_projects=all_projects)
         )
+
+    def assemble(
+        self,
+        session: str,
+        *,
+        budget: int = 4000,
+        tail: int | None = None,
+        summarize: bool = True,
+        scope: str | None = None,
+    ) -> Assembled:
+        """`tail` is the most turns to give whole."""
+        from hippo.insights.assembling import Request, assemble
+
+        request = Request(session, budget, tail, summarize, scope)
+        return self._run(lambda indexes: assemble(indexes, request, times.now()))
+
+    def drill(self, id: str, *, depth: int = 1, limit: int = 50, budget: int = 4000) -> Drilled:
+        from hippo.insights.drilling import drill
+
+        return self._run(lambda indexes: drill(indexes, id, depth, limit, budget))
 
     def fleet(self) -> Fleet:
         from hippo.insights.fleet import fleet

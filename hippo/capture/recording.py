@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from hippo import config, files, times
 from hippo.agents import injected
 from hippo.capture.stretch import Stretch
+from hippo.curation.rating import publish_use
 from hippo.notes.note import Status
 from hippo.plain import one_line, shorten
 from hippo.redact import redact
@@ -99,6 +100,8 @@ def write(indexes: Indexes, journal: Journal, record: Record, replacing: Record 
         old = store.repo.common_dir / LOCAL_DIR, store.path(config.SESSIONS_DIR)
         for place in {folder / replacing.name for folder in old} - texts.keys():
             place.unlink(missing_ok=True)
+    if shared:
+        publish_use(indexes, times.now())
     ended = times.parse_time(record.ended).timestamp()
     journal.close(id=record.id, ended=ended, turns=record.turns, source=record.source)
     facts = {key: value for key, value in record._asdict().items() if key in Recorded.__annotations__}

@@ -102,6 +102,12 @@ class _Bar:
             self._bar = None
 
 
+def wants_json(as_json: bool) -> bool:
+    """In a group that has a view of its own, --json may come before the subcommand too."""
+    parent = click.get_current_context().parent
+    return as_json or bool(parent and parent.params.get("as_json"))
+
+
 def stop_children_too() -> None:
     """A model has its own process group, which only an orderly exit stops."""
     import signal

@@ -38,7 +38,7 @@ def hooks() -> None:
     """
 
 
-def _render(result: Hooks) -> None:
+def render_hooks(result: Hooks) -> None:
     for hook in result.hooks:
         state = {"absent": "removed" if hook.changed else "not installed", "manual": "needs a step by hand"}
         output.say(f"{hook.target}: {state.get(hook.state, hook.state)} ({hook.path})")
@@ -70,7 +70,7 @@ def _add_action(action: str, summary: str) -> None:
             from hippo.cli.setup import ask_consent
 
             ask_consent(brain)
-        output.report(result, as_json, _render)
+        output.report(result, as_json, render_hooks)
 
     params: list[click.Parameter] = [
         click.Option([f"--{name}"], is_flag=True, help=text) for name, text in _TARGETS.items()

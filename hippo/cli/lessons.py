@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, never_asks, open_brain, stop_children_too
+from hippo.cli.common import json_option, never_asks, open_brain, stop_children_too, wants_json
 from hippo.config import DREAM_BRANCH
 
 if TYPE_CHECKING:
@@ -27,12 +27,6 @@ def _render(result: Lessons, otherwise: str) -> None:
         )
     elif not result.candidates:
         output.say(otherwise)
-
-
-def _json(as_json: bool) -> bool:
-    """It may come before the subcommand too."""
-    parent = click.get_current_context().parent
-    return as_json or bool(parent and parent.params["as_json"])
 
 
 @click.group(invoke_without_command=True)
@@ -57,7 +51,7 @@ def scan(candidates: bool, as_json: bool) -> None:
     stop_children_too()
     empty = "No new correction or repeated failure was found." if candidates else "No new rule was drafted."
     output.report(
-        open_brain().scan_lessons(candidates=candidates), _json(as_json), lambda r: _render(r, empty)
+        open_brain().scan_lessons(candidates=candidates), wants_json(as_json), lambda r: _render(r, empty)
     )
 
 
@@ -77,7 +71,7 @@ def _render_decided(result: Decided) -> None:
 @json_option
 def keep(id: str, as_json: bool) -> None:
     """Commit a rule to hippo-dream as a note. `hippo revert` can undo that."""
-    output.report(open_brain().keep_lesson(id), _json(as_json), _render_decided)
+    output.report(open_brain().keep_lesson(id), wants_json(as_json), _render_decided)
 
 
 @lessons.command()
@@ -86,4 +80,4 @@ def keep(id: str, as_json: bool) -> None:
 @json_option
 def dismiss(id: str, as_json: bool) -> None:
     """Drop a rule. It is not drafted again."""
-    output.report(open_brain().dismiss_lesson(id), _json(as_json), _render_decided)
+    output.report(open_brain().dismiss_lesson(id), wants_json(as_json), _render_decided)

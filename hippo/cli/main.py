@@ -22,7 +22,8 @@ _COMMANDS = {
         "why": "history",
         "where": "history",
     },
-    "Add to it": {"learn": "learn", "remember": "remember", "commit": "commit"},
+    "Add to it": {"learn": "learn", "remember": "remember", "commit": "commit", "predict": "predict"},
+    "Move it about": dict.fromkeys(("import", "export", "share", "peers"), "moving"),
     "Guard the code": {"check": "check", "hooks": "hooks", "eval": "evaluate"},
     "Look after notes": {
         "notes": "notes",
@@ -30,13 +31,18 @@ _COMMANDS = {
         **dict.fromkeys(("edit", "verify", "forget", "supersede"), "notes"),
     },
     "Keep notes true": {
+        **dict.fromkeys(("outcome", "conflicts", "resolve"), "judging"),
         **dict.fromkeys(("dream", "sync"), "dream"),
         **dict.fromkeys(("review", "revert"), "review"),
         "lessons": "lessons",
         "schedule": "schedule",
     },
     "Work with agents": dict.fromkeys(("detect", "ingest", "session", "log", "hook"), "sessions"),
-    "See what agents did": dict.fromkeys(("fleet", "resume", "xray", "incidents"), "insights"),
+    "Serve any client": {"mcp": "mcp", "serve": "serve", "auth": "serve"},
+    "See what agents did": {
+        **dict.fromkeys(("fleet", "resume", "xray", "incidents"), "insights"),
+        **dict.fromkeys(("assemble", "drill"), "digests"),
+    },
 }
 _MODULES = {name: module for group in _COMMANDS.values() for name, module in group.items()}
 
@@ -48,7 +54,8 @@ class _Hippo(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        command: click.Command = getattr(import_module(f"hippo.cli.{_MODULES[cmd_name]}"), cmd_name)
+        module = import_module(f"hippo.cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name + "_" * (cmd_name == "import"))
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

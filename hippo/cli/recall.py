@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hippo.cli import common, output
-from hippo.search.recall import MAX_BUDGET, SOURCES, Hit, Recalled, within
+from hippo.search.hits import Hit, Why
+from hippo.search.recall import MAX_BUDGET, SOURCES, Recalled, within
 
 if TYPE_CHECKING:
     from hippo.dream.answering import Answered
@@ -28,6 +29,23 @@ def _marked(text: str, hit: Hit, **style: Any) -> str:
     )
 
 
+def _explained(hit: Hit, why: Why) -> str:
+    terms = ", ".join(f"{word} {rarity:g}" for word, rarity in why.terms.items())
+    parts = [
+        f"Score {hit.score:.2f}: match {why.match:.2f} (rarity of {terms or 'its id'}) x weight {why.weight:.2f}"
+    ]
+    if strength := why.strength:
+        fading = f"half-life {strength.half_life_days:g} days" if strength.half_life_days else "pinned"
+        parts += [
+            f"strength {strength.value:.2f}",
+            fading,
+            f"last used {(strength.last_used or 'never')[:10]}",
+        ]
+        parts += [f"rated {strength.good} good and {strength.bad} bad"] * bool(strength.good or strength.bad)
+        parts += ["lost a conflict"] * bool(strength.lost_conflicts)
+    return "; ".join(parts + ["stale"] * hit.stale)
+
+
 def _styled(result: Recalled) -> str:
     lines = []
     for hit in result.hits:
@@ -41,6 +59,11 @@ def _styled(result: Recalled) -> str:
         if not (hit.title.endswith("…") and rest.startswith(hit.title[:-1])):
             lines.append(_marked(hit.title, hit, bold=True))
         lines += [_marked(f"  {line}", hit) for line in rest.splitlines() if line.strip()]
+        lines += [
+            output.styled(f"  Contradicted by {s.id} (conflict {s.conflict}): {s.text}", fg="red")
+            for s in hit.conflicts
+        ]
+        lines += [output.styled(f"  {_explained(hit, hit.why)}", dim=True)] if hit.why else []
         lines += [output.styled(f"  [{' · '.join(filter(None, source))}]", fg="cyan"), ""]
     if result.omitted:
         lines.append(f"{result.omitted} more over --budget")
@@ -76,6 +99,7 @@ def _sources(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]
 @click.option("--branches", is_flag=True, help="Add the notes on unmerged branches.")
 @click.option("--agent", help="Only this agent's sessions.")
 @common.all_projects_option
+@click.option("--why", is_flag=True, help="Explain each rank.")
 @common.json_option
 def recall(query: tuple[str, ...], everything: bool, budget: int, as_json: bool, **options: Any) -> None:
     """Search notes, the commit history and agents' sessions.

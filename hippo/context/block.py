@@ -6,9 +6,10 @@ from datetime import datetime
 from hippo import times
 from hippo.context import relevance
 from hippo.context.packing import Part, pack
-from hippo.context.parts import note_parts, upkeep
+from hippo.context.parts import note_parts, trail, upkeep
 from hippo.git import worktree
 from hippo.plain import one_line
+from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
 from hippo.search.recall import budget_characters
 
@@ -25,9 +26,22 @@ class Context:
     omitted: tuple[str, ...]
 
 
-def context(indexes: Indexes, task: str | None, budget: int | None, now: datetime) -> Context:
+def context(
+    indexes: Indexes,
+    task: str | None,
+    budget: int | None,
+    now: datetime,
+    scope: str | None = None,
+    *,
+    with_trail: bool = False,
+) -> Context:
+    """With a scope, its own latest notes fill any places that the task leaves."""
     topic = relevance.topic_of_task(task) if task else relevance.topic_of_checkout(indexes.store)
-    parts = note_parts(indexes, relevance.relevant_notes(indexes, topic, _CONTEXT_NOTES), now)
+    notes = relevance.relevant_notes(indexes, topic._replace(scope=scope), _CONTEXT_NOTES)
+    if scope:
+        scoped = (note for index in indexes.notes for note in index.select(Filters(scope=scope)))
+        notes = list(dict.fromkeys([*notes, *sorted(scoped, key=lambda note: note.time or "", reverse=True)]))
+    parts = note_parts(indexes, notes[:_CONTEXT_NOTES], now, scope) + (trail(indexes) if with_trail else [])
     room = indexes.store.settings.budget_bytes if budget is None else budget_characters(budget)
     return Context(*pack(parts + upkeep(indexes, now), room))
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from hippo import times
 from hippo.context.packing import Part
+from hippo.context.relevance import in_scope
 from hippo.git import worktree
 from hippo.notes.note import Note, Status
 from hippo.plain import count, one_line, shorten
@@ -14,13 +15,17 @@ from hippo.search.indexes import Indexes
 from hippo.sessions.record import Record
 from hippo.trail import pulse
 
+_TRAIL = 5
+
 
 def opening(indexes: Indexes, now: datetime) -> list[Part]:
     """What every session starts with, whatever its task."""
     return note_parts(indexes, (), now) + upkeep(indexes, now)
 
 
-def note_parts(indexes: Indexes, relevant: Iterable[Note], now: datetime) -> list[Part]:
+def note_parts(
+    indexes: Indexes, relevant: Iterable[Note], now: datetime, scope: str | None = None
+) -> list[Part]:
     settings = indexes.store.settings
     warnings = pulse.warnings(indexes.store.repo, now) + indexes.warnings()
     parts: dict[str, Part] = {}
@@ -33,7 +38,9 @@ def note_parts(indexes: Indexes, relevant: Iterable[Note], now: datetime) -> lis
             parts.setdefault(note.text_key, Part(note.path, section(indexes, note), required=True, note=note))
     pinned = [note for index in indexes.notes for note in index.select(Filters(pinned=True))]
     # A note with a credential is among the warnings.
-    for note in (note for note in pinned if not note.has_credential):
+    for note in (
+        note for note in pinned if not note.has_credential and (not note.scope or in_scope(note, scope))
+    ):
         parts.setdefault(note.text_key, Part(note.id, section(indexes, note), note=note))
     if branch := worktree.branch(indexes.store.repo):
         headings = (f"Handoff from the last session on {branch}", "A later session, which changed nothing")
@@ -56,6 +63,15 @@ def _handoff(heading: str, record: Record) -> Part:
     return Part(f"the handoff (`hippo show session {record.session}`)", text)
 
 
+def trail(indexes: Indexes) -> list[Part]:
+    """The latest sessions, on any branch."""
+    lines = [
+        f"- {r.ended[:10]} {r.agent}, on {r.branch or 'no branch'}: {one_line(r.task or r.handoff or ', '.join(r.files) or r.outcome, 120)} [session {r.session}]"
+        for r in indexes.sessions.records()[:_TRAIL]
+    ]
+    return [Part("the session trail", "\n".join(["## Recent sessions", *lines]))] * bool(lines)
+
+
 def _configured(indexes: Indexes, name: str, warnings: list[str]) -> Note | None:
     notes = indexes.team.with_key("name", [name]) or indexes.team.with_key("id", [name])
     exact = (name, f"{name}.md")
@@ -74,7 +90,8 @@ def _without_comments(text: str) -> str:
 def section(indexes: Indexes, note: Note, room: int | None = None) -> str:
     """With `room`, in bytes, a longer note is cut and says how to read the rest."""
     labels = ["planned"] * (note.status == Status.PLANNED) + ["error"] * (note.type == "error")
-    labels += [f"personal, from {note.project}" if note.project else "personal"] * note.personal
+    kept = "shared" if note.shared else "personal"
+    labels += [f"{kept}, from {note.project}" if note.project else kept] * note.personal
     labels += ["stale: the code that it cites has changed"] * indexes.is_stale(note)
     labels += [f"scope {note.scope}"] * bool(note.scope)
     labels += [] if note.mined else map(str, note.files[:5])

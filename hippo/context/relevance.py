@@ -16,6 +16,7 @@ from hippo.search.database import reading
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
 from hippo.search.ranking import Corpus, Match
+from hippo.search.standings import Standings
 from hippo.store import Store
 
 _MAX_CHANGED = 200
@@ -28,6 +29,7 @@ class Topic(NamedTuple):
     paths: tuple[str, ...]
     chatty: bool = False
     """It is whatever someone typed, and may name no task at all."""
+    scope: str | None = None
 
 
 def topic_of_task(task: str) -> Topic:
@@ -60,7 +62,7 @@ def _about(indexes: Indexes, topic: Topic) -> tuple[list[Note], set[str]]:
         by_db = {index.db: index for index in indexes.notes}
         for db in by_db:
             stack.enter_context(reading(db))
-        corpora = [index.corpus(Filters()) for index in by_db.values()]
+        corpora = [index.corpus(Filters(scope=topic.scope)) for index in by_db.values()]
         ranked = _ranked(corpora, topic.text)
         lessons = indexes.team.mined_rows() if ranked.matches else set()
 
@@ -77,14 +79,18 @@ def _about(indexes: Indexes, topic: Topic) -> tuple[list[Note], set[str]]:
         }
 
 
+def in_scope(note: Note, scope: str | None) -> bool:
+    return not scope or (note.scope or "").casefold() == scope.casefold()
+
+
 def relevant_notes(indexes: Indexes, topic: Topic, limit: int) -> list[Note]:
-    """Those that match the words first, then those anchored to the files. Stale ones come last."""
+    """Those that match the words first, then those anchored to the files. Stale and doubted ones come last."""
     found, touched = _about(indexes, topic)
     anchored = [
         note
         for index in indexes.notes
         for note in index.anchored(topic.paths)
-        if cites_here(note, indexes.code)
+        if cites_here(note, indexes.code) and in_scope(note, topic.scope)
     ]
     anchored.sort(
         key=lambda note: (not note.mined, len(set(topic.paths) & set(note.paths)), note.time or ""),
@@ -97,7 +103,12 @@ def relevant_notes(indexes: Indexes, topic: Topic, limit: int) -> list[Note]:
     lessons = lessons[: 1 if found else 3]
     found += [note for note in anchored if not note.mined] + lessons
     distinct = list({note.text_key: note for note in found}.values())
-    return sorted(distinct[: 2 * limit], key=indexes.is_stale)[:limit]
+    if len(distinct) < 2:
+        return distinct
+    standings = Standings(indexes)
+    return sorted(distinct[: 2 * limit], key=lambda n: (indexes.is_stale(n), -standings.of(n).ceiling))[
+        :limit
+    ]
 
 
 def related_commits(indexes: Indexes, topic: Topic, limit: int) -> list[Commit]:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hippo import config
+from hippo import config, times
 from hippo.curation.pending import COUNTED, kind_of, pending_files
+from hippo.curation.rating import publish_use
 from hippo.curation.setup import ignored_warning
 from hippo.errors import HippoError
 from hippo.git import objects, runner, worktree
@@ -36,6 +37,7 @@ def commit(indexes: Indexes, message: str | None) -> Committed:
         repo = store.repo
         if operation := worktree.operation_in_progress(repo):
             raise HippoError(f"a {operation} is in progress", "finish or abort it, then run `hippo commit`")
+        publish_use(indexes, times.now())
         paths, warnings = _committable(indexes)
         if not paths:
             return Committed(None, (), tuple(warnings))

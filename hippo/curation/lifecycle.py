@@ -8,7 +8,7 @@ from pathlib import Path
 from hippo.curation.recording import record
 from hippo.errors import HippoError
 from hippo.ledger import tombstones
-from hippo.notes.note import Note, Status
+from hippo.notes.note import Note, Status, spellings
 from hippo.search.indexes import Indexes
 from hippo.search.lookup import find_broken, find_note
 
@@ -23,7 +23,7 @@ class NoteChange:
     warnings: tuple[str, ...] = ()
 
 
-def _set_keys(indexes: Indexes, note: Note, changes: Mapping[str, object]) -> None:
+def set_keys(indexes: Indexes, note: Note, changes: Mapping[str, object]) -> None:
     """In every twin: one left as it was would take the note's place."""
     for path in (note.path, *note.twins):
         indexes.holding(note).folder.set_keys(path, changes)
@@ -35,9 +35,56 @@ def _locked_note(indexes: Indexes, typed: str) -> Note:
 
 
 def _standing(indexes: Indexes, note: Note) -> list[str]:
-    """The subjects of the tombstones that cover a lesson."""
-    buried = tombstones.buried(indexes.events.of_types(tombstones.TYPES))
+    """The subjects of the tombstones that cover a note."""
+    buried = tombstones.buried(indexes.events_of(tombstones.TYPES, personal=note.personal))
     return sorted(subject for subject, names in buried.items() if not names.isdisjoint(note.identities))
+
+
+def _no_reprieve(indexes: Indexes, note: Note) -> dict[str, None]:
+    """A note that is current only because the resolution that retired it was overturned still says so in its file."""
+    marks = indexes.own_buried if note.personal else indexes.buried
+    return (
+        {"superseded_by": None}
+        if any(m.startswith(tombstones.REPRIEVED + note.text_key) for m in marks)
+        else {}
+    )
+
+
+def refuse_rejected(indexes: Indexes, note: Note) -> None:
+    """For text that is about to become a note."""
+    names = spellings(note)
+    for personal in (False, True) if indexes.store.access.private else (False,):
+        if not names.isdisjoint(indexes.own_buried if personal else indexes.buried):
+            events = indexes.events_of([tombstones.TOMBSTONE], personal=personal)
+            name = next(
+                (e.text("note") for e in events if any(n in str(e.data) or n == e.subject for n in names)),
+                "ID",
+            )
+            raise HippoError(
+                f"this text was rejected, as the note {name}", f"`hippo forget --undo {name}` lifts that"
+            )
+
+
+def _lift_for_deleted(indexes: Indexes, typed: str, now: datetime) -> NoteChange | None:
+    """A tombstone outlives its note's file."""
+    for personal in (False, True):
+        events = indexes.events_of(tombstones.TYPES, personal=personal)
+        named = {event.subject for event in events if event.text("note") == typed.strip()}
+        for subject in (subjects := named & tombstones.buried(events).keys()):
+            record(
+                indexes,
+                tombstones.LIFTED,
+                subject,
+                {"note": typed.strip()},
+                now,
+                tombstones.TYPES,
+                personal=personal,
+            )
+        if subjects:
+            return NoteChange(
+                typed.strip(), "", "deleted", warnings=("its file is gone, but its text is refused no more",)
+            )
+    return None
 
 
 def forget(indexes: Indexes, typed: str, now: datetime, *, delete: bool) -> NoteChange:
@@ -52,20 +99,34 @@ def forget(indexes: Indexes, typed: str, now: datetime, *, delete: bool) -> Note
             for path in (note.path, *note.twins):
                 indexes.holding(note).folder.delete(path)
         else:
-            _set_keys(indexes, note, {"status": Status.RETIRED.value})
+            set_keys(indexes, note, {"status": Status.RETIRED.value} | _no_reprieve(indexes, note))
     return NoteChange(
         note.id, note.path, "deleted" if delete else Status.RETIRED, warnings=_named(indexes, note)
     )
 
 
 def restore(indexes: Indexes, typed: str, now: datetime) -> NoteChange:
-    with indexes.store.lock(personal=find_note(indexes, typed).personal):
+    try:
+        personal = find_note(indexes, typed).personal
+    except HippoError:
+        if lifted := _lift_for_deleted(indexes, typed, now):
+            return lifted
+        raise
+    with indexes.store.lock(personal=personal):
         note = _locked_note(indexes, typed)
         if note.status.active:
             return NoteChange(note.id, note.path, note.status)
-        _set_keys(indexes, note, {"status": Status.CURRENT.value, "superseded_by": None})
-        for subject in _standing(indexes, note) if note.mined else ():
-            record(indexes, tombstones.LIFTED, subject, {"note": note.id}, now, tombstones.TYPES)
+        set_keys(indexes, note, {"status": Status.CURRENT.value, "superseded_by": None})
+        for subject in _standing(indexes, note):
+            record(
+                indexes,
+                tombstones.LIFTED,
+                subject,
+                {"note": note.id},
+                now,
+                tombstones.TYPES,
+                personal=personal,
+            )
     return NoteChange(note.id, note.path, Status.CURRENT)
 
 
@@ -83,7 +144,7 @@ def supersede(indexes: Indexes, old_typed: str, new_typed: str) -> NoteChange:
                 f"{new.id} is {new.status}, so it cannot take another note's place",
                 f"restore it first: `hippo forget --undo {new.id}`",
             )
-        _set_keys(indexes, old, {"status": Status.SUPERSEDED.value, "superseded_by": new.id})
+        set_keys(indexes, old, {"status": Status.SUPERSEDED.value, "superseded_by": new.id})
     return NoteChange(old.id, old.path, Status.SUPERSEDED, new.id, _named(indexes, old))
 
 

@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from hippo import files, header, times
+from hippo.curation.lifecycle import refuse_rejected
 from hippo.curation.setup import ensure_set_up
 from hippo.errors import HippoError, Malformed
-from hippo.git import objects, worktree
+from hippo.git import objects
 from hippo.notes import anchors
 from hippo.notes.anchors import Anchor
 from hippo.notes.folder import Folder, file_name, personal_folder, team_folder
@@ -16,6 +17,7 @@ from hippo.notes.note import Note, Status, new_id, text_key
 from hippo.notes.parse import items, parse_note
 from hippo.plain import one_line
 from hippo.redact import redact_credentials
+from hippo.search.conflicts import Conflict, open_conflicts
 from hippo.search.indexes import Indexes
 from hippo.search.note_index import NoteIndex
 from hippo.store import Store
@@ -42,10 +44,12 @@ class Remembered:
     """The keys that changed in that note."""
     redacted: tuple[str, ...]
     warnings: tuple[str, ...]
+    conflicts: tuple[Conflict, ...] = ()
 
 
 def remember(indexes: Indexes, said: Dictation, now: datetime) -> Remembered:
     store = indexes.store
+    said = said._replace(personal=said.personal or (store.at_home and store.access.private))
     folder = personal_folder(store) if said.personal else team_folder(store)
     if len(said.text) > files.MAX_BYTES:
         raise HippoError("the text is larger than 1 MB", "keep what matters, or split it into several notes")
@@ -72,8 +76,8 @@ def remember(indexes: Indexes, said: Dictation, now: datetime) -> Remembered:
     note_id = new_id()
     origin = {
         "created": times.iso(now),
-        "author": worktree.user_name(store.repo),
-        "project": store.repo.root.name if said.personal else None,
+        "author": store.author,
+        "project": store.repo.root.name if said.personal and not store.at_home else None,
     }
     for key in ("tags", "files"):
         keys[key] = [*items(given.pop(key, [])), *keys[key]]
@@ -88,6 +92,7 @@ def remember(indexes: Indexes, said: Dictation, now: datetime) -> Remembered:
             f"the text cannot be a note: {error}", "change the text; nothing was written"
         ) from None
 
+    refuse_rejected(indexes, note)
     warnings = [] if said.personal else ensure_set_up(store)
     redacted = tuple(dict.fromkeys(kinds))
     warnings += [f"credentials were redacted from the note: {', '.join(redacted)}"] * bool(redacted)
@@ -98,7 +103,15 @@ def remember(indexes: Indexes, said: Dictation, now: datetime) -> Remembered:
             updated = _add_to(folder, twin, note)
             return Remembered(twin.id, twin.path, False, updated, redacted, tuple(warnings))
         path = folder.create(file_name(note.title, note_id), text)
-    return Remembered(note_id, path, True, (), redacted, tuple(warnings))
+    indexes.reread()
+    found = open_conflicts(indexes, [path])
+    for conflict in found:
+        other = conflict.paths[0] == path
+        warnings.append(
+            f'it contradicts {conflict.notes[other]}, "{one_line(conflict.texts[other], 100)}" ({conflict.reason});'
+            f" settle that with `hippo resolve {conflict.id} --keep ID`"
+        )
+    return Remembered(note_id, path, True, (), redacted, tuple(warnings), tuple(found))
 
 
 def _own_header(text: str) -> tuple[dict[str, Any], str]:

@@ -8,6 +8,11 @@ from hippo.git import worktree
 from hippo.notes.note import SUFFIXES
 from hippo.store import Store
 
+_IMPORT = (
+    f"{config.BRAIN_DIR}/hippo.db is hippo-memory's, and is left alone; to bring its memories here, run"
+    f" `hippo import {config.BRAIN_DIR}`, or `hippo import FILE` on its JSON export"
+)
+
 
 @dataclass(frozen=True)
 class Initialised:
@@ -38,7 +43,8 @@ def init(store: Store, notes_dir: str | None = None, entry_note: str | None = No
         for path in missing:
             files.write_text(store.path(path), wanted[path])
         store.reread_settings()
-    return Initialised(tuple(missing), directory, tuple(ignored_warning(store)))
+    theirs = (store.repo.root / config.BRAIN_DIR / "hippo.db").exists()
+    return Initialised(tuple(missing), directory, (*ignored_warning(store), *[_IMPORT] * theirs))
 
 
 def ensure_set_up(store: Store) -> list[str]:

@@ -15,7 +15,7 @@ from hippo.dream.writing import Change, change_key
 from hippo.errors import Malformed
 from hippo.notes import patching
 from hippo.notes.folder import is_note
-from hippo.notes.note import Note, Status, new_id, text_key
+from hippo.notes.note import Note, Status, new_id, spellings, text_key
 from hippo.packs.passes import Pass
 from hippo.plain import shorten
 from hippo.redact import find_credentials
@@ -246,6 +246,9 @@ def check(given: Proposed, shown: Shown, pass_: Pass, desk: Desk, evidence: Evid
         raise Refused(f"the note would not be readable: {error}") from None
     if result.has_credential or find_credentials(patching.diff(before or "", after)):
         raise Refused("the note would hold a credential")
+    for said in (result, desk.parse(path, f"\n{given.new}") if given.kind is Kind.APPEND else result):
+        if given.kind is not Kind.RETIRE and not spellings(said).isdisjoint(desk.indexes.buried):
+            raise Refused("the team has rejected that text")
     if not pass_.covers(desk.name_of(path), result.type):
         raise Refused(f"the pass {pass_.name} does not cover that note")
     private = [each.text for each in (*shown.passages, *cited) if each.private]

@@ -42,7 +42,7 @@ def _environment(repo: Repo) -> dict[str, str]:
 def initialise(root: Path) -> None:
     """A new repository, with none of the user's template hooks."""
     git_dir = root / ".git"
-    git_dir.mkdir()
+    git_dir.mkdir(parents=True, exist_ok=True)
     run(
         Repo(root, git_dir, git_dir, git_dir / "index", None),
         "init",

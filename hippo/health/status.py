@@ -6,8 +6,28 @@ from datetime import datetime
 from hippo import times
 from hippo.curation.pending import pending_files
 from hippo.curation.setup import ignored_warning
+from hippo.ledger.strength import FADING
 from hippo.notes.note import Status
+from hippo.search.conflicts import open_conflicts
+from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
+from hippo.search.strengths import Strengths
+from hippo.trail import pulse
+
+_MAX_FADING = 20
+
+
+@dataclass(frozen=True)
+class Fading:
+    id: str
+    title: str
+    strength: float
+
+
+@dataclass(frozen=True)
+class LastDream:
+    at: str
+    status: str
 
 
 @dataclass(frozen=True)
@@ -29,6 +49,15 @@ class BrainStatus:
     dangling_links: tuple[str, ...]
     uncommitted: tuple[str, ...]
     warnings: tuple[str, ...]
+    shared: int
+    """Other projects' notes."""
+    mean_strength: float | None
+    strong: int
+    weak: int
+    fading: tuple[Fading, ...]
+    """The weakest of those."""
+    open_conflicts: int
+    last_dream: LastDream | None
 
 
 def status(indexes: Indexes, now: datetime) -> BrainStatus:
@@ -37,7 +66,25 @@ def status(indexes: Indexes, now: datetime) -> BrainStatus:
     active = [(mined, pinned, number) for name, mined, pinned, number in counts if Status(name).active]
     personal = indexes.personal.counts() if indexes.personal else []
     ignored = ignored_warning(store) if store.set_up else []
+    strengths, notes = (
+        Strengths(indexes, now),
+        [note for index in indexes.notes for note in index.select(Filters())],
+    )
+    values = sorted(
+        (Fading(note.id, note.title, strengths.of(note).value) for note in notes),
+        key=lambda f: (f.strength, f.id),
+    )
+    weak = [each for each in values if each.strength < FADING]
     return BrainStatus(
+        shared=sum(note.shared for note in notes),
+        mean_strength=round(sum(each.strength for each in values) / len(values), 2) if values else None,
+        strong=len(values) - len(weak),
+        weak=len(weak),
+        fading=tuple(weak[:_MAX_FADING]),
+        open_conflicts=len(open_conflicts(indexes)),
+        last_dream=next(
+            (LastDream(times.iso(run.at), run.status) for run in reversed(pulse.runs(store.repo))), None
+        ),
         set_up=store.set_up,
         notes_dir=store.settings.notes_dir,
         notes=sum(number for *_, number in active),

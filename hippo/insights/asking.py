@@ -6,8 +6,9 @@ from datetime import datetime
 from hippo.capture.ingest import catch_up
 from hippo.errors import HippoError
 from hippo.search.filters import Filters
+from hippo.search.hits import Hit
 from hippo.search.indexes import Indexes
-from hippo.search.recall import SOURCES, Hit, Request, recall
+from hippo.search.recall import SOURCES, Request, recall
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,6 @@ def sources(indexes: Indexes, question: str, limit: int, budget: int, now: datet
     if not question.strip():
         raise HippoError("the question is empty", "ask in words, or pass - and give it on stdin")
     catch_up(indexes, now)
-    where = SOURCES if indexes.store.repo_if_any else ("sessions",)
+    where = SOURCES if indexes.store.repo_if_any or indexes.store.at_home else ("sessions",)
     found = recall(indexes, Request(question, where, limit, budget), Filters())
     return Asked(found.hits, found.omitted, found.warnings)

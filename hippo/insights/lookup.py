@@ -36,7 +36,11 @@ def find_session(indexes: Indexes, typed: str, now: datetime) -> Known:
     records, visible = records_here(indexes), set(indexes.turns.sessions(None))
     indexed = {(s.agent, s.id): s for s in indexes.turns.named(name) if s in visible}
     others = {(record.agent, record.session) for record in records}
-    others |= {(j.agent, j.session) for j in journals(repo.common_dir, live=False)} if repo else set()
+    others |= (
+        {(j.agent, j.session) for j in journals(repo.common_dir, live=False)}
+        if repo and indexes.store.access.private
+        else set()
+    )
     fitting = {*indexed, *(pair for pair in others if name and pair[1].startswith(name))}
     found = sorted({pair for pair in fitting if pair[1] == name} or fitting)
     if not found:

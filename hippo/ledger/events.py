@@ -26,19 +26,35 @@ class Event(NamedTuple):
     """The type's own keys, and any that this release does not know."""
 
     @property
+    def name(self) -> str:
+        """Its place inside a ledger."""
+        return f"{self.at[:4]}/{self.at[5:7]}/{self.id}.yaml"
+
+    @property
     def path(self) -> str:
-        return f"{config.LEDGER_DIR}/{self.at[:4]}/{self.at[5:7]}/{self.id}.yaml"
+        return f"{config.LEDGER_DIR}/{self.name}"
+
+    def text(self, key: str) -> str:
+        """Empty where a hand has made the value something else."""
+        return value if isinstance(value := self.data.get(key), str) else ""
 
 
 def new_event(
-    kind: str, subject: str, data: Mapping[str, Any], *, by: str, now: datetime, seen: Iterable[Event]
+    kind: str,
+    subject: str,
+    data: Mapping[str, Any],
+    *,
+    by: str,
+    now: datetime,
+    seen: Iterable[Event],
+    source: str = "cli",
 ) -> Event:
     """Later than every event in `seen` on the same subject, even when this machine's clock is slow."""
     earlier = [times.parse_time(event.at) for event in seen if event.subject == subject]
     at = max([now, *(time + timedelta(milliseconds=1) for time in earlier)])
     number = int(at.timestamp() * 1000) << 80 | int.from_bytes(os.urandom(10))
     ulid = "".join(_BASE32[number >> shift & 31] for shift in range(125, -1, -5))
-    return Event(ulid, kind, times.iso(at, "milliseconds"), by, "cli", subject, data)
+    return Event(ulid, kind, times.iso(at, "milliseconds"), by, source, subject, data)
 
 
 def fold(

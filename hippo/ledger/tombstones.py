@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
+from hippo.ledger import resolutions
 from hippo.ledger.events import Event, fold
 
 TOMBSTONE = "tombstone"
 LIFTED = "tombstone-lifted"
-TYPES = (TOMBSTONE, LIFTED)
+TYPES = (TOMBSTONE, LIFTED, resolutions.RESOLUTION)
+REPRIEVED = "reprieved "
 
 
 def _bury(before: frozenset[str] | None, event: Event) -> frozenset[str]:
@@ -17,4 +19,15 @@ def _bury(before: frozenset[str] | None, event: Event) -> frozenset[str]:
 
 def buried(events: Iterable[Event]) -> dict[str, frozenset[str]]:
     """For each subject whose tombstone stands, all the identities that it goes by."""
-    return fold(events, {TOMBSTONE: _bury, LIFTED: lambda before, event: None})
+    listed = list(events)
+    void = {event.id for event in resolutions.overturned(listed)}
+    valid = (event for event in listed if event.text("resolution") not in void)
+    return fold(valid, {TOMBSTONE: _bury, LIFTED: lambda before, event: None})
+
+
+def marks(events: Iterable[Event]) -> frozenset[str]:
+    """Every buried identity; and after REPRIEVED, each text that a resolution retired in vain, with the winner's id."""
+    listed = list(events)
+    vain = (event for event in resolutions.overturned(listed) if event.text("action") != resolutions.WEAKEN)
+    reprieved = {f"{REPRIEVED}{event.text('lost_text')} {event.text('kept')}" for event in vain}
+    return frozenset(reprieved).union(*buried(listed).values())

@@ -14,8 +14,6 @@ from hippo.store import Store
 Stamp = tuple[int, int, int]
 """Modification time, change time and size."""
 
-_PERSONAL_DIR = "personal"
-
 
 class Folder:
     """Nothing is read or written outside `root`. `prefix` goes before a name, to give the note's path."""
@@ -128,8 +126,30 @@ def is_note(path: str, notes_dir: str) -> bool:
     return files.is_under(path, notes_dir) and visible and path.lower().endswith(SUFFIXES)
 
 
+def _own_folder(store: Store, name: str) -> Folder:
+    directory = (store.own / name).relative_to(store.home).as_posix()
+    return Folder(store.home, directory, f"{PERSONAL_PREFIX}{directory}/")
+
+
 def personal_folder(store: Store) -> Folder:
-    return Folder(store.home, _PERSONAL_DIR, f"{PERSONAL_PREFIX}{_PERSONAL_DIR}/")
+    if not store.access.private:
+        raise HippoError("personal notes are not served to this key", "leave out personal")
+    return _own_folder(store, "personal")
+
+
+def shared_folder(store: Store) -> Folder:
+    return _own_folder(store, "shared")
+
+
+def shared_start(store: Store) -> str:
+    """How the names of the notes that this clone has shared begin. Two projects may have one name."""
+    import zlib
+
+    return f"{project_folder(store.project)}/{zlib.crc32(os.fsencode(store.repo.common_dir)):08x}-"
+
+
+def project_folder(project: str) -> str:
+    return re.sub(r"^\.|[^\w.-]", lambda odd: f"%{ord(odd[0]):02x}", project)
 
 
 def file_name(title: str, note_id: str) -> str:

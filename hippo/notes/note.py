@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from hippo.notes.anchors import Anchor
 
 SUFFIXES = (".md", ".markdown")
 PERSONAL_PREFIX = "$HIPPO_HOME/"
-"""Starts the path of a personal note, where a team note's is relative to the repository."""
+"""Starts the path of a personal or shared note, where a team note's is relative to the repository."""
 
 
 class Status(StrEnum):
@@ -63,6 +64,15 @@ class Note(NamedTuple):
         return self.path.startswith(PERSONAL_PREFIX)
 
     @property
+    def shared(self) -> bool:
+        """Another project's. It is kept with the personal notes, and is as private."""
+        return (
+            bool(re.match(rf"{re.escape(PERSONAL_PREFIX)}(?:tenants/[^/]+/)?shared/", self.path))
+            if self.personal
+            else False
+        )
+
+    @property
     def mined(self) -> bool:
         return bool(self.fingerprints and self.commits)
 
@@ -108,6 +118,17 @@ def text_key(body: str) -> str:
     import unicodedata
 
     return files.fingerprint("text", " ".join(unicodedata.normalize("NFC", body).split()))
+
+
+def spellings(note: Note) -> set[str]:
+    """What a rejected text is known by: with or without its heading, and whatever its case and punctuation."""
+    texts = (note.body, note.text or note.body)
+    bare = (" ".join(re.findall(r"\w+|[-+<>=]", text.casefold())) for text in texts)
+    return {
+        note.text_key,
+        *map(text_key, texts),
+        *(files.fingerprint("words", text) for text in bare if text),
+    }
 
 
 def new_id() -> str:

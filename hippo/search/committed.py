@@ -1,5 +1,6 @@
 """The brain as a commit holds it, indexed in memory with nothing checked out."""
 
+import re
 import sqlite3
 from collections.abc import Mapping
 from contextlib import suppress
@@ -67,8 +68,12 @@ class IndexesAt(Indexes):
         blobs = objects.tree_files(self.store.repo, self._sha, config.LEDGER_DIR)
         for content in objects.read_blobs(self.store.repo, list(blobs.values())):
             with suppress(Malformed):
-                events += [parse_event(files.decode(content))] if content and b"tombstone" in content else []
-        return frozenset().union(*tombstones.buried(events).values())
+                events += (
+                    [parse_event(files.decode(content))]
+                    if content and re.search(b"tombstone|resolution", content)
+                    else []
+                )
+        return tombstones.marks(events)
 
     @cached_property
     def team(self) -> NoteIndex:
@@ -79,6 +84,10 @@ class IndexesAt(Indexes):
 
     @cached_property
     def personal(self) -> NoteIndex | None:
+        return None
+
+    @cached_property
+    def shared(self) -> NoteIndex | None:
         return None
 
     @cached_property

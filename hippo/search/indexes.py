@@ -1,30 +1,41 @@
 """The indexes that one operation uses, each opened and brought up to date on first use."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from hippo import config
 from hippo.errors import HippoError
 from hippo.git.versions import WORK_TREE, Version
 from hippo.ledger import tombstones
+from hippo.ledger.events import Event
 from hippo.notes import staleness
-from hippo.notes.folder import personal_folder, team_folder
+from hippo.notes.folder import (
+    Folder,
+    personal_folder,
+    project_folder,
+    shared_folder,
+    shared_start,
+    team_folder,
+)
 from hippo.notes.note import Note
 from hippo.progress import Progress
 from hippo.search import commit_index, database, note_refresh, record_index
 from hippo.search.commit_index import CommitIndex
-from hippo.search.note_index import NoteIndex
+from hippo.search.note_index import NoteIndex, PartOfIndex
 from hippo.search.record_index import EventIndex
 from hippo.store import Store
 
 if TYPE_CHECKING:
+    from hippo.search.conflict_index import ConflictIndex
     from hippo.search.session_index import SessionIndex
     from hippo.search.turns.index import TurnIndex
 
 Result = TypeVar("Result")
 
+OWN_LEDGER = "ledger"
 _MAX_WARNINGS = 8
 
 
@@ -65,7 +76,22 @@ class Indexes:
 
     @cached_property
     def events(self) -> EventIndex:
-        return EventIndex(self._records(), self.store)
+        self.store.path(config.LEDGER_DIR)
+        return EventIndex(self._records(), self.store.repo.root, config.LEDGER_DIR)
+
+    @cached_property
+    def own_events(self) -> EventIndex | None:
+        """Those about personal and shared notes, which no committed record may name."""
+        own = self.store.own
+        if not (own / OWN_LEDGER).is_dir():
+            return None
+        return EventIndex(self.connect(own / "ledger.sqlite", record_index.SCHEMA), own, OWN_LEDGER)
+
+    def ledger(self, *, personal: bool) -> EventIndex | None:
+        return self.own_events if personal else self.events
+
+    def events_of(self, types: Sequence[str], *, personal: bool) -> list[Event]:
+        return ledger.of_types(types) if (ledger := self.ledger(personal=personal)) else []
 
     @cached_property
     def sessions(self) -> "SessionIndex":
@@ -79,14 +105,14 @@ class Indexes:
         from hippo.search.turns.database import for_reading
         from hippo.search.turns.index import TurnIndex
 
-        self.uses_turns = True
-        db = self._open.setdefault(len(self._open), for_reading(self.store.home))
-        return TurnIndex(db, self.store.user.exclude_roots)
+        self.uses_turns = private = self.store.access.private
+        db = self._open.setdefault(len(self._open), for_reading(self.store.home if private else None))
+        return TurnIndex(db, self.store.user.exclude_roots, withheld=not private)
 
     @cached_property
     def buried(self) -> frozenset[str]:
         """Every identity that a standing tombstone names."""
-        return frozenset().union(*tombstones.buried(self.events.of_types(tombstones.TYPES)).values())
+        return tombstones.marks(self.events.of_types(tombstones.TYPES))
 
     @cached_property
     def team(self) -> NoteIndex:
@@ -97,16 +123,45 @@ class Indexes:
     @cached_property
     def personal(self) -> NoteIndex | None:
         """Indexed in the user's home, so that no word of it enters a repository's folder."""
-        folder = personal_folder(self.store)
+        return self._at_home(personal_folder(self.store), "personal") if self.store.access.private else None
+
+    @cached_property
+    def own_buried(self) -> frozenset[str]:
+        return tombstones.marks(self.events_of(tombstones.TYPES, personal=True))
+
+    def _at_home(self, folder: Folder, name: str) -> NoteIndex | None:
         if not (folder.root / folder.directory).is_dir():
             return None
-        db = self.connect(self.store.home / "personal.sqlite", note_refresh.SCHEMA)
-        note_refresh.refresh(db, folder, (), self.progress)
+        db = self.connect(self.store.own / f"{name}.sqlite", note_refresh.SCHEMA)
+        note_refresh.refresh(db, folder, self.own_buried, self.progress)
         return NoteIndex(db, folder)
+
+    def shared_by(self, but: str) -> NoteIndex | None:
+        """The projects that the caller may see, less the notes whose name starts with `but`."""
+        folder, projects = shared_folder(self.store), self.store.access.projects
+        if projects == frozenset() or not (whole := self._at_home(folder, "shared")):
+            return None
+        starts = [""] if projects is None else [f"{project_folder(project)}/" for project in projects]
+        return PartOfIndex(
+            whole, [folder.prefix + start for start in starts], folder.prefix + but, self.buried
+        )
+
+    @cached_property
+    def shared(self) -> NoteIndex | None:
+        """What other projects have shared. This one's own copies would only repeat its notes, or outlive them."""
+        return self.shared_by(shared_start(self.store))
 
     @property
     def notes(self) -> list[NoteIndex]:
-        return [self.team, self.personal] if self.personal else [self.team]
+        return [self.team, *filter(None, [self.personal, self.shared])]
+
+    def conflicts(self, notes: NoteIndex) -> "ConflictIndex":
+        """Among the team's notes, or among the personal ones."""
+        from hippo.search import conflict_index
+
+        folder = self.store.repo.git_dir / "hippo" if notes is self.team else self.store.own
+        db = self.connect(folder / "claims.sqlite", conflict_index.SCHEMA)
+        return conflict_index.ConflictIndex(db, notes, self.progress)
 
     @cached_property
     def code(self) -> Version:
@@ -117,7 +172,7 @@ class Indexes:
         return staleness.is_stale(note, self.code)
 
     def holding(self, note: Note) -> NoteIndex:
-        return self.personal if note.personal and self.personal else self.team
+        return (self.shared if note.shared else self.personal if note.personal else None) or self.team
 
     def _history(self) -> sqlite3.Connection:
         return self.connect(self.store.repo.common_dir / "hippo" / "commits.sqlite", commit_index.SCHEMA)
@@ -134,7 +189,17 @@ class Indexes:
 
     def reread(self) -> None:
         """After a write, or after taking the lock: the next use looks at the files again."""
-        for name in ("events", "buried", "team", "personal", "sessions", "turns"):
+        for name in (
+            "events",
+            "own_events",
+            "buried",
+            "own_buried",
+            "team",
+            "personal",
+            "shared",
+            "sessions",
+            "turns",
+        ):
             vars(self).pop(name, None)
 
     def problems(self) -> list[str]:

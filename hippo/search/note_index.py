@@ -75,6 +75,11 @@ class NoteIndex:
             [_HAS_KEY.format(kind, "value >= ? AND value < ?")], [prefix, f"{prefix}\U0010ffff"]
         )
 
+    def ids(self, note: Note) -> list[str]:
+        """Its own, and its twins'."""
+        sql = "SELECT value FROM note_keys WHERE kind = 'id' AND n IN (SELECT n FROM note_keys WHERE kind = 'name' AND value = ?)"
+        return [value for (value,) in self.db.execute(sql, [note.path])] if note.twins else [note.id]
+
     def lessons(self) -> list[Note]:
         """The mined ones, whatever their status."""
         return self._where(["r.mined"], [])
@@ -136,3 +141,32 @@ class NoteIndex:
         return Corpus(
             self.db, "note_text", "notes", "r.path", size, tuple(conditions), tuple(values), _NOTE_BOOST
         )
+
+
+class PartOfIndex(NoteIndex):
+    """Only the notes whose path starts with one of `starts`, and not with `but`, and whose text is not `buried`."""
+
+    def __init__(self, whole: NoteIndex, starts: Sequence[str], but: str, buried: Iterable[str]) -> None:
+        super().__init__(whole.db, whole.folder)
+        self._starts = tuple(starts)
+        self._conditions = (
+            "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(r.path, value) = 1)",
+            "instr(r.path, ?) != 1",
+            "NOT " + _HAS_KEY.format("identity", "value IN (SELECT value FROM json_each(?))"),
+        )
+        self._values = (json.dumps(self._starts), but, json.dumps(list(buried)))
+
+    def _where(self, conditions: Sequence[str], values: Sequence[object]) -> list[Note]:
+        return super()._where([*conditions, *self._conditions], [*values, *self._values])
+
+    def corpus(self, filters: Filters) -> Corpus:
+        whole = super().corpus(filters)
+        return whole._replace(
+            conditions=whole.conditions + self._conditions, parameters=whole.parameters + self._values
+        )
+
+    def problems(self) -> list[str]:
+        return [problem for problem in super().problems() if problem.startswith(self._starts)]
+
+    def broken(self) -> dict[str, str]:
+        return {path: problem for path, problem in super().broken().items() if path.startswith(self._starts)}

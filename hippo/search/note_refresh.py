@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from hippo import files
 from hippo.errors import Malformed
+from hippo.ledger.tombstones import REPRIEVED
 from hippo.notes.folder import Folder, Stamp
 from hippo.notes.note import Note, text_key
 from hippo.progress import Progress
@@ -134,20 +135,29 @@ def _fold(db: sqlite3.Connection, folder: Folder, buried: Collection[str]) -> bo
     digests = {path: digest for path, digest, _ in rows}
     identities = {path: listed.split("\n") for path, _, listed in rows}
     known = dict(db.execute("SELECT signature, n FROM notes"))
+    reprieves: dict[str, list[str]] = {}
+    for mark in (mark.removeprefix(REPRIEVED) for mark in buried if mark.startswith(REPRIEVED)):
+        reprieves.setdefault(mark.partition(" ")[0], []).append(mark.partition(" ")[2])
     changed = []
     for group in twins.groups(identities):
         forgotten = any(key in buried for path in group for key in identities[path])
-        signature = f"{forgotten} " + " ".join(f"{path} {digests[path]}" for path in group)
+        winners = sorted({name for path in group for name in reprieves.get(identities[path][0], ())})
+        signature = f"{forgotten} {winners} " + " ".join(f"{path} {digests[path]}" for path in group)
         if known.pop(signature, None) is None:
-            changed.append((group, forgotten, signature))
+            changed.append((group, forgotten, winners, signature))
     for table, column in (("notes", "n"), ("note_data", "n"), ("note_keys", "n"), ("note_text", "rowid")):
         db.executemany(f"DELETE FROM {table} WHERE {column} = ?", [(n,) for n in known.values()])
-    for group, forgotten, signature in changed[:_BATCH]:
+    for group, forgotten, winners, signature in changed[:_BATCH]:
         members = [
             Note.from_json(db.execute("SELECT data FROM files WHERE path = ?", [path]).fetchone()[0])
             for path in group
         ]
-        _insert(db, twins.fold(members, forgotten=forgotten), _keys(members, folder), signature)
+        _insert(
+            db,
+            twins.fold(members, forgotten=forgotten, reprieved_from=winners),
+            _keys(members, folder),
+            signature,
+        )
     if known or changed:
         set_meta(db, "generation", os.urandom(8).hex())
     return len(changed) <= _BATCH

@@ -10,16 +10,19 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from hippo import times
 from hippo.errors import HippoError
+from hippo.ledger.strength import weight
 from hippo.notes.note import PERSONAL_PREFIX, Note
-from hippo.plain import one_line
 from hippo.search import ranking, tokens
 from hippo.search.commit_index import Commit
+from hippo.search.conflicts import open_conflicts
 from hippo.search.database import reading
 from hippo.search.filters import Filters
+from hippo.search.hits import Hit, OtherSide, Why, hit_of, turn_hit
 from hippo.search.indexes import Indexes
 from hippo.search.note_index import NoteIndex
 from hippo.search.passages import passage
 from hippo.search.ranking import Corpus, Match
+from hippo.search.strengths import Strengths, note_recall
 from hippo.serialise import to_json
 from hippo.sessions.usage import note_use
 
@@ -29,32 +32,8 @@ if TYPE_CHECKING:
 SOURCES = ("notes", "history", "sessions")
 CHARACTERS_PER_TOKEN = 4
 MAX_BUDGET = 100_000
-_MAX_FILES = 12
 STALE_WEIGHT = 0.6
-
-
-@dataclass(frozen=True)
-class Hit:
-    id: str
-    kind: str
-    title: str
-    text: str
-    score: float
-    time: str | None
-    files: tuple[str, ...]
-    matched: tuple[str, ...]
-    path: str | None = None
-    status: str | None = None
-    commit: str | None = None
-    project: str | None = None
-    reverted_by: str | None = None
-    stale: bool = False
-    """The code that it cites has changed or is gone."""
-    branch: str | None = None
-    """The unmerged branch that it is on."""
-    session: str | None = None
-    agent: str | None = None
-    role: str | None = None
+_MAX_SIDES = 3
 
 
 class Request(NamedTuple):
@@ -68,6 +47,11 @@ class Request(NamedTuple):
     branches: bool = False
     agent: str | None = None
     all_projects: bool = False
+    why: bool = False
+    window: int | None = None
+    """How many candidates are ranked."""
+    session: str | None = None
+    """Whose recall this is."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +92,30 @@ def _turn_search(indexes: Indexes, request: Request, filters: Filters) -> "TurnS
 
 
 def recall(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
+    return used(indexes, request, within(ranked(indexes, request, filters), request.budget))
+
+
+def used(indexes: Indexes, request: Request, result: Recalled) -> Recalled:
+    """Renews the notes that were found, and tells the live session's journal."""
+    notes = [(hit.id, hit.path) for hit in result.hits if hit.path and not hit.branch]
+    team = (name for name, path in notes if not path.startswith(PERSONAL_PREFIX))
+    note_use(indexes.store, "recalled", team, request.query, request.session)
+    if request.at is None and "notes" in _sources(request):
+        note_recall(indexes.store, notes, times.now())
+    return result
+
+
+def _with_other_sides(indexes: Indexes, hits: Sequence[Hit]) -> list[Hit]:
+    sides: dict[str | None, list[OtherSide]] = {}
+    for conflict in open_conflicts(indexes, [hit.path for hit in hits if hit.path and not hit.branch]):
+        for own, other in ((0, 1), (1, 0)):
+            side = OtherSide(conflict.id, conflict.notes[other], conflict.texts[other])
+            sides.setdefault(conflict.paths[own], []).append(side)
+    return [replace(hit, conflicts=tuple(sides.get(hit.path, ())[:_MAX_SIDES])) for hit in hits]
+
+
+def ranked(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
+    """Whatever the budget."""
     query, limit, sources = request.query, request.limit, _sources(request)
     if limit < 1:
         raise HippoError(f"a limit of {limit} leaves room for nothing", "give a limit of 1 or more")
@@ -133,6 +141,9 @@ def recall(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
         warnings += indexes.commits.warnings()
         databases.append(indexes.commits.db)
 
+    # The past has no strengths: they follow from today's date.
+    living = with_notes and request.at is None
+    strengths = Strengths(indexes, times.now()) if living else None
     with ExitStack() as stack:
         for db in databases:
             stack.enter_context(reading(db))
@@ -140,7 +151,13 @@ def recall(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
         corpora += [turns.corpus] if turns and turns.sessions else []
         corpora += [indexes.commits.corpus(filters)] if with_commits else []
         # Hits that turn out to be one leave gaps, so more are ranked than are asked for.
-        matches = _rank(corpora, query, max(ranking.CANDIDATES, 2 * min(limit, MAX_BUDGET)), raw=request.raw)
+        matches = _rank(
+            corpora,
+            query,
+            request.window or max(ranking.CANDIDATES, 2 * min(limit, MAX_BUDGET)),
+            raw=request.raw,
+        )
+        matches = matches[: request.window]
         if turns:
             matches = turns.rescored(matches, [] if request.raw else tokens.query_terms(query))
         if with_commits:
@@ -148,24 +165,28 @@ def recall(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
         hits: list[Hit] = []
         on_branch = {index.db: name for name, index in unmerged.items()}
         for match, found in _distinct(indexes, note_indexes, matches, filters if with_notes else None):
-            # Stale hits drop down the list, so it is full only when nothing further down could enter it.
+            # Stale and weak hits drop down the list, so it is full only when nothing further down could enter it.
             if len(hits) >= limit and hits[limit - 1].score >= match.score:
                 break
             branch = on_branch.get(match.corpus.db)
+            strength = strengths.of(found) if strengths and isinstance(found, Note) and not branch else None
+            factor = weight(strength.value) if strength else 1.0
+            if len(hits) >= limit and hits[limit - 1].score >= match.score * factor:
+                continue
             if found is None:
-                hit = _turn_hit(cast("TurnSearch", turns), match)
+                hit = turn_hit(cast("TurnSearch", turns), match)
             else:
-                hit = _hit(indexes, found, match)
+                hit = hit_of(indexes, found, match)
             if with_commits and hit.commit and (revert := indexes.commits.reverted_by(hit.commit)):
                 hit = replace(hit, reverted_by=revert.sha)
             if isinstance(found, Note) and not branch and indexes.is_stale(found):
-                hit = replace(hit, stale=True, score=hit.score * STALE_WEIGHT)
-            insort(hits, replace(hit, branch=branch), key=lambda each: -each.score)
+                hit, factor = replace(hit, stale=True), factor * STALE_WEIGHT
+            if request.why:
+                terms = {term.word: round(rarity, 2) for term, rarity in match.terms.items()}
+                hit = replace(hit, why=Why(round(match.score, 4), terms, round(factor, 4), strength))
+            insort(hits, replace(hit, branch=branch, score=hit.score * factor), key=lambda each: -each.score)
     hits = [replace(hit, score=round(hit.score / hits[0].score, 4)) for hit in hits[:limit]]
-    result = within(Recalled(tuple(hits), 0, tuple(warnings)), request.budget)
-    team = (hit.id for hit in result.hits if hit.path and not hit.path.startswith(PERSONAL_PREFIX))
-    note_use(indexes.store, "recalled", team, query)
-    return result
+    return Recalled(tuple(_with_other_sides(indexes, hits) if living else hits), 0, tuple(warnings))
 
 
 def _rank(corpora: Sequence[Corpus], query: str, depth: int, *, raw: bool) -> list[Match]:
@@ -208,8 +229,10 @@ def _distinct(
         if match.corpus.row_table == "notes":
             holder = next(index for index in note_indexes if index.db is match.corpus.db)
             found = holder.at(match.row)
-            if holder not in indexes.notes and indexes.team.with_key("identity", found.identities):
-                continue  # It has come here from its branch, by a squash or a cherry-pick.
+            if (found.shared or holder not in indexes.notes) and indexes.team.with_key(
+                "identity", found.identities
+            ):
+                continue  # The team has it too, as after its branch was squashed.
         else:
             found = indexes.commits.at(match.row)
             found = (_lesson_of(indexes, found, note_filters) if note_filters else None) or found
@@ -228,55 +251,6 @@ def _lesson_of(indexes: Indexes, commit: Commit, filters: Filters) -> Note | Non
     filters = filters._replace(file=None, since=None)
     lessons = indexes.team.with_key("identity", commit.identities, filters)
     return next(iter(lessons or indexes.team.with_key("commit", [commit.sha], filters)), None)
-
-
-def _turn_hit(search: "TurnSearch", match: Match) -> Hit:
-    session, turn = search.at(match.row)
-    words = tuple(ranking.matched_words(match))
-    return Hit(
-        id=turn.id,
-        kind="turn",
-        title=f"{session.agent}: {turn.label}",
-        text=passage(turn.text, words),
-        score=match.score,
-        time=times.iso_from_epoch(turn.time),
-        files=turn.files[:_MAX_FILES],
-        matched=words,
-        project=session.project_name,
-        session=session.id,
-        agent=session.agent,
-        role=turn.kind.role,
-    )
-
-
-def _hit(indexes: Indexes, found: Note | Commit, match: Match) -> Hit:
-    words = tuple(ranking.matched_words(match))
-    if isinstance(found, Commit):
-        return Hit(
-            id=f"commit:{found.sha}",
-            kind="commit",
-            title=one_line(found.title),
-            text=passage(f"{found.title}\n\n{found.body}".strip(), words),
-            score=match.score,
-            time=times.iso_from_epoch(found.authored),
-            files=tuple(indexes.commits.paths(found)[:_MAX_FILES]),
-            matched=words,
-            commit=found.sha,
-        )
-    return Hit(
-        id=found.id,
-        kind="note",
-        title=found.title,
-        text=passage(found.text or found.title, words),
-        score=match.score,
-        time=found.time,
-        files=found.paths[:_MAX_FILES],
-        matched=words,
-        path=found.path,
-        status=found.status,
-        commit=found.commits[0] if found.mined else None,
-        project=found.project,
-    )
 
 
 def within(result: Recalled, budget: int, printed: Callable[[Recalled], str] = to_json) -> Recalled:

@@ -6,17 +6,19 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from hippo import config, files
+from hippo import files
 from hippo.errors import Malformed
+from hippo.ledger import strength
 from hippo.ledger.events import Event, parse_event
-from hippo.search.database import writing
-from hippo.store import Store
+from hippo.ledger.strength import Standing
+from hippo.search.database import get_meta, set_meta, writing
 
 SCHEMA = """
 CREATE TABLE months(shelf TEXT, month TEXT, stamp TEXT, PRIMARY KEY(shelf, month));
 CREATE TABLE records(
     shelf TEXT, month TEXT, name TEXT, stamp TEXT, key TEXT, problem TEXT, data TEXT, UNIQUE(shelf, month, name));
-CREATE INDEX records_by_key ON records(shelf, key)
+CREATE INDEX records_by_key ON records(shelf, key);
+CREATE TABLE standings(name TEXT PRIMARY KEY, used TEXT, good INT, bad INT, losses INT) WITHOUT ROWID
 """
 
 
@@ -69,6 +71,7 @@ class Shelf:
     def _read_month(self, month: str) -> None:
         place, directory = [self._directory, month], f"{self._directory}/{month}"
         known = dict(self._db.execute("SELECT name, stamp FROM records WHERE shelf = ? AND month = ?", place))
+        changes = self._db.total_changes
         for file in (self._root / directory).glob(self._pattern):
             stamp = _stamp(file.lstat())
             if known.pop(file.name, None) == stamp and stamp:
@@ -84,6 +87,8 @@ class Shelf:
             )
         sql = "DELETE FROM records WHERE shelf = ? AND month = ? AND name = ?"
         self._db.executemany(sql, [(*place, name) for name in known])
+        if self._db.total_changes != changes:
+            set_meta(self._db, f"generation of {self._directory}", os.urandom(8).hex())
 
     def data(self, keys: Sequence[str] | None = None) -> list[str]:
         """As JSON."""
@@ -105,11 +110,32 @@ class Shelf:
 
 
 class EventIndex(Shelf):
-    def __init__(self, db: sqlite3.Connection, store: Store) -> None:
-        store.path(config.LEDGER_DIR)
-        super().__init__(
-            db, store.repo.root, config.LEDGER_DIR, "*.yaml", lambda text: ((e := parse_event(text)).type, e)
-        )
+    def __init__(self, db: sqlite3.Connection, root: Path, directory: str) -> None:
+        super().__init__(db, root, directory, "*.yaml", lambda text: ((e := parse_event(text)).type, e))
 
     def of_types(self, types: Sequence[str]) -> list[Event]:
         return [Event(*json.loads(data)) for data in self.data(types)]
+
+    def _fold_standings(self) -> None:
+        """A year of use is thousands of events, so their fold is kept until one changes."""
+        generation = f"generation of {self._directory}"
+        if get_meta(self._db, "standings") != get_meta(self._db, generation):
+            with writing(self._db):
+                self._db.execute("DELETE FROM standings")
+                rows = (
+                    (name, *each) for name, each in strength.standings(self.of_types(strength.TYPES)).items()
+                )
+                self._db.executemany("INSERT INTO standings VALUES (?, ?, ?, ?, ?)", rows)
+                set_meta(self._db, "standings", get_meta(self._db, generation))
+
+    def standings(self) -> Callable[[Sequence[str]], Standing]:
+        """Gives the sum for a note's ids and its text's fingerprint. Take it before a read begins, since it may write."""
+        self._fold_standings()
+
+        def of(names: Sequence[str]) -> Standing:
+            sql = (
+                f"SELECT used, good, bad, losses FROM standings WHERE name IN ({','.join('?' * len(names))})"
+            )
+            return sum(map(Standing._make, self._db.execute(sql, names)), Standing())
+
+        return of

@@ -20,11 +20,15 @@ class SessionIndex:
     def __init__(self, db: sqlite3.Connection, store: Store) -> None:
         store.path(config.SESSIONS_DIR)
         self.shared = Shelf(db, store.repo.root, config.SESSIONS_DIR, "*.md", _keyed)
-        self._local = Shelf(db, store.repo.common_dir, LOCAL_DIR, "*.md", _keyed)
+        self._local = (
+            [Shelf(db, store.repo.common_dir, LOCAL_DIR, "*.md", _keyed)] if store.access.private else []
+        )
 
     def records(self, branches: Sequence[str] | None = None) -> list[Record]:
         """Newest first."""
-        rows = map(json.loads, [*self.shared.data(branches), *self._local.data(branches)])
+        rows = map(
+            json.loads, [data for shelf in (self.shared, *self._local) for data in shelf.data(branches)]
+        )
         found = (Record._make(tuple(v) if isinstance(v, list) else v for v in row) for row in rows)
         return sorted({r.id: r for r in found}.values(), key=lambda r: (r.ended, r.id), reverse=True)
 
@@ -35,4 +39,4 @@ class SessionIndex:
         return list(dict.fromkeys([*islice(real, 1), *records[:1]]))
 
     def problems(self) -> list[str]:
-        return [*self.shared.broken().values(), *self._local.broken().values()]
+        return [problem for shelf in (self.shared, *self._local) for problem in shelf.broken().values()]

@@ -7,13 +7,24 @@ from hippo.plain import one_line
 from hippo.store import Store
 
 
-def note_use(store: Store, kind: str, team_notes: Iterable[str], query: str | None = None) -> None:
+def note_use(
+    store: Store, kind: str, team_notes: Iterable[str], query: str | None = None, session: str | None = None
+) -> None:
     """Where it is unclear which session asked, none is credited."""
     with suppress(OSError):
-        if (repo := store.repo_if_any) and any((repo.common_dir / "hippo/sessions/live").iterdir()):
+        if (
+            store.access.private
+            and (repo := store.repo_if_any)
+            and any((repo.common_dir / "hippo/sessions/live").iterdir())
+        ):
             from hippo.redact import redact
-            from hippo.sessions.journal import callers
+            from hippo.sessions.journal import callers, journals
 
-            if len(asking := callers(repo.common_dir, repo.root)) == 1:
+            named = (
+                [journal for journal in journals(repo.common_dir, live=True) if journal.session == session]
+                if session
+                else None
+            )
+            if len(asking := callers(repo.common_dir, repo.root) if named is None else named) == 1:
                 notes = [{"id": name} for name in team_notes]
                 asking[0].add(kind, notes=notes, query=query and one_line(redact(query[:2000])))

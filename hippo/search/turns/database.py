@@ -62,10 +62,10 @@ def _create(db: sqlite3.Connection) -> None:
         db.execute(f"PRAGMA user_version = {VERSION}")
 
 
-def for_reading(home: Path) -> sqlite3.Connection:
-    """It never waits for a writer. Where there is no index yet, it is an empty one in memory."""
-    uri = (home / FILE).as_uri()
-    if (home / FILE).exists():
+def for_reading(home: Path | None) -> sqlite3.Connection:
+    """It never waits for a writer. With no home, or no index yet, it is an empty one in memory."""
+    if home and (home / FILE).exists():
+        uri = (home / FILE).as_uri()
         try:
             db = _prepared(sqlite3.connect(f"{uri}?mode=rw", uri=True, isolation_level=None))
         except sqlite3.Error as error:

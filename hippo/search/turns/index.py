@@ -99,8 +99,8 @@ def edited(turns: Sequence[IndexedTurn]) -> list[str]:
 
 
 class TurnIndex:
-    def __init__(self, db: sqlite3.Connection, excluded: Sequence[Path]) -> None:
-        self.db = db
+    def __init__(self, db: sqlite3.Connection, excluded: Sequence[Path], *, withheld: bool = False) -> None:
+        self.db, self._withheld = db, withheld
         self._is_excluded = cache(lambda cwd: is_within(cwd, excluded))
 
     @cached_property
@@ -191,6 +191,8 @@ class TurnIndex:
         return get_meta(self.db, "excluded") is not None
 
     def warnings(self) -> list[str]:
+        if self._withheld:
+            return ["transcripts are not served to this key"]
         return (
             []
             if self.every_session or self.scanned

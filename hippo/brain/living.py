@@ -1,0 +1,128 @@
+"""Ratings, conflicts, sharing and estimates; and the ways in and out for other tools."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hippo import times
+from hippo.brain.base import Base, many
+
+if TYPE_CHECKING:
+    from hippo.curation.keys import Key, Keys, NewKey
+    from hippo.curation.predicting import Predicted, Predictions
+    from hippo.curation.rating import Rated
+    from hippo.curation.resolving import Resolved
+    from hippo.curation.sharing import Peers, Shared
+    from hippo.exchange.exporting import Export
+    from hippo.exchange.importing import Imported
+    from hippo.installers.manage import Hooks
+    from hippo.ledger.predictions import BaseRate
+    from hippo.search.conflicts import Conflicts
+
+
+class Living(Base):
+    def outcome(self, good: bool, ids: Sequence[str] = ()) -> Rated:
+        """With no ids, it rates the notes of the last recall."""
+        from hippo.curation.rating import rate
+
+        return self._run(lambda indexes: rate(indexes, good, many(ids), times.now()))
+
+    def conflicts(self, *, all: bool = False) -> Conflicts:
+        from hippo.search.conflicts import listing
+
+        return self._run(lambda indexes: listing(indexes, resolved=all))
+
+    def resolve(
+        self,
+        conflict: int,
+        *,
+        keep: str | None = None,
+        forget: bool = False,
+        reject_loser: bool = False,
+        both: bool = False,
+        reason: str | None = None,
+    ) -> Resolved:
+        from hippo.curation.resolving import Decision, resolve
+
+        decision = Decision(keep, forget, reject_loser, both, reason)
+        return self._run(lambda indexes: resolve(indexes, conflict, decision, times.now()))
+
+    def share(self, id: str, *, force: bool = False, undo: bool = False) -> Shared:
+        from hippo.curation.sharing import share
+
+        return self._run(lambda indexes: share(indexes, id, times.now(), force=force, undo=undo))
+
+    def peers(self) -> Peers:
+        from hippo.curation.sharing import peers
+
+        return self._run(peers, anywhere=True)
+
+    def predictions(self) -> Predictions:
+        from hippo.curation.predicting import Predictions, every
+
+        return self._run(lambda indexes: Predictions(tuple(every(indexes))))
+
+    def predict(self, text: str, *, class_tag: str, estimate: float, unit: str | None = None) -> Predicted:
+        from hippo.curation.predicting import add
+
+        return self._run(lambda indexes: add(indexes, text, class_tag, estimate, unit, times.now()))
+
+    def close_prediction(self, id: str, *, actual: float) -> Predicted:
+        from hippo.curation.predicting import close
+
+        return self._run(lambda indexes: close(indexes, id, actual, times.now()))
+
+    def base_rate(self, class_tag: str) -> BaseRate:
+        from hippo.ledger.predictions import base_rate
+
+        return base_rate(class_tag, self.predictions().predictions)
+
+    def import_from(
+        self, path: str | os.PathLike[str], *, dry_run: bool = False, personal: bool = False
+    ) -> Imported:
+        """With `personal`, every note goes to `$HIPPO_HOME`, and no repository is needed."""
+        from hippo.exchange.importing import import_from
+
+        return self._run(
+            lambda i: import_from(i, Path(path), times.now(), dry_run=dry_run, personal=personal),
+            anywhere=personal,
+        )
+
+    def export(self, *, personal: bool = False) -> Export:
+        """With `personal`, your personal notes are in it too."""
+        from hippo.exchange.exporting import export
+
+        return self._run(lambda indexes: export(indexes, times.now(), personal=personal), anywhere=personal)
+
+    def mcp(
+        self, action: str, clients: Sequence[str] = (), *, repo: str | os.PathLike[str] | None = None
+    ) -> Hooks:
+        """`action` is install, uninstall or status. With `repo`, the client's server always serves that repository."""
+        from hippo.git.locate import locate
+        from hippo.installers.mcp_clients import manage
+
+        return self._run(
+            lambda _: manage(action, many(clients), None if repo is None else locate(Path(repo)).root)
+        )
+
+    def create_key(
+        self, name: str | None = None, *, read_only: bool = False, projects: Sequence[str] = ()
+    ) -> NewKey:
+        from hippo.curation.keys import create
+
+        return self._run(
+            lambda indexes: create(indexes.store, name, many(projects), times.now(), read_only=read_only)
+        )
+
+    def keys(self) -> Keys:
+        from hippo.curation.keys import listing
+
+        return self._run(lambda indexes: listing(indexes.store))
+
+    def revoke_key(self, id: str) -> Key:
+        from hippo.curation.keys import revoke
+
+        return self._run(lambda indexes: revoke(indexes.store, id, times.now()))

@@ -1,0 +1,94 @@
+"""`hippo resolve`: settles a conflict. The loser's text is always kept."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from hippo.curation.lifecycle import set_keys
+from hippo.curation.recording import record
+from hippo.curation.setup import ensure_set_up
+from hippo.errors import HippoError
+from hippo.ledger import resolutions, tombstones
+from hippo.notes.note import Note, Status, spellings
+from hippo.plain import one_line
+from hippo.redact import redact_credentials
+from hippo.search.conflicts import conflicts
+from hippo.search.indexes import Indexes
+from hippo.search.lookup import find_note
+
+
+class Decision(NamedTuple):
+    keep: str | None
+    forget: bool
+    reject: bool
+    both: bool
+    reason: str | None
+
+    @property
+    def action(self) -> str:
+        chosen = {
+            resolutions.BOTH: self.both,
+            resolutions.REJECT: self.reject,
+            resolutions.RETIRE: self.forget,
+        }
+        return next((action for action, wanted in chosen.items() if wanted), resolutions.WEAKEN)
+
+
+@dataclass(frozen=True)
+class Resolved:
+    id: int
+    action: str
+    kept: str | None
+    loser: str | None
+    warnings: tuple[str, ...]
+
+
+def _sides(indexes: Indexes, number: int, keep: str | None) -> list[Note]:
+    """The one to keep first."""
+    found = [conflict for conflict in conflicts(indexes) if conflict.id == number]
+    if not found:
+        raise HippoError(f"there is no conflict {number}", "`hippo conflicts` lists the open ones")
+    kept = None if keep is None else find_note(indexes, keep).path
+    for conflict in (each for each in found if kept in (None, *each.paths)):
+        return [find_note(indexes, path) for path in sorted(conflict.paths, key=lambda path: path != kept)]
+    raise HippoError(f"{keep} is not a side of conflict {number}", f"keep {' or '.join(found[0].notes)}")
+
+
+def resolve(indexes: Indexes, number: int, decision: Decision, now: datetime) -> Resolved:
+    if decision.both == (decision.keep is not None) or (
+        decision.both and (decision.forget or decision.reject)
+    ):
+        raise HippoError(
+            "either one note is kept or both are", "name the one to keep, or say both and nothing more"
+        )
+    personal = _sides(indexes, number, decision.keep)[0].personal
+    warnings = [] if personal else ensure_set_up(indexes.store)
+    with indexes.store.lock(personal=personal):
+        indexes.reread()
+        kept, loser = _sides(indexes, number, decision.keep)
+        data = {
+            "action": decision.action,
+            "reason": one_line(redact_credentials(decision.reason or "").text, 500),
+        }
+        if not decision.both:
+            data |= {"kept": kept.id, "lost": loser.id, "lost_text": loser.text_key}
+        subject = resolutions.subject_of(kept.text_key, loser.text_key)
+        event = record(
+            indexes, resolutions.RESOLUTION, subject, data, now, [resolutions.RESOLUTION], personal=personal
+        )
+        # A lesson that is only retired would come back when its twin is mined elsewhere.
+        if decision.reject or (decision.forget and loser.mined):
+            names = sorted({*spellings(loser), *loser.identities})
+            buried = {"note": loser.id, "fingerprints": names, "resolution": event.id}
+            record(
+                indexes,
+                tombstones.TOMBSTONE,
+                loser.text_key,
+                buried,
+                now,
+                tombstones.TYPES,
+                personal=personal,
+            )
+        if decision.forget or decision.reject:
+            set_keys(indexes, loser, {"status": Status.RETIRED.value, "superseded_by": kept.id})
+    return Resolved(number, decision.action, data.get("kept"), data.get("lost"), tuple(warnings))

@@ -1,0 +1,1 @@
+"""Brings other tools' memories in, and the whole brain out."""

@@ -1,0 +1,103 @@
+"""Reads agents' instruction files. One is long and about many things, so each rule becomes a note."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+from hippo import files, header
+from hippo.exchange.entry import Entry
+from hippo.plain import one_line
+
+NAMES = ("claude.md", "claude.local.md", "agents.md", "gemini.md", ".cursorrules", "copilot-instructions.md")
+_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+(?:\[[ xX]\] )?")
+
+
+class _Block(NamedTuple):
+    kind: str
+    start: int
+    end: int
+    heading: str
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    """The top-level ones. A bulleted list is its items; a numbered one is steps, which belong together."""
+    tokens, heading = MarkdownIt().parse(text), ""
+    for at, token in enumerate(tokens):
+        bullet = token.type == "list_item_open" and token.level == 1 and token.markup in "-*+"
+        if token.type == "heading_open" and token.level == 0:
+            heading = tokens[at + 1].content
+        elif token.map and (bullet or (token.level == 0 and token.type not in ("bullet_list_open", "hr"))):
+            yield _Block("item" if bullet else token.type, token.map[0], token.map[1], heading)
+
+
+def _rules(text: str) -> Iterator[tuple[int, str, str]]:
+    """The line, heading and text of each. What a sentence introduces stays with it, as code does."""
+    lines, groups = text.split("\n"), list[list[_Block]]()
+    for block in _blocks(text):
+        last = groups[-1] if groups and groups[-1][0].heading == block.heading else []
+        lead = "\n".join(lines[last[0].start : last[0].end]).rstrip(" *\n") if last else ""
+        listed = block.kind in ("item", "ordered_list_open") and (
+            len(last) == 1 or (last and last[-1].kind == "item")
+        )
+        if last and (
+            block.kind in ("fence", "code_block")
+            or (listed and last[0].kind != "item" and lead.endswith(":"))
+        ):
+            last.append(block)
+        else:
+            groups.append([block])
+    for group in groups:
+        rule = "\n".join(lines[group[0].start : group[-1].end])
+        if group[0].kind == "item" and (marker := _ITEM.match(rule)):
+            rule = re.sub(rf"(?m)^ {{1,{len(marker[0])}}}", "", rule[marker.end() :])
+        if (
+            rule := re.sub(r"(?s)<!--.*?-->", "", rule).strip()
+            if group[0].kind == "html_block"
+            else rule.strip()
+        ):
+            yield group[0].start + 1, group[0].heading, rule
+
+
+def _note(body: str, **keys: object) -> str:
+    """Its id follows from its text, so that it is known again after someone has edited the note."""
+    return header.compose({"id": f"i{files.stored_hash(body)[7:16]}", **keys}, body)
+
+
+def from_instructions(text: str, name: str) -> list[Entry]:
+    """CLAUDE.local.md is by custom not committed, so its rules stay personal."""
+    text, personal = files.lf(text), name.lower().endswith("claude.local.md")
+    body = header.split(text).body
+    offset, folder = text.count("\n") - body.count("\n"), PurePath(name).parent.as_posix()
+    if name.lower().endswith(".cursorrules") and not re.search(r"\n\s*\n|(?m:^\s*[-*#])", body.strip()):
+        rules = [
+            (number, "", line.strip()) for number, line in enumerate(body.split("\n"), 1) if line.strip()
+        ]
+    else:
+        rules = list(_rules(body))
+    keys = {"scope": folder if folder != "." and not folder.startswith(".") else None, "imported_from": name}
+    return [
+        Entry(
+            f"{name}:{line + offset}",
+            _note(rule, tags=[one_line(heading, 60).lower()] * bool(heading), **keys),
+            None,
+            personal,
+        )
+        for line, heading, rule in rules
+    ]
+
+
+def from_cursor_rule(text: str, name: str) -> Entry:
+    """Its header is not YAML: `globs: *.ts` is how Cursor writes it."""
+    parts = header.split(files.lf(text))
+    said = {key: value.strip(" \"'") for key, value in re.findall(r"(?m)^(\w+):(.*)$", parts.header)}
+    globs = re.findall(r"[^\s,\"'\[\]]+", said.get("globs", ""))
+    title = one_line(said.get("description", ""))
+    body = parts.body.strip("\n").rstrip()
+    body = f"# {title}\n\n{body}" if title and body and not body.startswith("# ") else body
+    pinned = said.get("alwaysApply", "").lower() == "true"
+    return Entry(
+        name, _note(body, tags=[PurePath(name).stem], pinned=pinned, globs=globs, imported_from=name)
+    )

@@ -1,0 +1,120 @@
+"""Works out what a file or folder is, and reads it. Nothing is written here."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from hippo import files, header
+from hippo.errors import HippoError, Malformed
+from hippo.exchange import exporting, instructions, memories
+from hippo.exchange.entry import Entry, Reading, Skipped
+from hippo.notes.note import SUFFIXES
+
+MAX_JSON_BYTES = 200_000_000
+MAX_FILES = 100_000
+_NOT_ENTERED = ("node_modules", "vendor", "__pycache__")
+_ENTERED = (".cursor", ".github")
+
+
+def _refusal(path: Path, problem: object) -> HippoError:
+    return HippoError(
+        f"{path} cannot be imported: {problem}", "correct it, and run this again; nothing was imported"
+    )
+
+
+def _is_readable(name: str) -> bool:
+    return name.lower() in instructions.NAMES or name.lower().endswith((*SUFFIXES, ".mdc"))
+
+
+def _entries(text: str, name: str, target: str, tenant: str) -> list[Entry]:
+    """`target` is where a plain markdown file goes."""
+    if name.rpartition("/")[2].lower() in instructions.NAMES:
+        return instructions.from_instructions(text, name)
+    if name.lower().endswith(".mdc"):
+        return [instructions.from_cursor_rule(text, name)]
+    if memories.is_memory(text):
+        return [memories.from_mirror_file(text, name, tenant)]
+    header.load(header.split(text))
+    # Hidden folders hold no notes.
+    return [Entry(name, text, "/".join(part.lstrip(".") for part in f"imported/{target}".split("/")))]
+
+
+def _walk(root: Path, notes: Path) -> Iterator[Path]:
+    mirror = memories.is_mirror(root)
+    for folder, folders, names in os.walk(root):
+        wanted = (n for n in folders if n in _ENTERED or not (n.startswith(".") or n in _NOT_ENTERED))
+        # A mirror shares .hippo/ with our own records.
+        wanted = (
+            n for n in wanted if not mirror or folder != str(root) or n in (*memories.LAYERS, "conflicts")
+        )
+        folders[:] = sorted(name for name in wanted if Path(folder, name).resolve() != notes)
+        if not mirror or folder != str(root):
+            yield from (Path(folder, name) for name in sorted(names) if _is_readable(name))
+
+
+def _folder(root: Path, notes: Path, tenant: str) -> Reading:
+    mirror, paths = memories.is_mirror(root), []
+    for path in _walk(root, notes):
+        paths.append(path)
+        if len(paths) > MAX_FILES:
+            raise _refusal(root, f"it holds more than {MAX_FILES:,} markdown files")
+    reading = Reading("hippo-memory" if mirror else "markdown")
+    for path in paths:
+        name = path.relative_to(root).as_posix()
+        try:
+            if path.is_symlink() or not path.is_file():
+                raise Malformed("it is a symbolic link, or not a regular file")
+            text = files.read_text(path)
+            if mirror and not memories.is_memory(text):
+                found_again = "; `hippo conflicts` finds conflicts anew" * name.startswith("conflicts/")
+                raise Malformed(f"it is not a memory{found_again}")
+            reading.entries += _entries(text, name, f"{root.resolve().name}/{name}", tenant)
+        except (Malformed, OSError) as error:
+            reading.skipped.append(
+                Skipped(
+                    ascii(name)[1:-1] if not name.isprintable() else name,
+                    str(getattr(error, "strerror", error)),
+                )
+            )
+    return reading
+
+
+def _json(path: Path, tenant: str) -> Reading:
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise Malformed(f"it is larger than {MAX_JSON_BYTES // 10**6} MB")
+    try:
+        given: Any = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise Malformed(f"it is not valid JSON: {error}") from None
+    if isinstance(given, dict) and "hippo_export" in given:
+        return exporting.from_export(given)
+    if not isinstance(given, list) or (
+        given and not any(isinstance(each, dict) and "content" in each for each in given)
+    ):
+        raise Malformed("it is neither an export of hippo's nor hippo-memory's list of memories")
+    return memories.from_export(given, tenant)
+
+
+def read(path: Path, notes: Path, tenant: str) -> Reading:
+    """`notes` is the brain's own folder, which is never imported into itself."""
+    if not path.exists():
+        raise _refusal(path, "there is no such file or folder")
+    if path.resolve().is_relative_to(notes):
+        raise _refusal(path, "it is among the notes already")
+    if path.is_dir():
+        reading = _folder(path, notes, tenant)
+        if not (reading.entries or reading.skipped):
+            raise _refusal(path, "it holds no markdown file")
+        return reading
+    try:
+        if path.suffix == ".db":
+            raise Malformed(
+                "hippo does not read hippo-memory's database; give the folder that it is in, or its JSON export"
+            )
+        if not _is_readable(path.name):
+            return _json(path, tenant)
+        return Reading("markdown", _entries(files.read_text(path), path.name, path.name, tenant))
+    except Malformed as error:
+        raise _refusal(path, error) from None

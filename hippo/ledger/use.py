@@ -1,0 +1,73 @@
+"""Recalls, a JSON line each, kept out of git's sight until they are published."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from hippo import files
+
+_COMPACT_BYTES = 100_000
+_CALLERS_KEPT = 100
+
+
+class Use(NamedTuple):
+    occasion: str
+    at: str
+    caller: str
+    notes: list[str]
+    counts: bool
+    """False once it is published, or if it renews nothing. It may still be rated."""
+
+
+class UseLog:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def uses(self) -> list[Use]:
+        found = []
+        with suppress(OSError):
+            for line in self._path.read_bytes().splitlines():
+                with suppress(ValueError, TypeError):
+                    found.append(Use(*json.loads(line)))
+        return found
+
+    def latest(self) -> dict[str, str]:
+        """When each note was last recalled."""
+        return {
+            name: use.at
+            for use in sorted(self.uses(), key=lambda u: u.at)
+            if use.counts
+            for name in use.notes
+        }
+
+    def add(self, use: Use) -> None:
+        """In a sandbox that forbids it, the recall simply goes unrecorded."""
+        with suppress(OSError):
+            with open(
+                self._path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)
+            ) as file:
+                # The line before may have been cut short.
+                file.write(f"\n{json.dumps(use)}".encode())
+                size = file.tell()
+            # It is rewritten each time that it has grown by so much, however much of it has to stay.
+            if size // _COMPACT_BYTES > (size - len(json.dumps(use)) - 1) // _COMPACT_BYTES:
+                self._rewrite(self.latest())
+
+    def published(self, notes: dict[str, str]) -> None:
+        self._rewrite({name: at for name, at in self.latest().items() if notes.get(name) != at})
+
+    def _rewrite(self, latest: dict[str, str]) -> None:
+        by_time: dict[str, list[str]] = {}
+        for name, at in latest.items():
+            by_time.setdefault(at, []).append(name)
+        last = sorted(
+            {use.caller: use for use in self.uses() if use.occasion}.values(), key=lambda use: use.at
+        )
+        kept: Iterable[Use] = [
+            *(Use("", at, "", names, True) for at, names in by_time.items()),
+            *(use._replace(counts=False) for use in last[-_CALLERS_KEPT:]),
+        ]
+        files.write_text(self._path, "\n".join(map(json.dumps, kept)))

@@ -1,0 +1,75 @@
+"""Conflicts between notes, each with a number that is the same in every clone."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from hippo import files
+from hippo.ledger import resolutions
+from hippo.notes.note import Note
+from hippo.plain import one_line
+from hippo.search.indexes import Indexes
+
+
+@dataclass(frozen=True)
+class Conflict:
+    id: int
+    notes: tuple[str, str]
+    reason: str
+    texts: tuple[str, str]
+    paths: tuple[str, str]
+    resolution: str | None
+    """`weaken` or `both`; None while it is open."""
+    kept: str | None
+
+
+@dataclass(frozen=True)
+class Conflicts:
+    conflicts: tuple[Conflict, ...]
+    warnings: tuple[str, ...]
+
+
+def _number(one: Note, other: Note) -> int:
+    """Eight digits."""
+    return 10**7 + int(files.stored_hash("\n".join(sorted([one.id, other.id])))[7:23], 16) % (9 * 10**7)
+
+
+def conflicts(indexes: Indexes, paths: Collection[str] | None = None) -> list[Conflict]:
+    """Resolved ones too. With `paths`, only those that one of these notes is in."""
+    found = []
+    for index in filter(None, [indexes.team, indexes.personal]):
+        if paths is not None and not any(path.startswith(index.folder.prefix) for path in paths):
+            continue
+        if not (pairs := indexes.conflicts(index).pairs(paths)):
+            continue
+        notes = {
+            note.path: note for note in index.with_key("name", {path for pair in pairs for path in pair[:2]})
+        }
+        settled = resolutions.standing(
+            indexes.events_of([resolutions.RESOLUTION], personal=index is not indexes.team)
+        )
+        for one, other, reason in (
+            (notes.get(pair.one), notes.get(pair.other), pair.reason) for pair in pairs
+        ):
+            if one and other:
+                event = settled.get(resolutions.subject_of(one.text_key, other.text_key))
+                found.append(
+                    Conflict(
+                        _number(one, other),
+                        (one.id, other.id),
+                        reason,
+                        (one_line(one.body, 300), one_line(other.body, 300)),
+                        (one.path, other.path),
+                        event.text("action") if event else None,
+                        (event.text("kept") or None) if event else None,
+                    )
+                )
+    return sorted(found, key=lambda conflict: conflict.id)
+
+
+def open_conflicts(indexes: Indexes, paths: Collection[str] | None = None) -> list[Conflict]:
+    """One whose loser was retired, and has been made current again by hand, counts as settled."""
+    return [conflict for conflict in conflicts(indexes, paths) if conflict.resolution is None]
+
+
+def listing(indexes: Indexes, *, resolved: bool) -> Conflicts:
+    return Conflicts(tuple((conflicts if resolved else open_conflicts)(indexes)), tuple(indexes.warnings()))

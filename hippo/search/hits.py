@@ -1,0 +1,113 @@
+"""What a recall says of one note, commit or turn."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from hippo import times
+from hippo.notes.note import Note
+from hippo.plain import one_line
+from hippo.search import ranking
+from hippo.search.commit_index import Commit
+from hippo.search.indexes import Indexes
+from hippo.search.passages import passage
+from hippo.search.ranking import Match
+from hippo.search.strengths import Strength
+from hippo.serialise import IF_ANY
+
+if TYPE_CHECKING:
+    from hippo.search.turns.searching import TurnSearch
+
+_MAX_FILES = 12
+
+
+@dataclass(frozen=True)
+class Why:
+    """The score is `match` times `weight`, over the best hit's."""
+
+    match: float
+    terms: dict[str, float]
+    """Each word of the query that it has, with its rarity."""
+    weight: float
+    strength: Strength | None
+
+
+@dataclass(frozen=True)
+class OtherSide:
+    conflict: int
+    id: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    kind: str
+    title: str
+    text: str
+    score: float
+    time: str | None
+    files: tuple[str, ...]
+    matched: tuple[str, ...]
+    path: str | None = None
+    status: str | None = None
+    commit: str | None = None
+    project: str | None = None
+    reverted_by: str | None = None
+    stale: bool = False
+    """The code that it cites has changed or is gone."""
+    branch: str | None = None
+    """The unmerged branch that it is on."""
+    session: str | None = None
+    agent: str | None = None
+    role: str | None = None
+    conflicts: tuple[OtherSide, ...] = field(default=(), metadata=IF_ANY)
+    why: Why | None = field(default=None, metadata=IF_ANY)
+
+
+def turn_hit(search: "TurnSearch", match: Match) -> Hit:
+    session, turn = search.at(match.row)
+    words = tuple(ranking.matched_words(match))
+    return Hit(
+        id=turn.id,
+        kind="turn",
+        title=f"{session.agent}: {turn.label}",
+        text=passage(turn.text, words),
+        score=match.score,
+        time=times.iso_from_epoch(turn.time),
+        files=turn.files[:_MAX_FILES],
+        matched=words,
+        project=session.project_name,
+        session=session.id,
+        agent=session.agent,
+        role=turn.kind.role,
+    )
+
+
+def hit_of(indexes: Indexes, found: Note | Commit, match: Match) -> Hit:
+    words = tuple(ranking.matched_words(match))
+    if isinstance(found, Commit):
+        return Hit(
+            id=f"commit:{found.sha}",
+            kind="commit",
+            title=one_line(found.title),
+            text=passage(f"{found.title}\n\n{found.body}".strip(), words),
+            score=match.score,
+            time=times.iso_from_epoch(found.authored),
+            files=tuple(indexes.commits.paths(found)[:_MAX_FILES]),
+            matched=words,
+            commit=found.sha,
+        )
+    return Hit(
+        id=found.id,
+        kind="note",
+        title=found.title,
+        text=passage(found.text or found.title, words),
+        score=match.score,
+        time=found.time,
+        files=found.paths[:_MAX_FILES],
+        matched=words,
+        path=found.path,
+        status=found.status,
+        commit=found.commits[0] if found.mined else None,
+        project=found.project,
+    )

@@ -1,0 +1,18 @@
+"""What the ledgers say of each note. Hooks ask, so this imports little."""
+
+from hippo.ledger.strength import Standing
+from hippo.notes.note import Note
+from hippo.search.indexes import Indexes
+
+
+class Standings:
+    """Make it before a read of the notes begins."""
+
+    def __init__(self, indexes: Indexes) -> None:
+        self._indexes = indexes
+        ledgers = {personal: indexes.ledger(personal=personal) for personal in (False, True)}
+        self._of = {personal: ledger.standings() for personal, ledger in ledgers.items() if ledger}
+
+    def of(self, note: Note) -> Standing:
+        lookup = self._of.get(note.personal)
+        return lookup([*self._indexes.holding(note).ids(note), note.text_key]) if lookup else Standing()

@@ -1,0 +1,64 @@
+"""The strength of each note, from the ledgers and from the use that is not published yet."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from hippo import times
+from hippo.ledger import strength
+from hippo.ledger.use import Use, UseLog
+from hippo.notes.note import PERSONAL_PREFIX, Note
+from hippo.search.indexes import Indexes
+from hippo.search.standings import Standings
+from hippo.store import Store
+
+
+@dataclass(frozen=True)
+class Strength:
+    value: float
+    half_life_days: float | None
+    """None for a pinned note."""
+    last_used: str | None
+    good: int
+    bad: int
+    lost_conflicts: int
+
+
+def use_log(store: Store, *, personal: bool) -> UseLog:
+    return UseLog((store.own if personal else store.repo.common_dir / "hippo") / "use.jsonl")
+
+
+def note_recall(store: Store, notes: Sequence[tuple[str, str]], now: datetime) -> None:
+    """Takes each note's id and path. A recall that found none is the last recall all the same."""
+    occasion, access = os.urandom(6).hex(), store.access
+    for personal in (False, True):
+        names = [name for name, path in notes if path.startswith(PERSONAL_PREFIX) == personal]
+        if access.writes and (names or not personal):
+            use = Use(occasion, times.iso(now, "milliseconds"), access.caller, names, True)
+            use_log(store, personal=personal).add(use)
+
+
+class Strengths:
+    def __init__(self, indexes: Indexes, now: datetime) -> None:
+        self._indexes, self._now, self._standings = indexes, now, Standings(indexes)
+        self._local = {
+            personal: use_log(indexes.store, personal=personal).latest() for personal in (False, True)
+        }
+
+    def _written(self, note: Note) -> str:
+        """A note with no date is as old as its last commit, which every clone agrees on."""
+        if note.created or note.personal:
+            return note.created or ""
+        return "".join(
+            times.iso_from_epoch(c.committed) for c in self._indexes.commits.touching(note.path, 1)
+        )
+
+    def of(self, note: Note) -> Strength:
+        standing, base = self._standings.of(note), self._indexes.store.settings.half_life_days
+        recalled = [self._local[note.personal].get(name) for name in self._indexes.holding(note).ids(note)]
+        last = max(standing.used, self._written(note), *(f"{at[:19]}Z" for at in recalled if at)) or None
+        error = note.type == "error" or "error" in note.tags
+        days = None if note.pinned else strength.half_life(base, standing, error=error)
+        value = round(strength.strength(last, days, standing, self._now), 4)
+        return Strength(value, days and round(days, 1), last, *standing[1:])

@@ -1,0 +1,101 @@
+import pytest
+
+from hippo import HippoError
+from tests.sandbox import Clone
+
+ALWAYS, NEVER = "Always run database migrations before deploy", "Never run database migrations before deploy"
+
+
+@pytest.fixture
+def pair(repo):
+    repo.commit("Notes", {".hippo/notes/always.md": ALWAYS, ".hippo/notes/never.md": NEVER})
+    return repo.brain.conflicts().conflicts[0].id
+
+
+def current(clone):
+    return sorted(note.id for note in clone.brain.notes().notes)
+
+
+def test_remember_warns_and_recall_shows_both_sides(repo):
+    first = repo.brain.remember(ALWAYS).id
+    done = repo.hippo("remember", NEVER)
+    (conflict,) = repo.json("conflicts")["conflicts"]
+    assert f"contradicts {first}" in done.stderr and f"hippo resolve {conflict['id']}" in done.stderr
+    (hit,) = repo.brain.recall("always migrations", limit=1).hits
+    assert [(side.conflict, side.text) for side in hit.conflicts] == [(conflict["id"], NEVER)]
+    assert "Contradicted by" in repo.hippo("recall", "migrations").stdout
+    assert (first in conflict["notes"], repo.brain.status().open_conflicts) == (True, 1)
+
+
+def test_weakening_keeps_the_loser_until_its_text_is_edited(repo, pair):
+    assert repo.json("resolve", str(pair), "--keep", "nev", "--reason", "Policy")["loser"] == "always"
+    assert (repo.found("migrations"), repo.brain.conflicts().conflicts) == (["never", "always"], ())
+    assert repo.brain.conflicts(all=True).conflicts[0].kept == "never"
+    repo.note("always.md", f"{ALWAYS}. Ask Ops first.")
+    assert ([c.id for c in repo.brain.conflicts().conflicts], repo.brain.status().mean_strength) == (
+        [pair],
+        1,
+    )
+    repo.brain.resolve(pair, both=True)
+    assert (repo.brain.conflicts().conflicts, repo.brain.status().mean_strength) == ((), 1)
+
+
+def test_bad_resolutions_write_nothing(repo, pair):
+    repo.commit("Other", {".hippo/notes/other.md": "Other"})
+    assert "no conflict 5" in repo.error("resolve", "5", "--keep", "never")
+    assert "keep always or never" in repo.error("resolve", str(pair), "--keep", "other")
+    repo.error("resolve", str(pair), "--both", "--forget", status=2)
+    assert repo.status() == []
+
+
+def test_rejected_text_is_refused_from_every_source_in_every_clone_until_lifted(repo, pair, tmp_path):
+    elsewhere = Clone.new(tmp_path / "elsewhere")
+    elsewhere.brain.share(elsewhere.brain.remember(NEVER).id)
+    repo.brain.resolve(pair, keep="always", reject_loser=True)
+    assert NEVER in repo.read(".hippo/notes/never.md")
+    repo.git("rm", "-qf", ".hippo/notes/never.md")
+    repo.brain.commit()
+    other = repo.clone(tmp_path / "other")
+    for options in ({}, {"personal": True}, {"title": "Policy"}):
+        with pytest.raises(HippoError, match="was rejected, as the note never"):
+            other.brain.remember(f"{NEVER.upper()}!", **options)
+    result = other.brain.import_from(other.write("CLAUDE.md", f"- {NEVER}\n"))
+    assert (result.imported, "was rejected" in result.skipped[0].reason) == ((), True)
+    by_hand = other.note("typed.md", NEVER)
+    assert other.found("migrations", sources="notes") == ["always"]
+    by_hand.unlink()
+    other.brain.restore("never")
+    assert other.brain.remember(NEVER).created
+
+
+@pytest.mark.parametrize("how", [{}, {"forget": True}, {"reject_loser": True}])
+@pytest.mark.parametrize("theirs", ["always", "never"])
+def test_two_clones_rate_and_resolve_at_once_and_then_agree(repo, pair, tmp_path, how, theirs):
+    other = repo.clone(tmp_path / "other")
+    for clone, keep in [(repo, "always"), (other, theirs)]:
+        clone.found("migrations")
+        clone.brain.outcome(clone is repo)
+        clone.brain.resolve(pair, keep=keep, **how)
+        clone.brain.commit()
+    repo.git("pull", "-q", "--no-rebase", "--no-edit", str(other.root))
+    other.git("pull", "-q", "--no-rebase")
+    views = [
+        [
+            (hit.id, hit.score, hit.why.strength.good, hit.why.strength.bad)
+            for hit in c.brain.recall("migrations", why=True).hits
+        ]
+        for c in (repo, other)
+    ]
+    assert views[0] == views[1] and views[0][0] == (theirs, 1, 1, 1)
+    assert (current(repo), repo.brain.conflicts().conflicts) == ([theirs] if how else ["always", "never"], ())
+    repo.brain.forget(theirs)
+    assert theirs not in current(repo)
+
+
+def test_personal_notes_conflict_among_themselves_and_leave_no_team_record(repo):
+    kept = repo.brain.remember(ALWAYS, personal=True).id
+    (conflict,) = repo.brain.remember(NEVER, personal=True).conflicts
+    repo.brain.resolve(conflict.id, keep=kept, reject_loser=True)
+    assert (current(repo), repo.status()) == ([kept], [])
+    with pytest.raises(HippoError, match="was rejected"):
+        repo.brain.remember(NEVER, personal=True)

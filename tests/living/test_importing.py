@@ -1,0 +1,192 @@
+import json
+
+import pytest
+
+from hippo import HippoError
+from tests.sandbox import AWS_KEY, Clone
+from tests.transcripts import stored_bytes
+
+ODD = 'Title: "quoted"\n\n---\n\n- naïve café 数据'
+MEMORIES = [
+    {
+        "id": "mem_odd",
+        "content": ODD,
+        "tags": ["a, b", "x:y"],
+        "pinned": True,
+        "scope": "cart",
+        "created": "2020-01-02T03:04:05.678Z",
+    },
+    {
+        "id": "mem_rated",
+        "content": "pytest hangs when redis is down",
+        "tags": ["error"],
+        "outcome_positive": 3,
+        "outcome_negative": 1,
+        "last_retrieved": "2021-05-06T00:00:00.000Z",
+    },
+    {"id": "mem_old", "content": "CI runs on the old runners", "superseded_by": "mem_rated"},
+    {
+        "id": "mem_private",
+        "content": "My marzipan appointment",
+        "scope": "slack:private:D1",
+        "outcome_positive": 1,
+    },
+    {"id": "sem_joined", "content": f"[Consolidated from 2 related memories]\n\nThe key is {AWS_KEY}"},
+    {"id": "mem_empty", "content": " "},
+    {"id": "mem_date", "content": "x", "created": "soon"},
+    {"id": "mem_tenant", "content": "y", "tenantId": "acme"},
+]
+DEFAULTS = {
+    "layer": "episodic",
+    "created": "2020-01-01T00:00:00.000Z",
+    "last_retrieved": "2020-01-01T00:00:00.000Z",
+    "scope": None,
+}
+
+
+def as_export(repo):
+    return repo.write("../export.json", "\ufeff" + json.dumps([DEFAULTS | memory for memory in MEMORIES]))
+
+
+def as_mirror(repo):
+    for memory in MEMORIES:
+        keys = "".join(
+            f"{key}: {json.dumps(value)}\n" for key, value in (DEFAULTS | memory).items() if key != "content"
+        )
+        repo.write(
+            f".hippo/episodic/{memory['id']}.md",
+            f"---\n{keys}---\n\n{memory['content']}".replace("\n", "\r\n"),
+        )
+    return repo.root / ".hippo"
+
+
+@pytest.mark.parametrize("saved", [as_export, as_mirror])
+def test_hippo_memory_keeps_its_tags_pins_scopes_dates_and_ratings(repo, saved):
+    path = saved(repo)
+    assert (len(repo.json("import", str(path), "--dry-run")["imported"]), repo.status()) == (5, [])
+    result = repo.brain.import_from(path)
+    assert sorted(each.source.split("_")[1].removesuffix(".md") for each in result.skipped) == [
+        "date",
+        "empty",
+        "tenant",
+    ]
+    odd = repo.brain.show("mem_odd")
+    assert (odd.text, odd.tags, odd.pinned, odd.scope, odd.time) == (
+        ODD,
+        ("a, b", "x:y"),
+        True,
+        "cart",
+        "2020-01-02T03:04:05Z",
+    )
+    strength = repo.brain.recall("redis", why=True).hits[0].why.strength
+    assert (strength.good, strength.bad, strength.half_life_days, strength.last_used) == (
+        3,
+        1,
+        1642.5,
+        "2021-05-06T00:00:00Z",
+    )
+    assert (repo.brain.show("mem_old").status, repo.brain.show("mem_private").personal) == (
+        "superseded",
+        True,
+    )
+    assert repo.brain.show("sem_joined").title == "The key is [redacted:aws]"
+    repo.brain.commit()
+    assert "marzipan" not in repo.git("log", "-p") and "mem_private" not in repo.git("log", "-p")
+    assert (
+        repo.brain.import_from(path).imported,
+        repo.brain.import_from(as_export(repo)).imported,
+        repo.status(),
+    ) == ((), (), [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[{"content": "a"}, {"cont',
+        '{"a": 1}',
+        "[1, 2]",
+        "",
+        "[" * 100_000,
+        '{"hippo_export": 2}',
+        '{"hippo_export": 1, "notes": [{"name": "a.md", "text": "x"}], "records": [{"path": ".git/hooks/pre-commit", "text": ""}]}',
+        '{"hippo_export": 1, "notes": [{"name": "../../a.md", "text": "x"}], "records": []}',
+        '{"hippo_export": 1, "notes": [{"name": "a.md", "text": 5}], "records": []}',
+    ],
+    ids=range(9),
+)
+def test_a_malformed_file_imports_nothing(plain, content):
+    with pytest.raises(HippoError, match="json cannot be imported"):
+        plain.brain.import_from(plain.write("../bad.json", content))
+    assert plain.status() == []
+
+
+def test_instructions_become_one_note_a_rule_and_markdown_stays_whole(repo):
+    rules = "# Guide\n\n## Tests\n\n- Use pytest,\n  never nose.\n  - Even here.\n- Keep them fast\n\nRun them so:\n\n```sh\nmake test\n```\n\n<!-- hidden -->\n\n## Release\n\nIn order:\n\n1. Tag\n2. Push\n"
+    given = {
+        "CLAUDE.md": rules,
+        "AGENTS.md": rules,
+        "CLAUDE.local.md": "My sandbox is on port 9",
+        "web/AGENTS.md": "Components are functions.",
+        ".cursorrules": "Prefer const\nNo default exports\n",
+        ".cursor/rules/api.mdc": "---\ndescription: API rules\nglobs: *.ts\nalwaysApply: true\n---\n- Validate input\n",
+        "guides/a.md": "---\ntags: [x]\n---\n# A\n\nSee [b](b.md).\n",
+        "guides/b.md": "# B\n",
+        "guides/broken.md": "---\ntags: [\n---\nx",
+        "node_modules/c.md": "Not ours",
+    }
+    for name, text in given.items():
+        repo.write(f"../project/{name}", text)
+    result = repo.brain.import_from(repo.root.parent / "project")
+    shown = [repo.brain.show(note.path) for note in result.imported]
+    assert {(note.text, note.tags, note.scope, note.pinned, note.personal) for note in shown} == {
+        ("Use pytest,\nnever nose.\n- Even here.", ("tests",), None, False, False),
+        ("Keep them fast", ("tests",), None, False, False),
+        ("Run them so:\n\n```sh\nmake test\n```", ("tests",), None, False, False),
+        ("In order:\n\n1. Tag\n2. Push", ("release",), None, False, False),
+        ("My sandbox is on port 9", (), None, False, True),
+        ("Components are functions.", (), "web", False, False),
+        ("Prefer const", (), None, False, False),
+        ("No default exports", (), None, False, False),
+        ("# API rules\n\n- Validate input", ("api",), None, True, False),
+        ("# A\n\nSee [b](b.md).", ("x",), None, False, False),
+        ("# B", (), None, False, False),
+    }
+    assert (len(shown), result.skipped[0].source, repo.brain.status().dangling_links) == (
+        11,
+        "guides/broken.md",
+        (),
+    )
+    edited = next(note.path for note in shown if note.text == "Keep them fast")
+    repo.write(edited, repo.read(edited) + "Really.\n")
+    assert repo.brain.import_from(repo.root.parent / "project").imported == ()
+
+
+def test_an_export_imports_whole(repo, tmp_path, monkeypatch):
+    repo.fix("cart")
+    repo.brain.learn()
+    repo.brain.import_from(as_export(repo))
+    repo.note("twin.md", "\ufeffSame\r\n")
+    repo.note("deep/twin.md", "Same\n")
+    repo.brain.start_session("aider", "one")
+    repo.brain.end_session(handoff="Next: tests")
+    assert "marzipan" not in repo.hippo("export").stdout
+    repo.json("export", str(tmp_path / "all.json"), "--personal")
+    monkeypatch.setenv("HIPPO_TENANT", "fresh")
+    other = Clone.new(tmp_path / "other")
+    assert other.brain.import_from(tmp_path / "all.json").skipped == ()
+    for folder in ("notes", "ledger", "sessions"):
+        ours, theirs = (
+            {p.relative_to(c.root): p.read_bytes() for p in c.root.glob(f".hippo/{folder}/**/*.*")}
+            for c in (repo, other)
+        )
+        assert ours == theirs != {}
+    assert other.brain.recall("marzipan", why=True).hits[0].why.strength.good == 1
+    again = other.brain.import_from(tmp_path / "all.json")
+    assert (again.imported, again.records) == ((), 0)
+
+
+def test_init_leaves_hippo_memorys_database_alone(plain):
+    plain.write(".hippo/hippo.db", b"SQLite")
+    assert "hippo import .hippo" in plain.hippo("init").stderr
+    assert "give the folder" in plain.error("import", ".hippo/hippo.db")
+    assert b"SQLite" in stored_bytes(plain.root / ".hippo") and "hippo.db" not in str(plain.status())
