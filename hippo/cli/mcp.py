@@ -1,0 +1,70 @@
+"""`hippo mcp`."""
+
+from pathlib import Path
+
+import click
+
+from hippo.brain.base import home_folder
+from hippo.cli import output
+from hippo.cli.common import json_option, never_asks, open_brain
+from hippo.cli.hooks import render_hooks
+from hippo.errors import HippoError
+
+_CLIENTS = "claude, claude-desktop, cursor, vscode, codex, gemini, opencode or dsh"
+
+
+@click.group(invoke_without_command=True)
+@click.option("--repo", metavar="PATH", help="Serve this repository, and not the current folder's.")
+@click.pass_context
+def mcp(ctx: click.Context, repo: str | None) -> None:
+    """Serve the brain to an MCP client, over stdio.
+
+    Outside a repository it serves your personal and shared notes.
+
+    \b
+    Example:
+      hippo mcp install --client cursor
+    """
+    if ctx.invoked_subcommand is not None:
+        if repo is not None:
+            raise click.UsageError("put --repo after `install`")
+        return
+    # An editor with no folder open passes its variable on as it is.
+    folder = Path.cwd() if not repo or "${" in repo else Path(repo).expanduser().absolute()
+    if not folder.is_dir():
+        raise HippoError(f"{folder} is not a folder", "correct --repo in the client's settings")
+    from hippo.serving.tools import serve_stdio
+
+    serve_stdio(folder, home_folder())
+
+
+def _clients(*, required: bool) -> click.Option:
+    return click.Option(
+        ["--client", "clients"], multiple=True, required=required, help=f"One of {_CLIENTS}. Repeatable."
+    )
+
+
+@mcp.command(params=[_clients(required=True)])
+@click.option(
+    "--repo", metavar="PATH", help="Always serve this repository, as a client with no folder needs."
+)
+@never_asks
+@json_option
+def install(clients: tuple[str, ...], repo: str | None, as_json: bool) -> None:
+    """Add hippo to a client's own settings, keeping the rest."""
+    output.report(open_brain().mcp("install", clients, repo=repo), as_json, render_hooks)
+
+
+@mcp.command(params=[_clients(required=True)])
+@never_asks
+@json_option
+def uninstall(clients: tuple[str, ...], as_json: bool) -> None:
+    """Take it out again."""
+    output.report(open_brain().mcp("uninstall", clients), as_json, render_hooks)
+
+
+@mcp.command(params=[_clients(required=False)])
+@json_option
+def status(clients: tuple[str, ...], as_json: bool) -> None:
+    """Show which clients have it."""
+    output.report(open_brain().mcp("status", clients), as_json, render_hooks)

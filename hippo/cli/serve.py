@@ -1,0 +1,134 @@
+"""`hippo serve` and `hippo auth`."""
+
+from __future__ import annotations
+
+import logging
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hippo.brain.base import home_folder
+from hippo.cli import output
+from hippo.cli.common import json_option, never_asks, open_brain
+from hippo.errors import HippoError
+from hippo.plain import inert
+
+if TYPE_CHECKING:
+    from hippo.curation.keys import Keys, NewKey
+    from hippo.serving.server import Serving
+
+
+class _Inert(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return inert(f"{record.levelname.lower()}: {super().format(record)}")
+
+
+def _render_serving(result: Serving) -> None:
+    output.say(f"Serving MCP at {result.url}/mcp, and JSON under {result.url}/v1")
+    for project in result.projects:
+        output.say(f"The key to {project.name} is in {project.key_file}")
+
+
+@click.command()
+@click.argument("repositories", nargs=-1, metavar="[[NAME=]REPO]...")
+@click.option("--host", default="127.0.0.1", help="Default: 127.0.0.1.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=6789, help="Default: 6789; 0 takes a free one."
+)
+@click.option(
+    "--shared", is_flag=True, help="Serve each REPO to the keys that are bound to it, and nothing private."
+)
+@click.option(
+    "--sync", metavar="BRANCH", help="Commit writes, and exchange them with this branch of the remote."
+)
+@click.option("--tls-cert", metavar="FILE", help="A certificate in PEM form.")
+@click.option("--tls-key", metavar="FILE", help="Its private key.")
+@click.option("--allow-cleartext", is_flag=True, help="Listen off loopback with no TLS, as behind a proxy.")
+@click.option(
+    "--allow-host",
+    "allow_hosts",
+    multiple=True,
+    metavar="NAME",
+    help="A name that clients reach it by. Repeatable.",
+)
+@never_asks
+@json_option
+def serve(as_json: bool, **options: Any) -> None:
+    """Serve MCP and JSON over HTTP.
+
+    Every request needs a key: the one in .hippo/server.key, or one from `hippo auth create`.
+    """
+    from hippo.serving import server
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Inert())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    try:
+        server.serve(
+            server.Options(**options),
+            home_folder(),
+            lambda ready: output.report(ready, as_json, _render_serving),
+        )
+    except OSError as error:
+        raise HippoError(
+            f"{error.filename}: {error.strerror}", "check the path and its permissions"
+        ) from None
+
+
+@click.group()
+def auth() -> None:
+    """Make and revoke keys to `hippo serve`. Only their hashes are kept."""
+
+
+def _render_new(key: NewKey) -> None:
+    output.say(key.key)
+    bound = f"for {', '.join(key.projects)}" if key.projects else "for any server that is not --shared"
+    click.echo(
+        inert(
+            f"That is the key {key.id}, {'read-only' if key.read_only else 'read-write'}, {bound}. It is not shown again."
+        ),
+        err=True,
+    )
+
+
+@auth.command()
+@click.argument("name", required=False)
+@click.option("--read-only", is_flag=True, help="It can change nothing.")
+@click.option("--project", "projects", multiple=True, help="Bind it to this project. Repeatable.")
+@never_asks
+@json_option
+def create(name: str | None, read_only: bool, projects: tuple[str, ...], as_json: bool) -> None:
+    """Make a key. NAME is the author of what it writes."""
+    output.report(open_brain().create_key(name, read_only=read_only, projects=projects), as_json, _render_new)
+
+
+def _render_keys(result: Keys) -> None:
+    states = [
+        "revoked" if key.revoked else "read-only" if key.read_only else "read-write" for key in result.keys
+    ]
+    output.table(
+        [
+            (k.id, k.name, state, ", ".join(k.projects), k.created[:10])
+            for k, state in zip(result.keys, states, strict=True)
+        ]
+    )
+    if not result.keys:
+        output.say("There is no key; `hippo auth create` makes one.")
+
+
+@auth.command("list")
+@json_option
+def list_keys(as_json: bool) -> None:
+    """List the keys."""
+    output.report(open_brain().keys(), as_json, _render_keys)
+
+
+@auth.command()
+@click.argument("id")
+@never_asks
+@json_option
+def revoke(id: str, as_json: bool) -> None:
+    """Revoke a key, by id or name. A running server refuses it at once."""
+    output.report(
+        open_brain().revoke_key(id), as_json, lambda key: output.say(f"Revoked {key.id} ({key.name})")
+    )
