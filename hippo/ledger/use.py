@@ -46,6 +46,7 @@ class UseLog:
     def add(self, use: Use) -> None:
         """In a sandbox that forbids it, the recall simply goes unrecorded."""
         with suppress(OSError):
+            self._path.parent.mkdir(exist_ok=True)
             with open(
                 self._path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)
             ) as file:
