@@ -8,8 +8,9 @@ from hippo.claims.claim import Claim
 from hippo.claims.families import FAMILIES
 
 # Every claim keeps the words that hash lowest, so two similar claims keep much the same ones.
-_KEY_WORDS = 6
+_KEY_WORDS = 5
 _FEW_WORDS = 3
+_AS_ONE = {root: family for root, (kind, family) in FAMILIES.items() if kind != "place"}
 
 
 def _hash(text: str) -> int:
@@ -19,7 +20,7 @@ def _hash(text: str) -> int:
 def _topic(claim: Claim) -> set[str]:
     """Rivals count as one word, and a number counts only as a label."""
     roots = claim.words | claim.rejected | {term.root for term in claim.terms if term.fixed}
-    return {FAMILIES[root][1] if FAMILIES.get(root, ("place",))[0] != "place" else root for root in roots}
+    return {_AS_ONE.get(root, root) for root in roots}
 
 
 def keys(claim: Claim) -> set[int]:

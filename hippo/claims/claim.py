@@ -4,6 +4,8 @@ import json
 from enum import StrEnum
 from typing import NamedTuple
 
+from hippo.claims.families import FAMILIES
+
 
 class Force(StrEnum):
     IS = "is"
@@ -31,6 +33,10 @@ class Term(NamedTuple):
         return self.sort not in ("word", "name")
 
 
+def is_name(term: Term) -> bool:
+    return term.sort == "name" or FAMILIES.get(term.root, "-")[0] == "choice"
+
+
 class Claim(NamedTuple):
     text: str
     force: Force
@@ -44,6 +50,8 @@ class Claim(NamedTuple):
     excepted: frozenset[str]
     earlier: frozenset[str]
     later: frozenset[str]
+    facets: frozenset[str]
+    """The sorts of value that it gives: dimensions, families, "name", "order" and "without"."""
     additive: bool
     """Whether another value could hold as well, as after "supports"."""
     naming: bool
@@ -55,8 +63,19 @@ class Claim(NamedTuple):
     @staticmethod
     def from_json(data: str) -> "Claim":
         text, force, terms, *sets, additive, naming = json.loads(data)
-        words, context, rejected, excepted, earlier, later = map(frozenset, sets)
+        words, context, rejected, excepted, earlier, later, facets = map(frozenset, sets)
         listed = tuple(Term(*term) for term in terms)
         return Claim(
-            text, Force(force), listed, words, context, rejected, excepted, earlier, later, additive, naming
+            text,
+            Force(force),
+            listed,
+            words,
+            context,
+            rejected,
+            excepted,
+            earlier,
+            later,
+            facets,
+            additive,
+            naming,
         )

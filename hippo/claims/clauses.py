@@ -1,53 +1,99 @@
 """Cuts a sentence into clauses that each assert one thing, and finds the verb of each."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from hippo.claims import grammar
+from hippo.claims.families import FAMILIES
+from hippo.claims.stems import stems
 from hippo.claims.tokens import Token
 
 _IS = Token("is", "is", "is", "function")
 _INSTEAD = Token("instead-of", "instead-of", "not", "function")
 _BREAKS = frozenset({";", "—", "–", "but", "whereas", "so", "although", "though"})
 _REASONS = frozenset({"because", "otherwise", "which"})
-_COMMANDS = frozenset({"never", "always", "do", "must", "use", "prefer", "avoid", "please", "only"})
-_BEFORE_A_NOUN = grammar.DETERMINERS | grammar.PREPOSITIONS
+_COMMANDS = frozenset({"never", "always", "do", "must", "use", "prefer", "avoid", "please"})
+_STATIVE = stems("expire last require need fail return depend retry")
+
 _STATES = grammar.DENYING | grammar.REQUIRING | grammar.PERMITTING | grammar.LIGHT
+
+
+@lru_cache(maxsize=50_000)
+def is_verb(token: Token) -> bool:
+    """Whether it can be one. "Deployment" has a verb's stem, but cannot."""
+
+    derived = token.word.removesuffix("s").endswith(
+        ("tion", "sion", "ment", "age", "al", "ly")
+    ) and token.word[:4] not in ("mana", "page")
+    return token.sort == "word" and token.root in grammar.VERBS and not derived and token.word != "config"
+
+
+def _is_finite(clause: list[Token], at: int) -> bool:
+    if at >= len(clause) or not is_verb(clause[at]) or clause[at].word.endswith(("ing", "ed")):
+        return False
+    before = clause[at - 1]
+    if before.word in grammar.BEFORE_A_NOUN or before.word in ("first", "last", "next", "new"):
+        return False
+    # One of a subject and its verb ends in s, and a command's verb does not.
+    singular = clause[at].word.endswith("s") and not clause[at].word.endswith("ss")
+    if before.sort != "word" or before.root in FAMILIES:
+        return singular or before.word.endswith("s") or before.sort == "function"
+    return singular != (before.word.endswith("s") and not before.word.endswith(("ss", "us")))
 
 
 def verb_of(clause: list[Token]) -> int:
     """Where the predicate starts: 0 in a command, and -1 if no verb is known."""
-    if clause[0].word in _COMMANDS and clause[0].word != "only":
+    first = clause[0]
+    if first.word in _COMMANDS:
         return 0
-    likely = -1
+
+    plain = first.sort == "word" and (
+        not first.word.endswith(("s", "ing", "ed")) or first.word.endswith(("ss", "eed"))
+    )
+    if plain and len(clause) > 1 and clause[1].word in ("the", "a", "an", "all", "your", "our"):
+        return 0
+    likely = guess = -1
     for at, token in enumerate(clause):
         if token.word in grammar.AUXILIARIES:
             return at
-        if at and token.word in _OPENS_A_CLAUSE:
+        if at and (token.word in _OPENS_A_CLAUSE or token.word == "that"):
             break
-        if at and likely < 0 and token.sort == "word" and token.root in grammar.VERBS:
-            before = clause[at - 1].word
-            # One of a subject and its verb ends in s, and a command's verb does not.
-            agrees = token.word.endswith("s") != before.endswith("s") or before in (
-                "we",
-                "you",
-                "they",
-                "redis",
-                "postgres",
+        # In "unit tests live here", the first candidate is the subject of the second.
+        if (
+            at
+            and likely < 0
+            and _is_finite(clause, at)
+            and not (
+                token.word.endswith("s")
+                and _is_finite(clause, at + 1)
+                and clause[at + 1].root in grammar.LIGHT
             )
-            if (
-                (agrees or before in _COMMANDS)
-                and before not in _BEFORE_A_NOUN
-                and not token.word.endswith(("ing", "ed"))
-            ):
-                likely = at
-    first = clause[0]
+        ):
+            likely = at
+        if (
+            at
+            and guess < 0
+            and token.sort == "word"
+            and token.word.endswith("s")
+            and clause[at - 1].sort != "function"
+        ):
+            following = clause[at + 1].word if at + 1 < len(clause) else ""
+            guess = (
+                at
+                if following and (first.word in grammar.DETERMINERS or following in grammar.DETERMINERS)
+                else -1
+            )
     if (
-        first.root in grammar.VERBS
-        and not first.word.endswith(("s", "ing", "ed"))
-        and (likely < 2 or any(token.sort == "function" for token in clause[:likely]))
+        plain
+        and is_verb(first)
+        and (
+            likely < 0
+            or (clause[likely].root not in grammar.LIGHT and clause[likely].root not in _STATIVE)
+            or any(t.sort == "function" for t in clause[:likely])
+        )
     ):
         return 0
-    return likely
+    return likely if likely >= 0 else guess
 
 
 _OPENS_A_CLAUSE = grammar.CONDITIONS | grammar.EXCEPTIONS | {"before", "after", "until"}
@@ -55,20 +101,32 @@ _OPENS_A_CLAUSE = grammar.CONDITIONS | grammar.EXCEPTIONS | {"before", "after", 
 
 def is_past(clause: list[Token]) -> bool:
     """Whether it tells what happened, or what might, and not what holds."""
+    first, second = (token.word for token in [*clause, _IS][:2])
+    if (first.endswith("ed") or first in ("found", "seen")) and second in (
+        "by",
+        "out",
+        "in",
+        "with",
+        "the",
+        "a",
+    ):
+        return True
     present = False
     for at, token in enumerate(clause):
         word, following = token.word, clause[at + 1].word if at + 1 < len(clause) else ""
         if word in grammar.CONDITIONS and present:
             break
-        if word in grammar.UNREAL or (
-            word == "last" and following in ("year", "month", "week", "quarter", "night")
+        if (
+            word in grammar.UNREAL
+            or (word == "only" and at and clause[at - 1].word == "not")
+            or (word == "last" and following in ("year", "month", "week", "quarter", "night"))
         ):
             return True
         if word in ("in", "until") and following in ("the-past", *_YEARS):
             return True
         if at and not present and word.endswith("ed") and not word.endswith("eed") and token.sort == "word":
             before = clause[at - 1]
-            if before.word not in _BEFORE_A_NOUN and before.word != "not" and verb_of(clause) < 0:
+            if before.word not in grammar.BEFORE_A_NOUN and before.word != "not" and verb_of(clause) < 0:
                 return before.word in ("we", "i") or token.root not in _STATES or token.word == "used"
         present = present or word in grammar.AUXILIARIES
     return False
@@ -99,7 +157,11 @@ def _starts_clause(rest: list[Token]) -> bool:
     if len(rest) < 2:
         return False
     verb = verb_of(rest)
-    return verb >= 0 or (rest[0].root in grammar.VERBS and rest[1].sort != "word")
+    return (
+        verb >= 0
+        or rest[0].word in grammar.PRONOUNS
+        or (is_verb(rest[0]) and (rest[1].sort != "word" or rest[0].root in grammar.LIGHT))
+    )
 
 
 def _pieces(tokens: list[Token]) -> Iterator[list[Token]]:
@@ -112,7 +174,7 @@ def _pieces(tokens: list[Token]) -> Iterator[list[Token]]:
             piece.append(_INSTEAD)
         elif word in ("not", "never") and piece and piece[-1] is _INSTEAD:
             continue
-        elif word in (":", "=") and piece and (len(piece) < 3 or verb_of(piece) < 0):
+        elif word in (":", "=") and piece and (len(piece) < 3 or len(rest) < 3 or verb_of(piece) < 0):
             piece.append(token._replace(word=",") if len(rest) > 3 and _starts_clause(rest) else _IS)
         elif (
             word in _BREAKS

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hippo.claims import quantities
-from hippo.claims.claim import Claim, Force, Term
+from hippo.claims.claim import Claim, Force, Term, is_name
 from hippo.claims.families import FAMILIES
+from hippo.claims.stems import stems
 from hippo.claims.subjects import apart, same_subject, unshared
 from hippo.plain import one_line
 
@@ -16,6 +17,8 @@ _OPPOSED = {
     (Force.NEED_NOT, Force.MUST),
 }
 _DENIALS = (Force.NOT, Force.NEED_NOT)
+# "Starts" leaves no trace in a claim, so only its opposites can tell the two times apart.
+_ENDING = stems("end close")
 _SIDE_LENGTH = 60
 
 
@@ -63,40 +66,67 @@ def _within_bounds(a: Term, b: Term) -> bool:
     return low.bound != "maximum" and high.bound != "minimum"
 
 
-def _order(one: Claim, other: Claim) -> bool:
-    crossed = (
-        (one.earlier - one.later) & (other.later - other.earlier),
-        (one.later - one.earlier) & (other.earlier - other.later),
-    )
-    return all(crossed) and same_subject(one, other)
+def _crossed(one: Claim, other: Claim) -> bool:
+    """Whether each puts first what the other puts last."""
+    first = (one.earlier - one.later) & (other.later - other.earlier)
+    return bool(first and (one.later - one.earlier) & (other.earlier - other.later))
 
 
 def _polarity(denial: Claim, other: Claim) -> bool:
-    if (denial.force, other.force) not in _OPPOSED:
-        return False
-    if _has_without(denial) != _has_without(other):
-        return False
-    # "Do not run tests in parallel" leaves "run tests" standing.
-    narrower = [term for term in unshared(denial, other) if term.slot != "verb"]
-    if narrower and (
-        len(denial.words & other.words) < 2 * len(narrower) or any(term.slot == "if" for term in narrower)
-    ):
+    if (denial.force, other.force) not in _OPPOSED or _has_without(denial) != _has_without(other):
         return False
     if any(term.is_quantity for term in denial.terms) and not any(term.is_quantity for term in other.terms):
         return False
-    return same_subject(denial, other)
+    shared = len(denial.words & other.words)
+    # "Do not run tests in parallel" leaves "run tests" standing, so all that is denied should be asserted.
+    narrower = unshared(denial, other)
+    if (
+        any(term.slot == "if" for term in narrower)
+        or sum(3 if term.slot in ("verb", "object") else 2 for term in narrower) > shared
+    ):
+        return False
+    # "Never store passwords" has nothing against "hash passwords".
+    acts = any(term.slot == "verb" for term in unshared(other, denial))
+    return (shared > 2 or not acts) and same_subject(denial, other)
 
 
 def _has_without(claim: Claim) -> bool:
     return any(term.slot == "without" for term in claim.terms)
 
 
+def _does_without(one: Claim, other: Claim) -> bool:
+    """Whether the other has the X of "without X"."""
+    missing = {term.root for term in one.terms if term.slot == "without"}
+    firm = Force.MAY not in (one.force, other.force) or other.force is Force.MUST
+    return (
+        bool(missing)
+        and firm
+        and missing <= other.words
+        and not _has_without(other)
+        and same_subject(one, other)
+    )
+
+
 def _rejects(one: Claim, other: Claim) -> bool:
-    taken = one.rejected & {term.root for term in other.terms}
-    if not taken or len(taken) * 2 <= len(one.rejected) - 1 or other.force in _DENIALS:
+    """Whether the other takes the Y of "X instead of Y"."""
+    taken = [term for term in other.terms if term.root in one.rejected and not term.fixed]
+    if (
+        not taken
+        or len(taken) * 3 < len(one.rejected) * 2 - 1
+        or one.force in _DENIALS
+        or other.force in _DENIALS
+    ):
         return False
-    chosen = other.rejected & one.words or {term.root for term in unshared(one, other) if not term.fixed}
-    return bool(chosen) and same_subject(one, other, taken | chosen, credit=1)
+    chosen = other.rejected & one.words or {
+        t.root
+        for t in unshared(one, other)
+        if not t.fixed and (t.slot == "verb") == (taken[0].slot == "verb")
+    }
+    if not 0 < len(chosen) < 3:
+        return False
+    # "Use X instead of Y" needs no subject, if it has no other words.
+    credit = 2 if one.words <= chosen and len(chosen) == 1 else bool(other.rejected & one.words)
+    return same_subject(one, other, one.rejected | chosen, credit)
 
 
 def _names(one: Claim, other: Claim) -> tuple[list[Term], list[Term]]:
@@ -105,13 +135,15 @@ def _names(one: Claim, other: Claim) -> tuple[list[Term], list[Term]]:
         [term for term in unshared(a, b) if not term.fixed and term.slot != "verb"]
         for a, b in ((one, other), (other, one))
     )
+    if one.earlier and other.earlier:
+        # Many things can be done before the same step.
+        return [], []
     if one.naming and other.naming and len(mine) == len(theirs) == 1:
         return mine, theirs
-    named = [
-        [term for term in terms if term.sort == "name" or FAMILIES.get(term.root, "-")[0] == "choice"]
-        for terms in (mine, theirs)
-    ]
-    if all(named) and all(len({term.slot for term in terms}) == 1 for terms in named):
+    named = [[term for term in terms if is_name(term)] for terms in (mine, theirs)]
+    # With one word in common, any other word that differs is as likely to be the subject.
+    alone = len(one.words & other.words) > 1 or len(mine) + len(theirs) == len(named[0]) + len(named[1])
+    if alone and all(named) and all(len(terms) < 3 and terms[0].slot == terms[-1].slot for terms in named):
         a, b = named[0][0], named[1][0]
         # Known tools of different families do different jobs.
         if not (a.root in FAMILIES and b.root in FAMILIES) and "verb" not in {
@@ -125,17 +157,25 @@ def _names(one: Claim, other: Claim) -> tuple[list[Term], list[Term]]:
 
 
 def _values(one: Claim, other: Claim, amounts: list[Difference], rivals: list[Difference]) -> str | None:
-    additive = one.additive and other.additive
+    additive = one.additive or other.additive
     if amounts:
         _, a, b = amounts[0]
-        if rivals or _within_bounds(a, b) or (additive and a.sort == "version" and not (a.bound and b.bound)):
+        ends = {claim.words.isdisjoint(_ENDING) for claim in (one, other)}
+        if (
+            rivals
+            or (a.sort == "time" and len(ends) > 1)
+            or _within_bounds(a, b)
+            or (additive and "version" in (a.sort, b.sort) and not (a.bound and b.bound))
+        ):
             return None
         return _reason("value", a.shown, b.shown) if same_subject(one, other) else None
     if rivals:
         kind, a, b = rivals[0]
-        if len(rivals) > 1 or ((one.additive or other.additive) and kind != "polarity"):
+        if len(rivals) > 1 or ((additive or one.earlier) and kind != "polarity"):
             return None
-        found = same_subject(one, other, {a.root, b.root}, credit=kind == "choice")
+        found = same_subject(
+            one, other, {a.root, b.root}, credit=kind == "choice" or bool(one.words & other.words)
+        )
         return _reason(kind, a.shown, b.shown) if found else None
     mine, theirs = _names(one, other)
     if (
@@ -148,12 +188,29 @@ def _values(one: Claim, other: Claim, amounts: list[Difference], rivals: list[Di
     return None
 
 
+def _could_meet(one: Claim, other: Claim) -> bool:
+    """Most pairs that the index brings are far apart, and this settles them cheaply."""
+    if not (one.rejected.isdisjoint(other.words) and other.rejected.isdisjoint(one.words)):
+        return True
+    if (one.force in _DENIALS) != (other.force in _DENIALS) or ("without" in one.facets) != (
+        "without" in other.facets
+    ):
+        room = 1
+    elif one.facets.isdisjoint(other.facets):
+        return False
+    else:
+        room = 3
+    unlike = len((one.words ^ other.words) - one.context - other.context)
+    return unlike <= len(one.words & other.words) + room + bool(one.context or other.context)
+
+
 def contradiction(one: Claim, other: Claim) -> str | None:
     """One line that names the kind of disagreement and its two sides, or None if both can hold."""
-    # Most pairs that the index brings are far apart, and this settles them cheaply.
-    unlike = min(len(one.words - other.words - other.context), len(other.words - one.words - one.context))
-    if unlike > 3 or apart(one, other):
-        return None
+    reason = _could_meet(one, other) and _disagreement(one, other)
+    return reason if reason and not apart(one, other) else None
+
+
+def _disagreement(one: Claim, other: Claim) -> str | None:
     if _rejects(one, other) or _rejects(other, one):
         return _reason("choice", one.text, other.text)
     amounts, rivals = list(_amounts(one, other)), list(_rivals(one, other))
@@ -162,9 +219,14 @@ def contradiction(one: Claim, other: Claim) -> str | None:
         for kind, a, b in amounts + rivals
     ):
         return None
+    if _crossed(one, other):
+        # "Disable it before" agrees with "enable it after".
+        opposed = (one.force in _DENIALS) == (other.force in _DENIALS) and not amounts and not rivals
+        return _reason("order", one.text, other.text) if opposed and same_subject(one, other) else None
     if one.force in _DENIALS or other.force in _DENIALS:
         opposed = not amounts and not rivals and (_polarity(one, other) or _polarity(other, one))
         return _reason("polarity", one.text, other.text) if opposed else None
-    if not amounts and not rivals and _order(one, other):
-        return _reason("order", one.text, other.text)
+
+    if not amounts and not rivals and (_does_without(one, other) or _does_without(other, one)):
+        return _reason("polarity", one.text, other.text)
     return _values(one, other, amounts, rivals)

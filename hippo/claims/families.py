@@ -16,6 +16,7 @@ slack discord irc
 confluence notion
 datadog prometheus newrelic splunk cloudwatch
 pagerduty opsgenie
+sentry rollbar bugsnag
 terraform pulumi cloudformation cdk ansible
 kubernetes nomad ecs swarm lambda
 docker podman
@@ -83,7 +84,6 @@ hard soft
 fast slow
 high low
 open closed
-visible hidden
 stable unstable flaky
 optimistic pessimistic
 horizontal vertical
@@ -92,6 +92,11 @@ client-side server-side
 light dark
 shared dedicated separate
 succeed fail
+delete preserve
+fixed floating
+blocking nonblocking
+up-to-date stale
+trusted untrusted
 """
 # Two of a line never disagree: they say where a claim holds.
 _PLACES = """
@@ -101,6 +106,7 @@ chrome firefox safari
 arm64 amd64
 frontend backend mobile desktop web
 weekday weekend
+
 """
 _CALENDAR = """
 monday tuesday wednesday thursday friday saturday sunday

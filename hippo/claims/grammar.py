@@ -15,15 +15,17 @@ PREPOSITIONS = _words(
     "in on at to for from with by via of into onto under over through within inside as per across against "
     "behind between about upon using since during outside"
 )
+BEFORE_A_NOUN = DETERMINERS | PREPOSITIONS
 CONDITIONS = _words("if when whenever while where")
 EXCEPTIONS = _words("unless except")
 NEGATIONS = _words("not never no none nobody nothing neither nowhere")
-EARLIER = _words("before precede precedes then")
-LATER = _words("after follow follows until")
+EARLIER = _words("before precede precedes then until")
+LATER = _words("after follow follows")
+ORDERING = EARLIER | LATER
 # These mark what is over, or only imagined.
 UNREAL = _words(
     """was were had did previously formerly originally initially historically ago yesterday wrote ran went took
-    broke became began got gave saw came chose threw would maybe perhaps proposed todo"""
+    broke became began got gave saw came chose threw would maybe perhaps proposed todo i"""
 )
 FILLERS = _words(
     """and or nor but so we you i us he she one there here been having would also too either both only just always
@@ -36,10 +38,11 @@ FILLERS = _words(
 )
 
 # These reverse a claim as "not" does: "disable X" and "never enable X" agree.
-DENYING = stems(
-    """disable forbid forbidden prohibit ban disallow avoid skip omit lack unsupported unavailable discourage
-    deprecate deactivate refuse reject deny exclude ignore stop unsafe false off bypass prevent block
-    unacceptable inactive refrain impossible"""
+FORBIDDING = stems("forbid forbidden prohibit ban disallow avoid discourage unsafe unacceptable refrain")
+DENYING = FORBIDDING | stems(
+    """disable skip omit lack unsupported unavailable
+    deprecate deactivate refuse reject deny exclude ignore stop false off bypass prevent block
+    inactive impossible hide invisible suppress"""
 )
 PERMITTING = stems("can may might could allow permit fine ok okay acceptable safe free welcome possible")
 REQUIRING = stems(
@@ -50,8 +53,8 @@ WAIVING = stems("optional unnecessary needless voluntary")
 # After these, a second value adds to the first: what supports X can also support Y.
 ADDITIVE = stems(
     """support accept also can may might could include contain offer provide work compatible available understand
-    handle export import emit depend ship test has have install know integrate talk call read like
-    recognize allow permit expose publish check cover mount"""
+    handle export import emit depend ship has have know integrate like
+    recognize allow permit expose publish check cover add fix mention"""
 )
 # These take one value, so that even a plain word after them is a choice.
 NAMING = stems("name default own prefix suffix")
@@ -62,13 +65,12 @@ HOLDING = stems("own lead maintain handle manage format use host serve hold stor
 LIGHT = stems(
     """use run keep store live go set get make take put do happen occur perform apply enable activate active true
     support accept include available prefer recommend encourage choose pick stick save hold reside locate sit
-    find place listen bind serve host work execute define configure ensure remember try want give leave come
-    start begin schedule trigger kick fire land write default standard standardize current value number amount
+    find place listen bind serve host work execute define configure ensure remember try want give leave come schedule trigger kick fire land write default standard standardize current value number amount
     project repo repository codebase code team folder directory dir file thing way rule policy convention note
     tool level size length count period duration interval version base provide offer carry rely expose pass add
     persist target manage handle contain expect mean belong day setting option mode method approach system
-    environment env official preferred wide wait follow let turn switch please sure consider treat become
-    wise practice good idea stage place"""
+    environment env official preferred wait follow let turn switch please sure start begin consider treat become
+    show display visible wise practice good idea place"""
 )
 
 VERBS = stems(
@@ -84,6 +86,12 @@ VERBS = stems(
     retain poll sync flush clear print report edit modify change process consume authenticate hash encode parse
     render point redirect route scale spawn mount upload download fetch reset stream meet ask notify page
     treat escape quote share track round measure timeout allocate reserve lock drain warm reuse"""
+)
+
+# Light or filler words that tell one thing from another when they stand before a noun: "free accounts".
+QUALIFIERS = _words(
+    """new current first last next free active base optional required write start stop system project host
+    block live safe code file standard inactive hidden deprecated official disabled enabled blocked pass target store long get put"""
 )
 
 # Headings that only say what sort of page this is.

@@ -21,7 +21,7 @@ _DIMENSIONS: dict[str, dict[str, float]] = {
         "b byte": 1,
         "kb kib ki kilobyte": 2**10,
         "mb mib mi megabyte": 2**20,
-        "gb gib gi gigabyte": 2**30,
+        "g gb gib gi gigabyte": 2**30,
         "tb tib terabyte": 2**40,
     },
     "number": {
@@ -32,6 +32,7 @@ _DIMENSIONS: dict[str, dict[str, float]] = {
         "dozen": 12,
         "x": 1,
     },
+    "pixels": {"px pixel": 1},
     "rate": {"rps qps": 1, "rpm": 1 / 60},
 }
 _UNITS = {
@@ -51,6 +52,8 @@ _PERIODS |= {"biweekly": 14 * _DAY, "monthly": 30 * _DAY, "quarterly": 90 * _DAY
 _PERIODS |= {"yearly": 365 * _DAY, "annually": 365 * _DAY}
 _EACH = ("per", "a", "an", "each", "every", "/")
 _STARTS = {*_NUMBERS, *_PERIODS, *_EACH, "half", "noon", "midnight"}
+# After these, "once" means "after".
+_ONSETS = ("the", "it", "they", "you", "we", "all", "a", "ci", "tests")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?(am|pm)?")
 _AMOUNT = re.compile(r"[$€£]?(\d{1,15}(?:,\d{3}){0,4}(?:\.\d{1,9})?)-?([a-z%]*)(?:/([a-z]+))?\+?")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x|\+)?")
@@ -95,17 +98,21 @@ def _opening(words: list[str]) -> tuple[float, str, str, int] | None:
             return 2, "", "", 2
         return (1, "", "", 1) if len(following) > 3 and following != "second" and _unit(following) else None
     first, _, rest = word.partition("-")
-    if first not in _NUMBERS or (word == "once" and following in ("the", "it", "they", "you", "all")):
+    if first not in _NUMBERS or (word == "once" and following in _ONSETS and not _seconds(words[2])):
         return None
     return (
         (_NUMBERS[first] + _NUMBERS[rest], "", "", 1) if rest in _NUMBERS else (_NUMBERS[first], rest, "", 1)
     )
 
 
+def may_start_quantity(word: str) -> bool:
+    return word.lstrip("v$€£")[:1].isdigit() or word.partition("-")[0] in _STARTS
+
+
 def quantity_at(words: list[str], at: int, after_name: bool) -> Quantity | None:
     """`words` are in lower case. After a product's name, a bare number is its version."""
     word = words[at]
-    if not (word.lstrip("v$€£")[:1].isdigit() or word.partition("-")[0] in _STARTS):
+    if not may_start_quantity(word):
         return None
     ahead = [*words[at : at + 8], *[""] * 8]
     if word in _PERIODS:
@@ -121,6 +128,7 @@ def quantity_at(words: list[str], at: int, after_name: bool) -> Quantity | None:
     amount, suffix, period, length = opening
     if suffix and not _unit(suffix) and f"-{suffix}" not in word:
         return None
+    length += ahead[length] in ("business", "working", "calendar", "full") and bool(_unit(ahead[length + 1]))
     length += not suffix and bool(_unit(ahead[length]))
     dimension, size = _unit(suffix or ahead[length - 1]) or ("number", 1)
     amount *= size

@@ -16,7 +16,12 @@ _PAST_HEADING = re.compile(
 )
 _RULE = re.compile(r"(?i)\b(?:must|never|always|should|required)\b|^do(?: not|n't)")
 _LESSON_LABEL = re.compile(r"^\*\*([^*]+):\*\*")
-_LONGEST = 400
+# Who and which ticket, as at the foot of a commit message: these differ in every note.
+_CREDIT = re.compile(
+    r"(?i)[\s*-]*(?:(?:[\w-]+-(?:by|to|in)|bug|refs?|see|see also|source|author|date|link|url|issue|ticket|commit|cve):"
+    r"|(?:closes|fixes|resolves|refs?|see|follow-?up to)\b:? *(?:#|https?:|[0-9a-f]{7}))"
+)
+_LONGEST = 300
 
 
 class Sentence(NamedTuple):
@@ -33,6 +38,8 @@ def _blocks(markdown: str) -> Iterator[str]:
         if fence:
             fence = "" if mark and mark[1].startswith(fence) else fence
             continue
+        if _CREDIT.match(line):
+            line = ""
         alone = line.startswith(("#", "|"))
         if lines and (mark or alone or not line.strip() or _ITEM.match(line)):
             yield " ".join(lines)

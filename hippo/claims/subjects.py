@@ -19,7 +19,11 @@ def _places(claim: Claim) -> dict[str, set[str]]:
         own = [(FAMILIES[root][1], root) for root in roots if FAMILIES.get(root, "-")[0] == "place"]
         own += [("release", root) for root in roots if root[:1].isdigit() and roots is claim.context]
         places |= {family: {root for each, root in own if each == family} for family, _ in own}
-    if releases := {term.root for term in claim.terms if term.sort == "version" and term.fixed}:
+    if releases := {
+        "<" * (term.slot in ("before", "until")) + term.root
+        for term in claim.terms
+        if term.sort == "version" and term.fixed
+    }:
         places["release"] = releases
     return places
 
@@ -64,5 +68,9 @@ def same_subject(one: Claim, other: Claim, disputed: Set[str] = frozenset(), cre
     shared += credit + bool(one.context & other.context)
     mine, theirs = unshared(one, other, disputed), unshared(other, one, disputed)
     if mine and theirs:
+        if shared >= 4:
+            # With so much in common, two verbs are more often two wordings than two subjects.
+            nouns = [[term for term in terms if term.slot != "verb"] for terms in (mine, theirs)]
+            return shared >= len(mine) + len(theirs) and not _in_contrast(one, nouns[0], other, nouns[1])
         return shared >= len(mine) + len(theirs) and not _in_contrast(one, mine, other, theirs)
     return shared > 0 and len(mine) + len(theirs) <= shared + (shared > 1)

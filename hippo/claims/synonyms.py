@@ -5,10 +5,10 @@ from hippo.claims.stems import stem
 # The first of each line stands for the rest.
 _WORDS = """
 expire ttl lifetime lifespan valid validity
-delete remove purge erase wipe prune drop destroy discard
+delete strip remove purge erase wipe prune drop destroy discard
 deploy rollout ship
 database db datastore
-configure config conf
+config conf configure
 authenticate auth authn
 document doc docs documentation
 dependency dep deps
@@ -29,7 +29,11 @@ create generate produce
 restart reboot bounce
 upgrade update bump
 call invoke
-send deliver dispatch transmit
+communicate talk
+end finish
+infrastructure infra
+repository repo
+send deliver dispatch transmit route forward
 approve signoff approver
 review reviewer
 own owner ownership responsible maintain maintainer
@@ -59,7 +63,7 @@ pin lock
 big large huge
 fast quick
 retain retention
-name called
+
 postgres postgresql psql pg
 kubernetes k8s
 javascript js
@@ -80,7 +84,9 @@ prior to|ahead of|earlier than = before
 later than|subsequent to = after
 followed by|and then|and only then|only then = then
 no longer|not ever|under no circumstances|at no point|by no means|no one = never
-no need to|no need for|not have to|need not|not need to|up to you = optional
+no need to|no need for|up to you = optional
+need not = is optional
+not have to|not need to = optional
 has to|have to|needs to|need to|ought to|make sure|be sure = must
 turned off|turn off|turns off|switched off|switch off|opt out of|left out|leave out|stay away from|off limits = disabled
 turned on|turn on|turns on|switched on|switch on = enabled
@@ -97,6 +103,9 @@ pull request|merge request = pr
 pull requests|merge requests = prs
 check in|checked in|checked into|check into = commit
 version control|source control = git
+not forget to|remember to = must
+kick off|kicks off|kicked off = start
+hand off|hands off = handover
 roll back|rolled back|rolls back = rollback
 roll out|rolled out|rolls out|go out|goes out = deploy
 back up|backed up|backs up = backup

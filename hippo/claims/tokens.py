@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hippo.claims import grammar
 from hippo.claims.families import FAMILIES
-from hippo.claims.quantities import quantity_at
+from hippo.claims.quantities import may_start_quantity, quantity_at
 from hippo.claims.synonyms import PHRASES, canonical
 
 _TOKEN = re.compile(
@@ -14,6 +14,7 @@ _TOKEN = re.compile(
 )
 _CONTRACTION = re.compile(r"(?i)\b(can)(?:'t|not)\b|\b(w)on't|n't\b|'(?:s|re|ll|ve)\b")
 _LITERAL = re.compile(r"[/_.@#=\d]|^-|[a-z][A-Z]")
+_KEEPING = frozenset({"keep", "kept", "keeps", "leave", "stay", "stays"})
 _PHRASE_STARTS = {phrase[0] for phrase in PHRASES}
 _FUNCTION_WORDS = (
     grammar.AUXILIARIES
@@ -28,8 +29,10 @@ _FUNCTION_WORDS = (
     | grammar.FILLERS
     | {"instead-of", "without", "because", "whereas", "although", "though", "otherwise"}
 )
-# "un" and "non" deny what follows, in these.
-_DENIED = re.compile(r"non-?(\w{4,})|un(?!signed|stable)(\w{3,}(?:ed|able))")
+# These deny what follows their prefix, unless they describe a noun: "unused imports".
+_DENIED = re.compile(
+    r"non-?(\w{4,})|un(?!signed|stable|der)(\w{3,}(?:ed|able))|in(valid|secure|compatible|correct|consistent)"
+)
 
 
 class Token(NamedTuple):
@@ -51,18 +54,29 @@ def _classify(shown: str, first: bool) -> tuple[Token, ...]:
     shown = shown.strip('`"')
     word = shown.lower()
     root = canonical(word)
+    if shown in ("US", "GET", "PUT", "IT"):
+        return (Token(f"{word}*", f"{word}*", shown, "word"),)
     if not quoted and (word in _FUNCTION_WORDS or not any(map(str.isalnum, word))):
         return (Token(word, root, shown, "function"),)
+    if word in ("stage", "stages", "staged", "product", "products"):
+        # These share a stem with "staging" and "production".
+        return (Token(word, word[:5], shown, "word"),)
     if root in FAMILIES or word in ("true", "false"):
         return (Token(word, root, shown, "word"),)
     if quoted or _LITERAL.search(shown):
         return (Token(word, root.removeprefix("./").rstrip("/"), shown, "name"),)
-    if denied := _DENIED.fullmatch(word):
-        return (Token("not", "not", "not", "function"), *_classify(denied[1] or denied[2], True))
+    if _DENIED.fullmatch(word):
+        return (Token(word, root, shown, "word"),)
     if "-" in word:
         return tuple(token for part in shown.split("-") if part for token in _classify(part, True))
     proper = shown[0].isupper() and not first and not shown.rstrip("s").isupper()
     return (Token(word, root, shown, "name" if proper and root not in grammar.LIGHT else "word"),)
+
+
+@lru_cache(maxsize=50_000)
+def _is_ordinary(word: str) -> bool:
+    """Whether it reads the same whatever follows it, as most words do."""
+    return not (word in _PHRASE_STARTS or may_start_quantity(word) or _DENIED.fullmatch(word))
 
 
 def _phrase_at(words: list[str], at: int) -> tuple[str, int] | None:
@@ -74,27 +88,69 @@ def _phrase_at(words: list[str], at: int) -> tuple[str, int] | None:
 
 
 def _is_product(token: Token) -> bool:
-    if token.word in ("version", "release", "python", "node", "java", "go", "tls"):
+    if token.word in ("version", "versions", "release", "python", "node", "java", "go", "tls"):
         return True
     known = token.sort == "name" or token.root in FAMILIES
     return known and token.shown[:1].isupper() and not FAMILIES.get(token.root, "-")[0].startswith("value")
 
 
+def _idioms(tokens: list[Token]) -> list[Token]:
+    """Those whose parts stand apart: "keep X out of Y", and "A first and B afterwards"."""
+    words = [token.word for token in tokens]
+    if not _KEEPING.isdisjoint(words):
+        keep = min(map(words.index, _KEEPING.intersection(words)))
+        rest = tokens[keep + 1 :]
+        if "out" in words[keep:]:
+            tokens[keep] = tokens[keep]._replace(root=canonical("exclude"))
+        elif words[keep][0] == "k" and all(
+            t.sort in ("word", "function")
+            and t.word not in grammar.PREPOSITIONS
+            and t.root not in grammar.DENYING
+            and t.root not in grammar.LIGHT
+            for t in rest
+        ):
+            # With nothing to say where or how long, it is the opposite of "delete".
+            tokens[keep] = tokens[keep]._replace(root=canonical("preserve"))
+    if "first" in words and "then" not in words:
+        joint = next(
+            (at for at in range(words.index("first"), len(words)) if words[at] in ("and", ",", ";")), 0
+        )
+        if joint and words[-1] in ("afterwards", "afterward", "later", "second", "last", "next", "after"):
+            return [*tokens[:joint], *_classify("then", True), *tokens[joint + 1 : -1]]
+    return tokens
+
+
 def tokenise(text: str) -> list[Token]:
-    found = [each.rstrip(".-").strip() or "—" for each in _TOKEN.findall(_CONTRACTION.sub(_expand, text))]
+    found = [
+        each.rstrip(".-").strip() or "—"
+        for each in _TOKEN.findall(
+            _CONTRACTION.sub(_expand, text) if "'" in text or "annot" in text else text
+        )
+    ]
     found = ["—" if each == "-" else each for each in found if each.strip('`" ')]
     words = [each.lower().strip("`") for each in found]
     tokens: list[Token] = []
     at = 0
     while at < len(found):
-        if words[at] in _PHRASE_STARTS and (phrase := _phrase_at(words, at)):
-            tokens += _classify(phrase[0], True)
+        if _is_ordinary(words[at]):
+            tokens += _classify(found[at], at == 0 or found[at - 1] == ":")
+            at += 1
+        elif words[at] in _PHRASE_STARTS and (phrase := _phrase_at(words, at)):
+            tokens += [token for word in phrase[0].split() for token in _classify(word, True)]
             at += phrase[1]
         elif quantity := quantity_at(words, at, bool(tokens) and _is_product(tokens[-1])):
             shown = " ".join(found[at : at + quantity.length]).replace("`", "")
             tokens.append(Token(words[at], quantity.amount, shown, quantity.dimension))
             at += quantity.length
+        elif (denied := _DENIED.fullmatch(words[at])) and (
+            at + 1 == len(words) or words[at + 1] in _FUNCTION_WORDS or words[at + 1] == ","
+        ):
+            tokens += _classify("not", True) + _classify(denied[denied.lastindex or 0], True)
+            at += 1
+        elif words[at] == "once":
+            tokens += _classify("after", True)
+            at += 1
         else:
             tokens += _classify(found[at], at == 0 or found[at - 1] == ":")
             at += 1
-    return tokens
+    return _idioms(tokens)
