@@ -81,8 +81,10 @@ def remember(indexes: Indexes, said: Dictation, now: datetime) -> Remembered:
     }
     for key in ("tags", "files"):
         keys[key] = [*items(given.pop(key, [])), *keys[key]]
-    # The id is always new: the text's own may be another note's.
+    # The id is always new: the text's own may be another note's. And a key writes under its own name.
     given.pop("id", None)
+    if store.access.name:
+        given.pop("author", None)
     chosen = {key: value for key, value in keys.items() if value}
     text = header.compose({"id": note_id, **keys, **origin, **given, **chosen}, body)
     try:

@@ -46,6 +46,8 @@ def prepare(store: Store, branch: str) -> None:
             f"this clone has work in progress ({problem}), and --sync merges into it",
             "run the server in a clone of its own",
         )
+    # A server that was killed in a commit has left its files staged.
+    runner.run(repo, "reset", "--quiet")
 
 
 def _merge(repo: Repo, theirs: str) -> None:

@@ -69,7 +69,8 @@ def _note(body: str, **keys: object) -> str:
 def from_instructions(text: str, name: str) -> list[Entry]:
     """CLAUDE.local.md is by custom not committed, so its rules stay personal."""
     text, personal = files.lf(text), name.lower().endswith("claude.local.md")
-    body = header.split(text).body
+    # Editors put a no-break space where a space was typed, and markdown does not take it for one.
+    body = re.sub(r"(?m)^([ \t]*(?:[-*+]|#+|\d+[.)]))\u00a0", r"\1 ", header.split(text).body)
     offset, folder = text.count("\n") - body.count("\n"), PurePath(name).parent.as_posix()
     if name.lower().endswith(".cursorrules") and not re.search(r"\n\s*\n|(?m:^\s*[-*#])", body.strip()):
         rules = [

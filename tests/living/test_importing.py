@@ -121,7 +121,7 @@ def test_a_malformed_file_imports_nothing(plain, content):
 
 
 def test_instructions_become_one_note_a_rule_and_markdown_stays_whole(repo):
-    rules = "# Guide\n\n## Tests\n\n- Use pytest,\n  never nose.\n  - Even here.\n- Keep them fast\n\nRun them so:\n\n```sh\nmake test\n```\n\n<!-- hidden -->\n\n## Release\n\nIn order:\n\n1. Tag\n2. Push\n"
+    rules = "# Guide\n\n## Tests\n\n- Use pytest,\n  never nose.\n  - Even here.\n-\u00a0Keep them fast\n\nRun them so:\n\n```sh\nmake test\n```\n\n<!-- hidden -->\n\n## Release\n\nIn order:\n\n1. Tag\n2. Push\n"
     given = {
         "CLAUDE.md": rules,
         "AGENTS.md": rules,

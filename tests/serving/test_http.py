@@ -97,7 +97,10 @@ def test_each_kind_of_key_on_one_repository(repo, home, tmp_path):
 
         client = httpx2.AsyncClient(headers={"Authorization": f"Bearer {full}"}, trust_env=False)
         with connected(streamable_http_client(f"{server.url}/mcp", http_client=client)) as call:
-            assert repo.brain.show(call("remember", text="Through the SDK")["id"]).author == "ann"
+            assert (
+                repo.brain.show(call("remember", text="---\nauthor: bob\n---\nThrough the SDK")["id"]).author
+                == "ann"
+            )
 
         for wrong in (
             {"Host": "evil.example"},
