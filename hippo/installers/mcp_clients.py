@@ -159,9 +159,9 @@ def _status(found: _Found) -> _Plan:
 
 def _install(found: _Found, repo: Path | None) -> _Plan:
     client, old, text, settings = found.client, found.entry, found.text, found.settings
-    wanted = _wanted(client, repo)
     # The keys of a remote server's entry would make a local one invalid.
     kept = old if old and "command" in old else None
+    wanted = _wanted(client, repo) | {k: v for k, v in client.defaults.items() if k not in (kept or {})}
     for keys, value in _changes(found.keys, kept, wanted):
         text = settings.with_value(keys, value)
         settings = client.parse(text)
@@ -171,6 +171,10 @@ def _install(found: _Found, repo: Path | None) -> _Plan:
     advice = _hindrances(found, new)
     if old and not _is_ours(old):
         advice.insert(0, f"This replaces an entry that ran {_described(old)}.")
+    if "required" in wanted:
+        advice.append(
+            "It is marked required, so uninstall it before you remove hippo, or Codex will not start."
+        )
     if not repo and client.unbound:
         advice.append(client.unbound)
     return _Plan(found, text, "installed", " ".join(advice))

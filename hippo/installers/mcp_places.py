@@ -39,6 +39,8 @@ class Client:
     unbound: str = ""
     """What to know of an entry that names no repository."""
     empty: str = "{}\n"
+    defaults: Mapping[str, object] = field(default_factory=dict)
+    """What its entry says unless the user has chosen otherwise."""
 
 
 def _application_data() -> Path:
@@ -102,7 +104,12 @@ CLIENTS = {
         unbound="If VS Code says that it cannot resolve workspaceFolder, install with --repo.",
     ),
     "codex": Client(
-        lambda: [agents.get("codex").home() / "config.toml"], TomlSettings, ("mcp_servers",), empty=""
+        lambda: [agents.get("codex").home() / "config.toml"],
+        TomlSettings,
+        ("mcp_servers",),
+        empty="",
+        # Otherwise Codex waits one second, which is too short, and then silently goes on without the tools.
+        defaults={"required": True},
     ),
     "gemini": Client(
         lambda: [agents.get("gemini").setup().settings], partial(JsonSettings, allows_comments=True)

@@ -59,7 +59,7 @@ def entry(client):
         ("claude-desktop", ".config/Claude/claude_desktop_config.json", PLAIN),
         ("cursor", ".cursor/mcp.json", EDITOR),
         ("vscode", ".config/Code/User/mcp.json", EDITOR),
-        ("codex", ".codex/config.toml", PLAIN),
+        ("codex", ".codex/config.toml", {**PLAIN, "required": True}),
         ("gemini", ".gemini/settings.json", PLAIN),
         ("opencode", ".config/opencode/opencode.json", {"type": "local", "command": [PYTHON, *ARGS]}),
         ("dsh", ".dsh/cordis.patch.yml", {"serverName": "hippo", "transport": "stdio", **PLAIN}),
@@ -188,10 +188,13 @@ def test_a_large_file_is_changed_through_its_link_and_keeps_its_mode(tmp_path):
         ),
         (
             "codex",
-            f'[mcp_servers."hippo"]\ncommand = "/gone/python" # why\nargs = {ARGS}\ntimeout = 9\n'
+            f'[mcp_servers."hippo"]\ncommand = "/gone/python" # why\nargs = {ARGS}\nrequired = false\n'
             '[mcp_servers.hippo.env]\nMINE = "1"\n',
         ),
-        ("codex", f'[mcp_servers]\nhippo = {{command = "/gone/python", args = {ARGS}, timeout = 9}} # why\n'),
+        (
+            "codex",
+            f'[mcp_servers]\nhippo = {{command = "/gone/python", args = {ARGS}, required = false}} # why\n',
+        ),
         (
             "dsh",
             f"{DSH_ROW}        transport: stdio\n        command: /gone/python # why\n        args: {ARGS}\n"
@@ -207,7 +210,9 @@ def test_an_outdated_entry_keeps_what_the_user_added(client, text, monkeypatch):
     assert path.read_text() == text.replace("/gone/python", f'"{PYTHON}"' if client == "dsh" else PYTHON)
     monkeypatch.setenv("HIPPO_TENANT", "acme")
     do("install", client)
-    assert all(path.read_text().count(word) == text.count(word) for word in ("MINE", "why", "timeout"))
+    assert all(
+        path.read_text().count(word) == text.count(word) for word in ("MINE", "why", "timeout", "false")
+    )
     assert ("acme" in path.read_text(), do("install", client).changed) == (True, False)
     assert (do("uninstall", client).changed, do("status", client).state) == (True, "absent")
 
@@ -232,7 +237,7 @@ def test_another_programs_entry_is_replaced_but_never_removed(client, text, ran)
     path = settings(client, text)
     left = do("uninstall", client)
     assert (left.state, f"`{ran}`" in left.advice, path.read_text()) == ("absent", True, text)
-    assert do("install", client).advice == f"This replaces an entry that ran `{ran}`."
+    assert do("install", client).advice.startswith(f"This replaces an entry that ran `{ran}`.")
     replaced = entry(client)
     assert ("other" in path.read_text()) == ("other" in text)
     path.unlink()
@@ -244,7 +249,7 @@ def test_what_keeps_the_entry_from_running_is_named():
     settings("claude", json.dumps({"projects": {"/shop": {"mcpServers": {"hippo": {"command": "npx"}}}}}))
     assert "/shop has a hippo entry of its own" in do("install", "claude").advice
     settings("codex", f'[mcp_servers.hippo]\ncommand = "python"\nargs = {ARGS}\nenabled = false\n')
-    assert do("install", "codex").advice == "The entry is turned off there."
+    assert "turned off there. It is marked required" in do("install", "codex").advice
 
 
 def test_codex_keeps_the_tables_and_comments_that_came_after():
