@@ -17,7 +17,9 @@ def main() -> int:
     option("--programs", type=Path, metavar="DIR", help="install there, and reuse what is already there")
     option("--agent", action="append", choices=PROGRAMS, help="check only this one; may be repeated")
     option("--keep", type=Path, metavar="DIR", help="keep the homes, output and request bodies there")
-    option("--canary", action="store_true", help="check instead that dreaming keeps claude isolated")
+    instead = parser.add_mutually_exclusive_group().add_argument
+    instead("--canary", action="store_true", help="check instead that dreaming keeps claude isolated")
+    instead("--mcp", action="store_true", help="check instead that each lists and calls the MCP tools")
     options = parser.parse_args()
     if options.canary and options.agent:
         parser.error("--canary runs claude alone")
@@ -34,7 +36,9 @@ def main() -> int:
             PROGRAMS[name].install(programs)
         if options.canary:
             return isolation.run("real_agents.canary", programs, scratch)
-        return isolation.run("real_agents.table", programs, scratch, *names)
+        return isolation.run(
+            "real_agents.table", programs, scratch, "mcp" if options.mcp else "hooks", *names
+        )
 
 
 try:

@@ -23,6 +23,11 @@ class Program(ABC):
     has_ask = False
     # For a program that exits at the end of a turn, before the model can be shown what the stop hook said.
     next_turn: tuple[str, ...] = ()
+    # These go before `options`, to let the model call hippo's MCP tools.
+    mcp_options: tuple[str, ...] = ()
+    mcp_prefix = "mcp__hippo__"
+    # For a program that shows the model an MCP tool only once the model has searched for it.
+    mcp_search: Call | None = None
 
     def executable(self, folder: Path) -> Path:
         return folder / "node_modules/.bin" / self.name
@@ -36,6 +41,9 @@ class Program(ABC):
 
     def installers(self, folder: Path) -> list[list[str | Path]]:
         return [["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", self.package]]
+
+    def mcp_call(self, tool: str, arguments: dict[str, object]) -> Call:
+        return Call(self.mcp_prefix + tool, arguments)
 
     @abstractmethod
     def configure(self, home: Path, url: str) -> dict[str, str]:
@@ -53,6 +61,8 @@ class Claude(Program):
     name = "claude"
     package = "@anthropic-ai/claude-code"
     options = ("--allowedTools", "Bash,Edit,Read", "-p")
+    mcp_options = ("--allowedTools", "mcp__hippo")
+    mcp_search = Call("ToolSearch", {"query": "hippo", "max_results": 50})
     has_skill = True
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
@@ -81,6 +91,7 @@ class Codex(Program):
         "--dangerously-bypass-approvals-and-sandbox",
         "--model=gpt-5.5",
     )
+    mcp_search = Call("tool_search", {"query": "hippo", "limit": 50})
     has_skill = True
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
@@ -101,6 +112,9 @@ class Codex(Program):
     def shell(self, command: str) -> Call:
         return Call("exec_command", {"cmd": command})
 
+    def mcp_call(self, tool: str, arguments: dict[str, object]) -> Call:
+        return Call(tool, arguments, namespace="mcp__hippo")
+
     def edit(self, path: Path, old: str, new: str) -> list[Call]:
         lines = [*(f"-{line}" for line in old.splitlines()), *(f"+{line}" for line in new.splitlines())]
         patch = ["*** Begin Patch", f"*** Update File: {path.name}", "@@", *lines, "*** End Patch"]
@@ -112,6 +126,7 @@ class OpenCode(Program):
     package = "opencode-ai"
     options = ("run",)
     next_turn = ("run", "--continue", "Go on")
+    mcp_prefix = "hippo_"
     has_ask = True
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
@@ -178,6 +193,7 @@ class Gemini(Program):
     name = "gemini"
     package = "@google/gemini-cli"
     options = ("--model=gemini-2.5-pro", "--yolo", "-p")
+    mcp_prefix = "mcp_hippo_"
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
         settings = {

@@ -10,8 +10,10 @@ from uuid import uuid4
 class Call:
     tool: str
     # A string is the input of a free-form tool, which only the Responses API has.
-    arguments: dict[str, str] | str
+    arguments: dict[str, object] | str
     id: str = field(default_factory=lambda: f"call_{uuid4().hex[:20]}")
+    # The Responses API groups the tools of an MCP server.
+    namespace: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,12 @@ def responses(turn: Turn, model: str) -> Iterator[str]:
         items.append({"type": "message", "role": "assistant", "content": content})
     if call := turn.call:
         named = {"call_id": call.id, "name": call.tool}
-        if isinstance(call.arguments, str):
+        if call.namespace:
+            named["namespace"] = call.namespace
+        if call.tool == "tool_search":
+            search = {"call_id": call.id, "execution": "client", "arguments": call.arguments}
+            items.append({"type": "tool_search_call", **search})
+        elif isinstance(call.arguments, str):
             items.append({"type": "custom_tool_call", "input": call.arguments, **named})
         else:
             items.append({"type": "function_call", "arguments": json.dumps(call.arguments), **named})

@@ -3,26 +3,28 @@
 import sys
 from pathlib import Path
 
-from . import checks, isolation
+from . import checks, isolation, mcp_tools
 from .programs import PROGRAMS
 from .sandbox import Sandbox
 
 VERDICTS = {True: "ok", False: "FAIL", None: "-"}
+SUITES = {"hooks": checks, "mcp": mcp_tools}
 
 
 def _row(agent: str, cells: list[str], version: str) -> None:
     print(f"{agent:10}{''.join(f'{cell:9}' for cell in cells)}{version}")
 
 
-def main(programs: str, scratch: str, *names: str) -> int:
+def main(programs: str, scratch: str, kind: str, *names: str) -> int:
     isolation.raise_loopback()
-    _row("agent", list(checks.COLUMNS), "version")
+    suite = SUITES[kind]
+    _row("agent", list(suite.COLUMNS), "version")
     failed = False
     for name in names:
         program = PROGRAMS[name]
         sandbox = Sandbox(Path(scratch, name), program.executable(Path(programs)))
-        version, verdicts = checks.play(program, sandbox)
-        _row(name, [VERDICTS[verdicts[column]] for column in checks.COLUMNS], version)
+        version, verdicts = suite.play(program, sandbox)
+        _row(name, [VERDICTS[verdicts[column]] for column in suite.COLUMNS], version)
         failed |= False in verdicts.values()
     if failed:
         print("Some checks failed. --keep DIR saves each agent's commands.log and requests/.")
