@@ -34,7 +34,11 @@ class Term(NamedTuple):
 
 
 def is_name(term: Term) -> bool:
-    return term.sort == "name" or FAMILIES.get(term.root, "-")[0] == "choice"
+    return (
+        term.sort == "name"
+        or (term.sort == "word" and term.shown.isupper())
+        or FAMILIES.get(term.root, "-")[0] == "choice"
+    )
 
 
 class Claim(NamedTuple):

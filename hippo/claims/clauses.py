@@ -13,6 +13,8 @@ _INSTEAD = Token("instead-of", "instead-of", "not", "function")
 _BREAKS = frozenset({";", "—", "–", "but", "whereas", "so", "although", "though"})
 _REASONS = frozenset({"because", "otherwise", "which"})
 _COMMANDS = frozenset({"never", "always", "do", "must", "use", "prefer", "avoid", "please"})
+_OPENS_A_CLAUSE = grammar.CONDITIONS | grammar.EXCEPTIONS | {"before", "after", "until"}
+_YEARS = frozenset(map(str, range(1990, 2040)))
 _STATIVE = stems("expire last require need fail return depend retry")
 
 _STATES = grammar.DENYING | grammar.REQUIRING | grammar.PERMITTING | grammar.LIGHT
@@ -96,13 +98,10 @@ def verb_of(clause: list[Token]) -> int:
     return likely if likely >= 0 else guess
 
 
-_OPENS_A_CLAUSE = grammar.CONDITIONS | grammar.EXCEPTIONS | {"before", "after", "until"}
-
-
 def is_past(clause: list[Token]) -> bool:
     """Whether it tells what happened, or what might, and not what holds."""
     first, second = (token.word for token in [*clause, _IS][:2])
-    if (first.endswith("ed") or first in ("found", "seen")) and second in (
+    if ((first.endswith("ed") and first[-3:] != "eed") or first in ("found", "seen")) and second in (
         "by",
         "out",
         "in",
@@ -122,7 +121,9 @@ def is_past(clause: list[Token]) -> bool:
             or (word == "last" and following in ("year", "month", "week", "quarter", "night"))
         ):
             return True
-        if word in ("in", "until") and following in ("the-past", *_YEARS):
+        if word == "used" and following == "to" and not present:
+            return True
+        if word in ("in", "until") and following in _YEARS:
             return True
         if at and not present and word.endswith("ed") and not word.endswith("eed") and token.sort == "word":
             before = clause[at - 1]
@@ -130,9 +131,6 @@ def is_past(clause: list[Token]) -> bool:
                 return before.word in ("we", "i") or token.root not in _STATES or token.word == "used"
         present = present or word in grammar.AUXILIARIES
     return False
-
-
-_YEARS = frozenset(map(str, range(1990, 2040)))
 
 
 def _without_asides(tokens: list[Token]) -> list[Token]:
@@ -223,9 +221,11 @@ def clauses(tokens: list[Token], subject: list[Token]) -> Iterator[list[Token]]:
         if first.word in grammar.PRONOUNS:
             clause = [*subject, *clause[1:]] if subject else clause
         elif number and (
-            first.word in ("is", "are", "has") or (first.root in grammar.VERBS and verb_of(clause) < 0)
+            first.word in ("is", "are", "has")
+            or (first.word == "never" and clause[:2][-1].word.endswith("ed"))
+            or (first.root in grammar.VERBS and verb_of(clause) < 0)
         ):
-            clause = [*subject, *clause]
+            clause = [*subject, *[_IS] * (first.word == "never"), *clause]
         elif (verb := verb_of(clause)) >= 0:
             subject[:] = clause[:verb]
         if not is_past(clause):

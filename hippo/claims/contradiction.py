@@ -1,11 +1,14 @@
 """Whether two claims can both hold. They cannot when they differ in one point and share all the rest."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
-from hippo.claims import quantities
-from hippo.claims.claim import Claim, Force, Term, is_name
-from hippo.claims.families import FAMILIES
+from hippo.claims.claim import Claim, Force
+from hippo.claims.differences import (
+    Difference,
+    differing_amounts,
+    differing_names,
+    differing_rivals,
+    is_chosen,
+    within_bounds,
+)
 from hippo.claims.stems import stems
 from hippo.claims.subjects import apart, same_subject, unshared
 from hippo.plain import one_line
@@ -22,48 +25,8 @@ _ENDING = stems("end close")
 _SIDE_LENGTH = 60
 
 
-class Difference(NamedTuple):
-    kind: str
-    mine: Term
-    theirs: Term
-
-
 def _reason(kind: str, one: str, other: str) -> str:
     return f"{kind}: {one_line(one, _SIDE_LENGTH)} against {one_line(other, _SIDE_LENGTH)}"
-
-
-def _equal(a: Term, b: Term) -> bool:
-    if {a.sort, b.sort} == {"version", "number"}:
-        return a.root == b.root
-    return a.sort == b.sort and quantities.equal(a.sort, a.root, b.root)
-
-
-def _amounts(one: Claim, other: Claim) -> Iterator[Difference]:
-    mine, theirs = ([term for term in claim.terms if term.is_quantity] for claim in (one, other))
-    left = [b for b in theirs if not any(_equal(a, b) for a in mine)]
-    for a in mine:
-        if not any(_equal(a, b) for b in theirs):
-            for b in left:
-                if a.sort == b.sort or {a.sort, b.sort} == {"version", "number"}:
-                    left.remove(b)
-                    yield Difference("value", a, b)
-                    break
-
-
-def _rivals(one: Claim, other: Claim) -> Iterator[Difference]:
-    theirs = [term for term in other.terms if term.root in FAMILIES and term.root not in one.words]
-    for a in one.terms:
-        if a.root in FAMILIES and a.root not in other.words:
-            kind = FAMILIES[a.root][0]
-            yield from [Difference(kind, a, b) for b in theirs if FAMILIES[b.root] == FAMILIES[a.root]][:1]
-
-
-def _within_bounds(a: Term, b: Term) -> bool:
-    """Two different limits of one kind disagree, but a value may lie inside a limit."""
-    if a.bound == b.bound or a.sort != b.sort:
-        return False
-    low, high = (a, b) if quantities.below(a.sort, a.root, b.root) else (b, a)
-    return low.bound != "maximum" and high.bound != "minimum"
 
 
 def _crossed(one: Claim, other: Claim) -> bool:
@@ -129,33 +92,6 @@ def _rejects(one: Claim, other: Claim) -> bool:
     return same_subject(one, other, one.rejected | chosen, credit)
 
 
-def _names(one: Claim, other: Claim) -> tuple[list[Term], list[Term]]:
-    """What each puts where the other has something else, if that can be a name."""
-    mine, theirs = (
-        [term for term in unshared(a, b) if not term.fixed and term.slot != "verb"]
-        for a, b in ((one, other), (other, one))
-    )
-    if one.earlier and other.earlier:
-        # Many things can be done before the same step.
-        return [], []
-    if one.naming and other.naming and len(mine) == len(theirs) == 1:
-        return mine, theirs
-    named = [[term for term in terms if is_name(term)] for terms in (mine, theirs)]
-    # With one word in common, any other word that differs is as likely to be the subject.
-    alone = len(one.words & other.words) > 1 or len(mine) + len(theirs) == len(named[0]) + len(named[1])
-    if alone and all(named) and all(len(terms) < 3 and terms[0].slot == terms[-1].slot for terms in named):
-        a, b = named[0][0], named[1][0]
-        # Known tools of different families do different jobs.
-        if not (a.root in FAMILIES and b.root in FAMILIES) and "verb" not in {
-            term.slot
-            for claim, each in ((one, a), (other, b))
-            for term in claim.terms
-            if each.slot == "object"
-        }:
-            return named[0], named[1]
-    return [], []
-
-
 def _values(one: Claim, other: Claim, amounts: list[Difference], rivals: list[Difference]) -> str | None:
     additive = one.additive or other.additive
     if amounts:
@@ -164,7 +100,7 @@ def _values(one: Claim, other: Claim, amounts: list[Difference], rivals: list[Di
         if (
             rivals
             or (a.sort == "time" and len(ends) > 1)
-            or _within_bounds(a, b)
+            or within_bounds(a, b)
             or (additive and "version" in (a.sort, b.sort) and not (a.bound and b.bound))
         ):
             return None
@@ -173,11 +109,13 @@ def _values(one: Claim, other: Claim, amounts: list[Difference], rivals: list[Di
         kind, a, b = rivals[0]
         if len(rivals) > 1 or ((additive or one.earlier) and kind != "polarity"):
             return None
+        if not (is_chosen(one, a, other) and is_chosen(other, b, one)):
+            return None
         found = same_subject(
             one, other, {a.root, b.root}, credit=kind == "choice" or bool(one.words & other.words)
         )
         return _reason(kind, a.shown, b.shown) if found else None
-    mine, theirs = _names(one, other)
+    mine, theirs = differing_names(one, other)
     if (
         mine
         and not one.additive
@@ -213,7 +151,7 @@ def contradiction(one: Claim, other: Claim) -> str | None:
 def _disagreement(one: Claim, other: Claim) -> str | None:
     if _rejects(one, other) or _rejects(other, one):
         return _reason("choice", one.text, other.text)
-    amounts, rivals = list(_amounts(one, other)), list(_rivals(one, other))
+    amounts, rivals = list(differing_amounts(one, other)), list(differing_rivals(one, other))
     if any(
         kind == "place" or (a.fixed and b.fixed) or ((a.fixed or b.fixed) and a.sort == "version")
         for kind, a, b in amounts + rivals

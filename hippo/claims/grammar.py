@@ -42,7 +42,7 @@ FORBIDDING = stems("forbid forbidden prohibit ban disallow avoid discourage unsa
 DENYING = FORBIDDING | stems(
     """disable skip omit lack unsupported unavailable
     deprecate deactivate refuse reject deny exclude ignore stop false off bypass prevent block
-    inactive impossible hide invisible suppress"""
+    inactive impossible hide exempt invisible suppress"""
 )
 PERMITTING = stems("can may might could allow permit fine ok okay acceptable safe free welcome possible")
 REQUIRING = stems(
@@ -58,6 +58,11 @@ ADDITIVE = stems(
 )
 # These take one value, so that even a plain word after them is a choice.
 NAMING = stems("name default own prefix suffix")
+# So does "is", after these: "the eviction policy is random".
+ATTRIBUTES = stems(
+    """algorithm strategy format policy mode provider engine language theme framework level encoding protocol scheme
+    currency timezone locale license licence vendor method unit type"""
+)
 # These have one holder: "Ana owns billing" disagrees with "Ben owns billing".
 HOLDING = stems("own lead maintain handle manage format use host serve hold store responsible power")
 

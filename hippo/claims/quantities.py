@@ -132,7 +132,7 @@ def quantity_at(words: list[str], at: int, after_name: bool) -> Quantity | None:
     length += not suffix and bool(_unit(ahead[length]))
     dimension, size = _unit(suffix or ahead[length - 1]) or ("number", 1)
     amount *= size
-    if dimension == "duration" and ahead[length].isdigit() and (smaller := _seconds(ahead[length + 1])):
+    if dimension == "duration" and ahead[length].isdecimal() and (smaller := _seconds(ahead[length + 1])):
         amount, length = amount + float(ahead[length]) * smaller, length + 2
     repeats = ahead[length] == "times" or word in ("once", "twice", "thrice")
     seconds = _seconds(period)

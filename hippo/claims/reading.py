@@ -15,6 +15,7 @@ from hippo.claims.tokens import Token, tokenise
 # A longer clause is an explanation, and a longer note a document. Both limits bound the index's work.
 _MOST_TERMS = 10
 _MOST_CLAIMS = 200
+_NEEDING = ("need", "needs", "require", "requires")
 
 
 def _set_aside(clause: list[Token]) -> tuple[list[Token], list[Token], list[Token]]:
@@ -115,14 +116,20 @@ def _claim(whole: list[Token], context: frozenset[str]) -> Claim | None:
     predicate = {
         token.root
         for token in takewhile(_is_verbal, main[max(verb, 0) :][:3])
-        if not token.word.endswith("ion")
+        if not token.word.endswith(("ion", "handled"))
     } | {token.root for token in main if token.word in ("also", "too")}
+    needs = main[max(verb, 0)].word in _NEEDING and not any(term.is_quantity for term in terms)
     additive = (
-        bool(predicate & grammar.ADDITIVE)
+        (needs or bool(predicate & grammar.ADDITIVE))
         and "find" not in predicate
         and not any(token.word == "only" for token in clause)
     )
-    naming = any(token.root in grammar.NAMING or token.word == "called" for token in main)
+    naming = any(token.root in grammar.NAMING or token.word == "called" for token in main) or (
+        verb > 0
+        and clause[verb].word == "is"
+        and clause[verb - 1].root in grammar.ATTRIBUTES
+        and len(clause) == verb + 2
+    )
     text = " ".join(token.shown for token in whole).replace(" ,", ",").replace("instead-of", "instead of")
     return Claim(
         text,

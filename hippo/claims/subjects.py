@@ -57,7 +57,14 @@ def _in_contrast(one: Claim, mine: list[Term], other: Claim, theirs: list[Term])
 
 def _under_other_headings(one: Claim, other: Claim, shared: int) -> bool:
     mine, theirs = (a.context - b.context - b.words for a, b in ((one, other), (other, one)))
-    return bool(mine and theirs) and (shared < 3 or bool(one.context & other.context))
+    if not (mine and theirs):
+        # One may name in its own subject what the other leaves to a heading.
+        named = (
+            a.context - b.words - b.context and any(t.slot == "subject" for t in unshared(b, a))
+            for a, b in ((one, other), (other, one))
+        )
+        return shared < 2 and any(named)
+    return shared < 3 or bool(one.context & other.context)
 
 
 def same_subject(one: Claim, other: Claim, disputed: Set[str] = frozenset(), credit: int = 0) -> bool:

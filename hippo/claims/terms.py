@@ -12,7 +12,7 @@ from hippo.claims.tokens import Token
 _MAXIMUM = stems("maximum max limit cap exceed ceiling")
 _MINIMUM = stems("minimum min floor")
 _ABOVE = frozenset({"over", "above", "more", "longer", "larger", "bigger", "greater", "older", "beyond"})
-_BELOW = frozenset({"under", "below", "less", "fewer", "shorter", "smaller", "within"})
+_BELOW = frozenset({"under", "below", "less", "fewer", "shorter", "smaller"})
 _MODAL = grammar.DENYING | grammar.PERMITTING | grammar.REQUIRING | grammar.WAIVING
 _SILENT = grammar.LIGHT | _MODAL | _MAXIMUM | _MINIMUM
 _SCOPING = frozenset({"subject", "if", "for", "since", "during", "without"})
@@ -112,7 +112,10 @@ def terms_of(clause: list[Token], verb: int, force: Force) -> list[Term]:
             slot = "object"
         elif at > verb and token.word in _SLOTS:
             slot = token.word
-        if not says_something(token) or token.word in _ABOVE or token.word in _BELOW:
+        compares = (token.word in _ABOVE or token.word in _BELOW) and any(
+            each.root[:1].isdigit() for each in clause[at : at + 3]
+        )
+        if compares or not says_something(token):
             continue
         holder = role and slot == "subject"
         if token.sort in ("word", "name"):

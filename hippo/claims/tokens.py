@@ -14,6 +14,7 @@ _TOKEN = re.compile(
 )
 _CONTRACTION = re.compile(r"(?i)\b(can)(?:'t|not)\b|\b(w)on't|n't\b|'(?:s|re|ll|ve)\b")
 _LITERAL = re.compile(r"[/_.@#=\d]|^-|[a-z][A-Z]")
+_INTRODUCING = ("is", "called", "named")
 _KEEPING = frozenset({"keep", "kept", "keeps", "leave", "stay", "stays"})
 _PHRASE_STARTS = {phrase[0] for phrase in PHRASES}
 _FUNCTION_WORDS = (
@@ -54,6 +55,8 @@ def _classify(shown: str, first: bool) -> tuple[Token, ...]:
     shown = shown.strip('`"')
     word = shown.lower()
     root = canonical(word)
+    if shown == "Go" and not first:
+        word, root = "golang", canonical("golang")
     if shown in ("US", "GET", "PUT", "IT"):
         return (Token(f"{word}*", f"{word}*", shown, "word"),)
     if not quoted and (word in _FUNCTION_WORDS or not any(map(str.isalnum, word))):
@@ -77,6 +80,12 @@ def _classify(shown: str, first: bool) -> tuple[Token, ...]:
 def _is_ordinary(word: str) -> bool:
     """Whether it reads the same whatever follows it, as most words do."""
     return not (word in _PHRASE_STARTS or may_start_quantity(word) or _DENIED.fullmatch(word))
+
+
+def _is_label(word: str) -> bool:
+    """True of "deploy-bot", and false of "thread-safe" and "30-day"."""
+    adjective = word.endswith(("ed", "ing", "safe", "only", "free", "ble", "ive", "ent", "aware", "less"))
+    return _is_ordinary(word) and not adjective and canonical(word) not in FAMILIES
 
 
 def _phrase_at(words: list[str], at: int) -> tuple[str, int] | None:
@@ -132,7 +141,16 @@ def tokenise(text: str) -> list[Token]:
     tokens: list[Token] = []
     at = 0
     while at < len(found):
-        if _is_ordinary(words[at]):
+        if (
+            "-" in words[at]
+            and at == len(words) - 1
+            and at
+            and words[at - 1] in _INTRODUCING
+            and _is_label(words[at])
+        ):
+            tokens.append(Token(words[at], words[at], found[at].strip("`"), "name"))
+            at += 1
+        elif _is_ordinary(words[at]):
             tokens += _classify(found[at], at == 0 or found[at - 1] == ":")
             at += 1
         elif words[at] in _PHRASE_STARTS and (phrase := _phrase_at(words, at)):
