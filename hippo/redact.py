@@ -32,18 +32,8 @@ _CALL = r"[A-Za-z_&*][A-Za-z_.:>-]*[(\[](?:[A-Za-z_.,\[\]()]*|\d{1,3}[\]),]*)"
 _LOCATION = r"(?:https?://|[.~]?/)(?:(?:[a-z]{1,14}|v\d|oauth2)?[./_-])+[a-z]{0,14}"
 # One abbreviated commit id in a few hundred is all digits. These words before it say that it is one.
 _BEFORE_A_COMMIT = (
-    *(
-        "commit ",
-        "commit:",
-        "commit: ",
-        "commits ",
-        "sha ",
-        "fixes: ",
-        "fixes ",
-        "ack: ",
-        "revert ",
-        "reverts ",
-    ),
+    *("commit ", "commit:", "commit: ", "commits ", "sha "),
+    *("fixes: ", "fixes ", "ack: ", "revert ", "reverts "),
     *("since ", "regression from ", "regression in ", "introduced in ", "introduced by: ", "introduced by "),
     *("broken in ", "broken by ", "caused by ", "follow-up to "),
 )

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from hippo.curation import rejections
 from hippo.curation.recording import record
 from hippo.errors import HippoError
 from hippo.ledger import tombstones
-from hippo.notes.note import Note, Status, spellings
+from hippo.notes.note import Note, Status
 from hippo.search.indexes import Indexes
 from hippo.search.lookup import find_broken, find_note
 
@@ -34,64 +35,15 @@ def _locked_note(indexes: Indexes, typed: str) -> Note:
     return find_note(indexes, typed)
 
 
-def _standing(indexes: Indexes, note: Note) -> list[str]:
-    """The subjects of the tombstones that cover a note."""
-    buried = tombstones.buried(indexes.events_of(tombstones.TYPES, personal=note.personal))
-    return sorted(subject for subject, names in buried.items() if not names.isdisjoint(note.identities))
-
-
-def _no_reprieve(indexes: Indexes, note: Note) -> dict[str, None]:
-    """A note that is current only because the resolution that retired it was overturned still says so in its file."""
-    marks = indexes.own_buried if note.personal else indexes.buried
-    return (
-        {"superseded_by": None}
-        if any(m.startswith(tombstones.REPRIEVED + note.text_key) for m in marks)
-        else {}
-    )
-
-
-def refuse_rejected(indexes: Indexes, note: Note) -> None:
-    """For text that is about to become a note."""
-    names = spellings(note)
-    for personal in (False, True) if indexes.store.access.private else (False,):
-        if not names.isdisjoint(indexes.own_buried if personal else indexes.buried):
-            events = indexes.events_of([tombstones.TOMBSTONE], personal=personal)
-            name = next(
-                (e.text("note") for e in events if any(n in str(e.data) or n == e.subject for n in names)),
-                "ID",
-            )
-            raise HippoError(
-                f"this text was rejected, as the note {name}", f"`hippo forget --undo {name}` lifts that"
-            )
-
-
-def _lift_for_deleted(indexes: Indexes, typed: str, now: datetime) -> NoteChange | None:
-    """A tombstone outlives its note's file."""
-    for personal in (False, True):
-        events = indexes.events_of(tombstones.TYPES, personal=personal)
-        named = {event.subject for event in events if event.text("note") == typed.strip()}
-        for subject in (subjects := named & tombstones.buried(events).keys()):
-            record(
-                indexes,
-                tombstones.LIFTED,
-                subject,
-                {"note": typed.strip()},
-                now,
-                tombstones.TYPES,
-                personal=personal,
-            )
-        if subjects:
-            return NoteChange(
-                typed.strip(), "", "deleted", warnings=("its file is gone, but its text is refused no more",)
-            )
-    return None
-
-
 def forget(indexes: Indexes, typed: str, now: datetime, *, delete: bool) -> NoteChange:
     with indexes.store.lock(personal=find_note(indexes, typed).personal):
         note = _locked_note(indexes, typed)
         # The tombstone comes first: it alone keeps the lesson out, should the rest not happen.
-        if note.mined and not note.personal and not _standing(indexes, note):
+        if (
+            note.mined
+            and not note.personal
+            and not rejections.covering(indexes, note.identities, personal=False)
+        ):
             merged = [f"commit:{sha}" for sha in note.commits[1:]]
             data = {"note": note.id, "fingerprints": [*note.fingerprints, *merged]}
             record(indexes, tombstones.TOMBSTONE, f"commit:{note.commits[0]}", data, now, tombstones.TYPES)
@@ -99,7 +51,9 @@ def forget(indexes: Indexes, typed: str, now: datetime, *, delete: bool) -> Note
             for path in (note.path, *note.twins):
                 indexes.holding(note).folder.delete(path)
         else:
-            set_keys(indexes, note, {"status": Status.RETIRED.value} | _no_reprieve(indexes, note))
+            # What its file says of an overturned resolution would keep it current.
+            stale = {"superseded_by": None} if rejections.is_reprieved(indexes, note) else {}
+            set_keys(indexes, note, {"status": Status.RETIRED.value, **stale})
     return NoteChange(
         note.id, note.path, "deleted" if delete else Status.RETIRED, warnings=_named(indexes, note)
     )
@@ -109,24 +63,18 @@ def restore(indexes: Indexes, typed: str, now: datetime) -> NoteChange:
     try:
         personal = find_note(indexes, typed).personal
     except HippoError:
-        if lifted := _lift_for_deleted(indexes, typed, now):
-            return lifted
+        if typed.strip() and rejections.lift_by_id(indexes, typed.strip(), now):
+            return NoteChange(
+                typed.strip(), "", "deleted", None, ("its file is gone, but its text is refused no more",)
+            )
         raise
     with indexes.store.lock(personal=personal):
         note = _locked_note(indexes, typed)
         if note.status.active:
             return NoteChange(note.id, note.path, note.status)
         set_keys(indexes, note, {"status": Status.CURRENT.value, "superseded_by": None})
-        for subject in _standing(indexes, note):
-            record(
-                indexes,
-                tombstones.LIFTED,
-                subject,
-                {"note": note.id},
-                now,
-                tombstones.TYPES,
-                personal=personal,
-            )
+        subjects = rejections.covering(indexes, note.identities, personal=personal)
+        rejections.lift(indexes, subjects, note.id, now, personal=personal)
     return NoteChange(note.id, note.path, Status.CURRENT)
 
 

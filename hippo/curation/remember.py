@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from hippo import files, header, times
-from hippo.curation.lifecycle import refuse_rejected
+from hippo.curation.rejections import refuse_rejected
 from hippo.curation.setup import ensure_set_up
 from hippo.errors import HippoError, Malformed
 from hippo.git import objects

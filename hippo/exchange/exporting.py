@@ -10,7 +10,7 @@ from hippo.curation.rating import unpublished_use
 from hippo.errors import Malformed
 from hippo.exchange.entry import Entry, Reading
 from hippo.ledger.events import event_text, new_event
-from hippo.ledger.strength import USED, Standing
+from hippo.ledger.strength import USED, Standing, total
 from hippo.redact import find_credentials
 from hippo.search.indexes import Indexes
 from hippo.search.standings import Standings
@@ -55,13 +55,11 @@ def export(indexes: Indexes, now: datetime, *, personal: bool) -> Export:
         own = index is not indexes.team
         for name in sorted(index.folder.scan()):
             path = index.folder.prefix + name
-            rated = [
-                standings.of(note) for note in index.with_key("name", [path]) if own and note.path == path
-            ]
+            rated = total(
+                [standings.of(note) for note in index.with_key("name", [path]) if own and note.path == path]
+            )
             try:
-                notes.append(
-                    ExportedNote(name, _saved(index.folder.read(name)), own, *sum(rated, Standing())[1:3])
-                )
+                notes.append(ExportedNote(name, _saved(index.folder.read(name)), own, rated.good, rated.bad))
             except (Malformed, OSError) as error:
                 warnings.append(f"{path} is left out: {error}")
     for file in sorted(store.path(config.BRAIN_DIR).rglob("*")):

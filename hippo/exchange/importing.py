@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hippo import files, header, times
-from hippo.curation.lifecycle import refuse_rejected
 from hippo.curation.recording import record
+from hippo.curation.rejections import refuse_rejected
 from hippo.curation.setup import ensure_set_up
 from hippo.errors import HippoError, Malformed
 from hippo.exchange.entry import Entry, Reading, Skipped

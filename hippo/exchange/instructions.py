@@ -1,7 +1,7 @@
 """Reads agents' instruction files. One is long and about many things, so each rule becomes a note."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -33,32 +33,34 @@ def _blocks(text: str) -> Iterator[_Block]:
             yield _Block("item" if bullet else token.type, token.map[0], token.map[1], heading)
 
 
+def _belongs(block: _Block, group: Sequence[_Block], lines: Sequence[str]) -> bool:
+    """Code stays with what comes before it, and a list with the sentence that introduces it."""
+    first = group[0]
+    if block.heading != first.heading:
+        return False
+    if block.kind in ("fence", "code_block"):
+        return True
+    introduces = first.kind != "item" and "".join(lines[first.start : first.end]).rstrip(" *").endswith(":")
+    unbroken = all(each.kind == "item" for each in group[1:])
+    return introduces and unbroken and block.kind in ("item", "ordered_list_open")
+
+
 def _rules(text: str) -> Iterator[tuple[int, str, str]]:
-    """The line, heading and text of each. What a sentence introduces stays with it, as code does."""
+    """The line, heading and text of each."""
     lines, groups = text.split("\n"), list[list[_Block]]()
     for block in _blocks(text):
-        last = groups[-1] if groups and groups[-1][0].heading == block.heading else []
-        lead = "\n".join(lines[last[0].start : last[0].end]).rstrip(" *\n") if last else ""
-        listed = block.kind in ("item", "ordered_list_open") and (
-            len(last) == 1 or (last and last[-1].kind == "item")
-        )
-        if last and (
-            block.kind in ("fence", "code_block")
-            or (listed and last[0].kind != "item" and lead.endswith(":"))
-        ):
-            last.append(block)
+        if groups and _belongs(block, groups[-1], lines):
+            groups[-1].append(block)
         else:
             groups.append([block])
-    for group in groups:
-        rule = "\n".join(lines[group[0].start : group[-1].end])
-        if group[0].kind == "item" and (marker := _ITEM.match(rule)):
+    for first, last in ((group[0], group[-1]) for group in groups):
+        rule = "\n".join(lines[first.start : last.end])
+        if first.kind == "item" and (marker := _ITEM.match(rule)):
             rule = re.sub(rf"(?m)^ {{1,{len(marker[0])}}}", "", rule[marker.end() :])
-        if (
-            rule := re.sub(r"(?s)<!--.*?-->", "", rule).strip()
-            if group[0].kind == "html_block"
-            else rule.strip()
-        ):
-            yield group[0].start + 1, group[0].heading, rule
+        elif first.kind == "html_block":
+            rule = re.sub(r"(?s)<!--.*?-->", "", rule)
+        if rule.strip():
+            yield first.start + 1, first.heading, rule.strip()
 
 
 def _note(body: str, **keys: object) -> str:

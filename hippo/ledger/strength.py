@@ -1,7 +1,7 @@
 """How strong a note is: a pure function of its records and the time. Strength ranks, and never hides."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
@@ -29,14 +29,18 @@ class Standing(NamedTuple):
     losses: int = 0
     """Conflicts that its present text has lost."""
 
-    def __add__(self, other: "Standing") -> "Standing":  # type: ignore[override]
-        return Standing(
-            max(self.used, other.used), *(a + b for a, b in zip(self[1:], other[1:], strict=True))
-        )
-
     @property
     def ceiling(self) -> float:
         return _DOUBT ** min(max(self.bad - self.good, 0), _MAX_STEPS) / (2 if self.losses else 1)
+
+
+def total(parts: Sequence[Standing]) -> Standing:
+    counts = (
+        sum(part.good for part in parts),
+        sum(part.bad for part in parts),
+        sum(part.losses for part in parts),
+    )
+    return Standing(max((part.used for part in parts), default=""), *counts)
 
 
 def _count(text: str) -> int:
@@ -49,7 +53,7 @@ def standings(events: Iterable[Event]) -> dict[str, Standing]:
     found: dict[str, Standing] = {}
 
     def add(name: str, standing: Standing) -> None:
-        found[name] = found.get(name, Standing()) + standing
+        found[name] = total([found.get(name, Standing()), standing])
 
     for notes in (event.data.get("notes") for event in ordered if event.type == USED):
         for name, at in notes.items() if isinstance(notes, dict) else ():

@@ -1,9 +1,12 @@
 """What a recall says of one note, commit or turn."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from hippo import times
+from hippo.ledger.strength import weight
 from hippo.notes.note import Note
 from hippo.plain import one_line
 from hippo.search import ranking
@@ -11,13 +14,14 @@ from hippo.search.commit_index import Commit
 from hippo.search.indexes import Indexes
 from hippo.search.passages import passage
 from hippo.search.ranking import Match
-from hippo.search.strengths import Strength
+from hippo.search.strengths import Strength, Strengths
 from hippo.serialise import IF_ANY
 
 if TYPE_CHECKING:
     from hippo.search.turns.searching import TurnSearch
 
 _MAX_FILES = 12
+_STALE_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Hit:
     why: Why | None = field(default=None, metadata=IF_ANY)
 
 
-def turn_hit(search: "TurnSearch", match: Match) -> Hit:
+def _turn_hit(search: "TurnSearch", match: Match) -> Hit:
     session, turn = search.at(match.row)
     words = tuple(ranking.matched_words(match))
     return Hit(
@@ -83,7 +87,7 @@ def turn_hit(search: "TurnSearch", match: Match) -> Hit:
     )
 
 
-def hit_of(indexes: Indexes, found: Note | Commit, match: Match) -> Hit:
+def _hit_of(indexes: Indexes, found: Note | Commit, match: Match) -> Hit:
     words = tuple(ranking.matched_words(match))
     if isinstance(found, Commit):
         return Hit(
@@ -111,3 +115,35 @@ def hit_of(indexes: Indexes, found: Note | Commit, match: Match) -> Hit:
         commit=found.commits[0] if found.mined else None,
         project=found.project,
     )
+
+
+class HitMaker(NamedTuple):
+    indexes: Indexes
+    turns: "TurnSearch | None"
+    strengths: Strengths | None
+    branches: Mapping[sqlite3.Connection, str]
+    """The unmerged branch whose notes each index holds."""
+    with_commits: bool
+    explains: bool
+
+    def hit(self, match: Match, found: Note | Commit | None, floor: float) -> Hit | None:
+        """`found` is None for a turn. Nothing is made of a note that is too weak to score over `floor`."""
+        branch = self.branches.get(match.corpus.db)
+        note = found if isinstance(found, Note) and not branch else None
+        strength = self.strengths.of(note) if self.strengths and note else None
+        factor = weight(strength.value) if strength else 1.0
+        if floor >= match.score * factor:
+            return None
+        hit = (
+            _turn_hit(cast("TurnSearch", self.turns), match)
+            if found is None
+            else _hit_of(self.indexes, found, match)
+        )
+        if self.with_commits and hit.commit and (revert := self.indexes.commits.reverted_by(hit.commit)):
+            hit = replace(hit, reverted_by=revert.sha)
+        if note and self.indexes.is_stale(note):
+            hit, factor = replace(hit, stale=True), factor * _STALE_WEIGHT
+        if self.explains:
+            terms = {term.word: round(rarity, 2) for term, rarity in match.terms.items()}
+            hit = replace(hit, why=Why(round(match.score, 4), terms, round(factor, 4), strength))
+        return replace(hit, branch=branch, score=match.score * factor)

@@ -3,21 +3,20 @@
 import re
 import sqlite3
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 from hippo import times
 from hippo.errors import HippoError
-from hippo.ledger.strength import weight
 from hippo.notes.note import PERSONAL_PREFIX, Note
 from hippo.search import ranking, tokens
 from hippo.search.commit_index import Commit
 from hippo.search.conflicts import open_conflicts
 from hippo.search.database import reading
 from hippo.search.filters import Filters
-from hippo.search.hits import Hit, OtherSide, Why, hit_of, turn_hit
+from hippo.search.hits import Hit, HitMaker, OtherSide
 from hippo.search.indexes import Indexes
 from hippo.search.note_index import NoteIndex
 from hippo.search.passages import passage
@@ -32,7 +31,6 @@ if TYPE_CHECKING:
 SOURCES = ("notes", "history", "sessions")
 CHARACTERS_PER_TOKEN = 4
 MAX_BUDGET = 100_000
-STALE_WEIGHT = 0.6
 _MAX_SIDES = 3
 
 
@@ -100,7 +98,7 @@ def used(indexes: Indexes, request: Request, result: Recalled) -> Recalled:
     notes = [(hit.id, hit.path) for hit in result.hits if hit.path and not hit.branch]
     team = (name for name, path in notes if not path.startswith(PERSONAL_PREFIX))
     note_use(indexes.store, "recalled", team, request.query, request.session)
-    if request.at is None and "notes" in _sources(request):
+    if request.at is None and (indexes.store.repo_if_any or indexes.store.at_home):
         note_recall(indexes.store, notes, times.now())
     return result
 
@@ -151,42 +149,28 @@ def ranked(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
         corpora += [turns.corpus] if turns and turns.sessions else []
         corpora += [indexes.commits.corpus(filters)] if with_commits else []
         # Hits that turn out to be one leave gaps, so more are ranked than are asked for.
-        matches = _rank(
-            corpora,
-            query,
-            request.window or max(ranking.CANDIDATES, 2 * min(limit, MAX_BUDGET)),
-            raw=request.raw,
-        )
-        matches = matches[: request.window]
+        depth = request.window or max(ranking.CANDIDATES, 2 * min(limit, MAX_BUDGET))
+        matches = _rank(corpora, query, depth, raw=request.raw)[: request.window]
         if turns:
             matches = turns.rescored(matches, [] if request.raw else tokens.query_terms(query))
         if with_commits:
             matches = _by_id(indexes, query, corpora[-1], matches) + matches
-        hits: list[Hit] = []
-        on_branch = {index.db: name for name, index in unmerged.items()}
-        for match, found in _distinct(indexes, note_indexes, matches, filters if with_notes else None):
-            # Stale and weak hits drop down the list, so it is full only when nothing further down could enter it.
-            if len(hits) >= limit and hits[limit - 1].score >= match.score:
-                break
-            branch = on_branch.get(match.corpus.db)
-            strength = strengths.of(found) if strengths and isinstance(found, Note) and not branch else None
-            factor = weight(strength.value) if strength else 1.0
-            if len(hits) >= limit and hits[limit - 1].score >= match.score * factor:
-                continue
-            if found is None:
-                hit = turn_hit(cast("TurnSearch", turns), match)
-            else:
-                hit = hit_of(indexes, found, match)
-            if with_commits and hit.commit and (revert := indexes.commits.reverted_by(hit.commit)):
-                hit = replace(hit, reverted_by=revert.sha)
-            if isinstance(found, Note) and not branch and indexes.is_stale(found):
-                hit, factor = replace(hit, stale=True), factor * STALE_WEIGHT
-            if request.why:
-                terms = {term.word: round(rarity, 2) for term, rarity in match.terms.items()}
-                hit = replace(hit, why=Why(round(match.score, 4), terms, round(factor, 4), strength))
-            insort(hits, replace(hit, branch=branch, score=hit.score * factor), key=lambda each: -each.score)
-    hits = [replace(hit, score=round(hit.score / hits[0].score, 4)) for hit in hits[:limit]]
+        found = _distinct(indexes, note_indexes, matches, filters if with_notes else None)
+        branches = {index.db: name for name, index in unmerged.items()}
+        hits = _best(HitMaker(indexes, turns, strengths, branches, with_commits, request.why), found, limit)
     return Recalled(tuple(_with_other_sides(indexes, hits) if living else hits), 0, tuple(warnings))
+
+
+def _best(maker: HitMaker, candidates: Iterable[tuple[Match, Note | Commit | None]], limit: int) -> list[Hit]:
+    """Stale and weak hits drop down the list, so it is full only when nothing further down could enter it."""
+    hits: list[Hit] = []
+    for match, found in candidates:
+        floor = hits[limit - 1].score if len(hits) >= limit else -1
+        if floor >= match.score:
+            break
+        if hit := maker.hit(match, found, floor):
+            insort(hits, hit, key=lambda each: -each.score)
+    return [replace(hit, score=round(hit.score / hits[0].score, 4)) for hit in hits[:limit]]
 
 
 def _rank(corpora: Sequence[Corpus], query: str, depth: int, *, raw: bool) -> list[Match]:

@@ -136,6 +136,6 @@ class EventIndex(Shelf):
             sql = (
                 f"SELECT used, good, bad, losses FROM standings WHERE name IN ({','.join('?' * len(names))})"
             )
-            return sum(map(Standing._make, self._db.execute(sql, names)), Standing())
+            return strength.total([Standing(*row) for row in self._db.execute(sql, names)])
 
         return of
