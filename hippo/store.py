@@ -89,6 +89,8 @@ class Store:
     @property
     def project(self) -> str:
         """The same in every work tree of a clone."""
+        if self.at_home:
+            return "personal"
         common = self.repo.common_dir
         return common.parent.name if common.name == ".git" else common.name.removesuffix(".git")
 
@@ -143,7 +145,8 @@ class Store:
             return files.relative_path(here.relative_to(root).as_posix())
         except ValueError:
             raise HippoError(
-                f"{typed} is not a path inside this repository", f"name a file or folder under {root}"
+                f"{typed} is not a path inside this repository",
+                f"name a file or folder under {root if self.access.private else 'its root'}",
             ) from None
 
     @cached_property

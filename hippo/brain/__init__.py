@@ -91,7 +91,7 @@ class Brain(Dreaming, Guarding, Living, Sessions):
         from hippo.curation.remember import Dictation, remember
 
         said = Dictation(text, title, many(tags), many(files), error, pin, scope, personal)
-        return self._run(lambda indexes: remember(indexes, said, times.now()))
+        return self._run(lambda indexes: remember(indexes, said, times.now()), anywhere=personal)
 
     def notes(
         self,
@@ -112,7 +112,7 @@ class Brain(Dreaming, Guarding, Living, Sessions):
             filters = typed_filters(indexes.store, many(statuses), many(tags), scope, file, since)
             return list_notes(indexes, filters._replace(type=type, pinned=pinned), personal=personal)
 
-        return self._run(operation)
+        return self._run(operation, anywhere=personal)
 
     def show(self, id: str) -> ShownNote | ShownCommit | ShownTurn:
         if id.startswith("turn:"):

@@ -51,9 +51,11 @@ class Living(Base):
         return self._run(lambda indexes: resolve(indexes, conflict, decision, times.now()))
 
     def share(self, id: str, *, force: bool = False, undo: bool = False) -> Shared:
-        from hippo.curation.sharing import share
+        from hippo.curation.sharing import share, unshare
 
-        return self._run(lambda indexes: share(indexes, id, times.now(), force=force, undo=undo))
+        if undo:
+            return self._run(lambda indexes: unshare(indexes, id))
+        return self._run(lambda indexes: share(indexes, id, times.now(), force=force))
 
     def peers(self) -> Peers:
         from hippo.curation.sharing import peers

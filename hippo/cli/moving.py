@@ -63,6 +63,10 @@ def export(file: str | None, personal: bool, as_json: bool) -> None:
         click.echo(to_json(result))
         return
     try:
+        if not Path(file).parent.is_dir():
+            raise HippoError(f"there is no folder {Path(file).parent}", "name another file")
+        if Path(file).exists() and files.read_bytes(Path(file))[:15] not in (b"", b'{"hippo_export"'):
+            raise HippoError(f"{file} is there already, and is not an earlier export", "name another file")
         files.write_bytes(Path(file), to_json(result).encode("utf-8", "replace") + b"\n", private=personal)
     except OSError as error:
         raise HippoError(f"{file} cannot be written: {error.strerror}", "name another file") from None

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def labels(note: Any) -> list[str]:
     named = [note.type, *[note.status] * (note.status != "current")]
-    return named + ["pinned"] * note.pinned + ["personal"] * note.personal
+    return named + ["pinned"] * note.pinned + ["shared" if note.shared else "personal"] * note.personal
 
 
 def _render_listing(result: Listing) -> None:

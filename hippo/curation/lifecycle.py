@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hippo.curation import rejections
 from hippo.curation.recording import record
+from hippo.curation.sharing import withdrawn
 from hippo.errors import HippoError
 from hippo.ledger import tombstones
 from hippo.notes.note import Note, Status
@@ -55,7 +56,7 @@ def forget(indexes: Indexes, typed: str, now: datetime, *, delete: bool) -> Note
             stale = {"superseded_by": None} if rejections.is_reprieved(indexes, note) else {}
             set_keys(indexes, note, {"status": Status.RETIRED.value, **stale})
     return NoteChange(
-        note.id, note.path, "deleted" if delete else Status.RETIRED, warnings=_named(indexes, note)
+        note.id, note.path, "deleted" if delete else Status.RETIRED, warnings=_aftermath(indexes, note)
     )
 
 
@@ -93,14 +94,17 @@ def supersede(indexes: Indexes, old_typed: str, new_typed: str) -> NoteChange:
                 f"restore it first: `hippo forget --undo {new.id}`",
             )
         set_keys(indexes, old, {"status": Status.SUPERSEDED.value, "superseded_by": new.id})
-    return NoteChange(old.id, old.path, Status.SUPERSEDED, new.id, _named(indexes, old))
+    return NoteChange(old.id, old.path, Status.SUPERSEDED, new.id, _aftermath(indexes, old))
 
 
-def _named(indexes: Indexes, note: Note) -> tuple[str, ...]:
+def _aftermath(indexes: Indexes, note: Note) -> tuple[str, ...]:
+    """Of a note's ceasing to be current. Returns warnings."""
     settings = indexes.store.settings
     names = {note.id, note.path, indexes.holding(note).folder.name_of(note.path)}
     named = names & {settings.entry_note, *settings.required_notes}
-    return (f"hippo.toml still requires {note.id}; take it out with `hippo config`",) * bool(named)
+    return (f"hippo.toml still requires {note.id}; take it out with `hippo config`",) * bool(
+        named
+    ) + withdrawn(indexes.store, note)
 
 
 def edit(indexes: Indexes, typed: str, editor: Callable[[Path], None]) -> NoteChange:

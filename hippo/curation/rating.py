@@ -42,7 +42,7 @@ def _last_recall(indexes: Indexes) -> tuple[str, list[Note]]:
     own = [use for use in uses if caller and use.caller == caller]
     local = [use for use in uses if not (use.caller.startswith(REMOTE) or caller.startswith(REMOTE))]
     if not (own or local):
-        raise HippoError("there is no recall to rate", "recall first, or name the notes")
+        raise HippoError("there is no recall to rate", "recall first")
     last = (own or local)[-1]
     private = [
         n for use in use_log(store, personal=True).uses() if use.occasion == last.occasion for n in use.notes
@@ -50,9 +50,7 @@ def _last_recall(indexes: Indexes) -> tuple[str, list[Note]]:
     found = indexes.team.with_key("id", last.notes)
     found += [note for index in indexes.notes[1:] for note in index.with_key("id", private)]
     if not found:
-        raise HippoError(
-            "the last recall found no note, and only notes are rated", "recall again, or name the notes"
-        )
+        raise HippoError("the last recall found no note, and only notes are rated", "recall something else")
     return last.occasion, found
 
 

@@ -18,6 +18,7 @@ from hippo.notes.parse import items, parse_note
 from hippo.plain import one_line
 from hippo.redact import redact_credentials
 from hippo.search.conflicts import Conflict, open_conflicts
+from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
 from hippo.search.note_index import NoteIndex
 from hippo.store import Store
@@ -100,7 +101,12 @@ def remember(indexes: Indexes, said: Dictation, now: datetime) -> Remembered:
     warnings += [f"credentials were redacted from the note: {', '.join(redacted)}"] * bool(redacted)
     with store.lock(personal=said.personal):
         index = indexes.personal if said.personal else indexes.team
-        if twins := _same_text(index, note, untitled) if index else []:
+        twins = _same_text(index, note, untitled) if index else []
+        # A file has one scope, so the same text for another becomes a twin.
+        if index and twins and note.scope and twins[0].scope:
+            twins = index.with_key("name", [twins[0].path], Filters(tuple(Status), scope=note.scope))
+            note = note._replace(scope=None)
+        if twins:
             twin = twins[0]
             updated = _add_to(folder, twin, note)
             return Remembered(twin.id, twin.path, False, updated, redacted, tuple(warnings))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hippo.curation.lifecycle import set_keys
 from hippo.curation.recording import record
 from hippo.curation.setup import ensure_set_up
+from hippo.curation.sharing import withdrawn
 from hippo.errors import HippoError
 from hippo.ledger import resolutions, tombstones
 from hippo.notes.note import Note, Status, spellings
@@ -47,7 +48,10 @@ def _sides(indexes: Indexes, number: int, keep: str | None) -> list[Note]:
     """The one to keep first."""
     found = [conflict for conflict in conflicts(indexes) if conflict.id == number]
     if not found:
-        raise HippoError(f"there is no conflict {number}", "`hippo conflicts` lists the open ones")
+        raise HippoError(
+            f"there is no conflict {number}",
+            "`hippo conflicts` lists the open ones, and `hippo forget --undo ID` opens one whose loser was retired",
+        )
     kept = None if keep is None else find_note(indexes, keep).path
     for conflict in (each for each in found if kept in (None, *each.paths)):
         return [find_note(indexes, path) for path in sorted(conflict.paths, key=lambda path: path != kept)]
@@ -91,4 +95,5 @@ def resolve(indexes: Indexes, number: int, decision: Decision, now: datetime) ->
             )
         if decision.forget or decision.reject:
             set_keys(indexes, loser, {"status": Status.RETIRED.value, "superseded_by": kept.id})
+            warnings += withdrawn(indexes.store, loser)
     return Resolved(number, decision.action, data.get("kept"), data.get("lost"), tuple(warnings))

@@ -12,19 +12,22 @@ from hippo.notes.note import Note, new_id
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
 from hippo.search.lookup import find_note
+from hippo.store import Store
 
 _PATH = re.compile(r"(?<![\w/:.-])(?:\./)?([\w.-]+(?:/[\w.-]+)+/?|[\w-]+\.[A-Za-z]\w{0,4})")
 # Every project of a kind has these, so naming one says nothing of this repository.
 _COMMON_FILES = re.compile(
     r"(?i)readme|package(?:-lock)?\.json|pyproject|setup\.|cargo\.|go\.(?:mod|sum)|tsconfig|requirements|claude\.md|agents\.md"
 )
-_TICKET = re.compile(r"(?<![\w&])#\d{2,}\b|\b(?i:this|our) (?:repo(?:sitory)?|project|codebase)\b")
+_TICKET = re.compile(
+    r"(?<![\w&])#\d{2,}\b|\b(?!(?:UTF|SHA|ISO|RFC|CVE|CWE|AES|PEP|IEEE|GPT|HTTP|TLS|RSA)-)[A-Z]{3,10}-\d{2,}\b|\b(?i:this|our) (?:repo(?:sitory)?|project|codebase)\b"
+)
 
 
 @dataclass(frozen=True)
 class Shared:
-    id: str
-    """Of the copy."""
+    id: str | None
+    """Of the copy; None once it is taken back."""
     path: str
     note: str
     project: str
@@ -65,22 +68,45 @@ def _ties(indexes: Indexes, note: Note) -> list[str]:
     ]
 
 
-def share(indexes: Indexes, typed: str, now: datetime, *, force: bool, undo: bool) -> Shared:
+def _copy_name(store: Store, note_id: str) -> str:
+    return f"{shared_start(store)}{files.stored_hash(note_id)[7:19]}.md"
+
+
+def take_back(store: Store, note_id: str) -> Shared:
+    folder = shared_folder(store)
+    path = folder.prefix + _copy_name(store, note_id)
+    if found := folder.file(path).exists():
+        folder.delete(path)
+    return Shared(None, path, note_id, store.project, found)
+
+
+def withdrawn(store: Store, note: Note) -> tuple[str, ...]:
+    """A note that is no longer current must not live on in other projects. Returns what to tell the user."""
+    gone = not note.personal and take_back(store, note.id).changed
+    return (
+        f"its copy for your other projects is removed; `hippo share {note.id}` would make another",
+    ) * gone
+
+
+def unshare(indexes: Indexes, typed: str) -> Shared:
+    """The note itself may have been deleted."""
+    by_id = take_back(indexes.store, typed.strip())
+    return by_id if by_id.changed else take_back(indexes.store, find_note(indexes, typed).id)
+
+
+def share(indexes: Indexes, typed: str, now: datetime, *, force: bool) -> Shared:
     """Sharing a note again brings its copy up to date."""
     store, note, folder = indexes.store, find_note(indexes, typed), shared_folder(indexes.store)
     if note.personal:
         raise HippoError(
             f"{note.id} is in $HIPPO_HOME already, and follows you into every project", "share a team note"
         )
-    name = f"{shared_start(store)}{files.stored_hash(note.id)[7:19]}.md"
+    name = _copy_name(store, note.id)
     path, file = folder.prefix + name, folder.file(folder.prefix + name)
     with store.lock(personal=True):
         before = files.read_text(file) if file.exists() else None
         old = folder.keys(path) if before else {}
         copy_id = str(old.get("id") or new_id())
-        if undo:
-            file.unlink(missing_ok=True)
-            return Shared(copy_id, path, note.id, store.project, before is not None)
         if note.has_credential or not note.status.active:
             problem = "holds a credential" if note.has_credential else f"is {note.status}"
             raise HippoError(f"{note.id} {problem}, so it is not shared", f"`hippo show {note.id}` prints it")

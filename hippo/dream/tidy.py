@@ -65,6 +65,7 @@ def _twins(notes: Sequence[Note], desk: Desk, evidence: Evidence) -> Iterator[_F
     for note in notes:
         copies = [desk.parse(path, desk.text(path) or "") for path in note.twins]
         copies = [copy for copy in copies if copy.status.active and not desk.is_required(copy)]
+        copies = [copy for copy in copies if copy.scope in (None, note.scope)]
         # A lesson with the same id is the one that was reworded, and comes back if that is reverted.
         copies = [copy for copy in copies if not (copy.mined and copy.id == note.id)]
         if copies:

@@ -15,6 +15,8 @@ class Entry(NamedTuple):
     """Its path in the notes folder, where that has to be kept for links to hold."""
     personal: bool = False
     standing: Standing = Standing()
+    bare: str = ""
+    """A rule without its heading."""
 
 
 @dataclass(frozen=True)
@@ -30,3 +32,4 @@ class Reading:
     records: dict[str, str] = field(default_factory=dict)
     """The text of each of hippo's own other records, by path."""
     skipped: list[Skipped] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)

@@ -13,6 +13,7 @@ from hippo.curation.setup import ensure_set_up
 from hippo.errors import HippoError, Malformed
 from hippo.exchange.entry import Entry, Reading, Skipped
 from hippo.exchange.reading import read
+from hippo.git import worktree
 from hippo.ledger.strength import RATING, USED
 from hippo.notes.folder import Folder, file_name, is_note, personal_folder, team_folder
 from hippo.notes.note import Note, new_id
@@ -53,7 +54,7 @@ class _Plan:
         self._indexes, self._own, self._now = indexes, reading.format == "hippo", now
         self.notes: list[_Planned] = []
         self.records: dict[str, str] = {}
-        self.skipped, self.warnings = list(reading.skipped), list[str]()
+        self.skipped, self.warnings = list(reading.skipped), list(reading.warnings)
         self._taken: set[str] = set()
 
     def _clean(self, text: str, source: str) -> str:
@@ -81,7 +82,8 @@ class _Plan:
             raise Malformed(f"it is here already, as {known[0].id}")
         if not note.body:
             raise Malformed("it is empty")
-        refuse_rejected(self._indexes, note)
+        for said in (note, parse_note(f"\n{entry.bare}", "", "rule.md") if entry.bare else note):
+            refuse_rejected(self._indexes, said)
 
     def add(self, entry: Entry) -> None:
         store = self._indexes.store
@@ -137,6 +139,10 @@ class _Plan:
 
 def import_from(indexes: Indexes, path: Path, now: datetime, *, dry_run: bool, personal: bool) -> Imported:
     store = indexes.store
+    if not (personal or store.repo_if_any):
+        raise HippoError(
+            "this is not a git repository", "change to a clone, or give --personal to import for yourself"
+        )
     reading = read(path, store.path(store.settings.notes_dir), store.tenant)
     entries = [entry._replace(personal=entry.personal or personal) for entry in reading.entries]
     records, warnings = {} if personal else reading.records, []
@@ -156,6 +162,12 @@ def import_from(indexes: Indexes, path: Path, now: datetime, *, dry_run: bool, p
             plan.add_record(name, text)
         if not dry_run:
             plan.write()
+            hidden = worktree.ignored(store.repo, [store.settings.notes_dir]) & {
+                each.note.path for each in plan.notes
+            }
+            plan.warnings += [
+                f"git ignores {name}, so teammates will not get it; rename it" for name in sorted(hidden)
+            ]
     made = tuple(
         ImportedNote(n.id, n.path, n.title, entry.source, entry.personal) for entry, n, _ in plan.notes
     )

@@ -8,10 +8,13 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from hippo import files, header
-from hippo.exchange.entry import Entry
+from hippo.exchange.entry import Entry, Reading, Skipped
 from hippo.plain import one_line
 
-NAMES = ("claude.md", "claude.local.md", "agents.md", "gemini.md", ".cursorrules", "copilot-instructions.md")
+PERSONAL = ("claude.local.md", "agents.override.md")
+"""By custom these are not committed."""
+NAMES = ("claude.md", "agents.md", "gemini.md", ".cursorrules", "copilot-instructions.md", *PERSONAL)
+_THEIRS = re.compile(r"(?s)<!-- hippo:start -->.*?<!-- hippo:end -->")
 _ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+(?:\[[ xX]\] )?")
 
 
@@ -24,11 +27,21 @@ class _Block(NamedTuple):
 
 def _blocks(text: str) -> Iterator[_Block]:
     """The top-level ones. A bulleted list is its items; a numbered one is steps, which belong together."""
-    tokens, heading = MarkdownIt().parse(text), ""
+    tokens, above, heading = MarkdownIt().parse(text), dict[str, str](), ""
+    titled = sum(token.tag == "h1" and token.type == "heading_open" for token in tokens) == 1
     for at, token in enumerate(tokens):
         bullet = token.type == "list_item_open" and token.level == 1 and token.markup in "-*+"
         if token.type == "heading_open" and token.level == 0:
-            heading = tokens[at + 1].content
+            above = {tag: said for tag, said in above.items() if tag < token.tag} | {
+                token.tag: tokens[at + 1].content
+            }
+            # The file's title says nothing more of a rule that is under another heading.
+            named = [
+                said.strip(" *:")
+                for tag, said in above.items()
+                if tag != "h1" or not titled or len(above) == 1
+            ]
+            heading = ", ".join(said for said in named if said and said.lower() not in NAMES)
         elif token.map and (bullet or (token.level == 0 and token.type not in ("bullet_list_open", "hr"))):
             yield _Block("item" if bullet else token.type, token.map[0], token.map[1], heading)
 
@@ -68,9 +81,19 @@ def _note(body: str, **keys: object) -> str:
     return header.compose({"id": f"i{files.stored_hash(body)[7:16]}", **keys}, body)
 
 
-def from_instructions(text: str, name: str) -> list[Entry]:
-    """CLAUDE.local.md is by custom not committed, so its rules stay personal."""
-    text, personal = files.lf(text), name.lower().endswith("claude.local.md")
+def _under(heading: str, rule: str) -> str:
+    """A heading such as "Do not" or "Staging" is half of what its rules say."""
+    gap = "\n\n" if re.match(r"```|~~~|[|>]|\d+[.)] ", rule) else " "
+    return f"{heading}:{gap}{rule}" if heading else rule
+
+
+def from_instructions(text: str, name: str, reading: Reading) -> None:
+    text, personal = files.lf(text), name.lower().endswith(PERSONAL)
+    if _THEIRS.search(text):
+        reading.skipped.append(
+            Skipped(f"{name}, between hippo:start and hippo:end", "it tells agents how to use hippo-memory")
+        )
+        text = _THEIRS.sub(lambda block: "\n" * block[0].count("\n"), text)
     # Editors put a no-break space where a space was typed, and markdown does not take it for one.
     body = re.sub(r"(?m)^([ \t]*(?:[-*+]|#+|\d+[.)]))\u00a0", r"\1 ", header.split(text).body)
     offset, folder = text.count("\n") - body.count("\n"), PurePath(name).parent.as_posix()
@@ -81,15 +104,12 @@ def from_instructions(text: str, name: str) -> list[Entry]:
     else:
         rules = list(_rules(body))
     keys = {"scope": folder if folder != "." and not folder.startswith(".") else None, "imported_from": name}
-    return [
-        Entry(
-            f"{name}:{line + offset}",
-            _note(rule, tags=[one_line(heading, 60).lower()] * bool(heading), **keys),
-            None,
-            personal,
-        )
-        for line, heading, rule in rules
-    ]
+    for line, heading, rule in rules:
+        if re.fullmatch(r"(?:@\S+\s*)+", rule):
+            reading.skipped.append(Skipped(f"{name}:{line + offset}", "it only includes another file"))
+        else:
+            note = _note(_under(heading, rule), **keys)
+            reading.entries.append(Entry(f"{name}:{line + offset}", note, personal=personal, bare=rule))
 
 
 def from_cursor_rule(text: str, name: str) -> Entry:

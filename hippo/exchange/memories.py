@@ -15,7 +15,8 @@ from hippo.store import DEFAULT_TENANT
 
 LAYERS = ("episodic", "semantic", "buffer", "trace")
 _PRIVATE = re.compile(r"(?i)(?:^|:)(?:private|personal)(?::|$)|^unknown:legacy$")
-_BANNER = re.compile(r"\[Consolidated [^\]\n]*\]\s+")
+# Without it, a copy that was consolidated from a memory is that memory's twin.
+_BANNER = re.compile(r"\A\[Consolidated [^\]\n]*\]\s+")
 
 
 def _text(memory: Mapping[str, Any], key: str) -> str:
@@ -58,12 +59,11 @@ def _entry(memory: Any, source: str, tenant: str) -> Entry:
         _text(memory, "superseded_by"),
         _text(memory, "kind"),
     )
-    banner = _BANNER.match(body)
+    body = _BANNER.sub("", body) or body
     keys = {
         "id": _text(memory, "id") or f"i{files.stored_hash(body)[7:16]}",
         "status": "superseded" if successor or kind == "superseded" else "retired" * (kind == "archived"),
         "superseded_by": successor,
-        "title": banner and one_line(body[banner.end() :].partition("\n")[0]),
         "type": "error" * ("error" in tags),
         "tags": tags,
         # Its command line stores --scope as a tag.
@@ -93,6 +93,17 @@ def from_export(memories: Sequence[Any], tenant: str) -> Reading:
             reading.entries.append(_entry(memory, source, tenant))
         except Malformed as error:
             reading.skipped.append(Skipped(source, str(error)))
+    listed = [memory for memory in memories if isinstance(memory, dict)]
+    # What was drawn from a private memory is private. It comes after its parents.
+    private = {entry.source for entry in reading.entries if entry.personal}
+    for memory in listed:
+        parents = [*items(memory.get("parents") or []), memory.get("extracted_from")]
+        private |= {str(memory.get("id"))} if private.intersection(map(str, parents)) else set()
+    reading.entries = [entry._replace(personal=entry.source in private) for entry in reading.entries]
+    if len(projects := sorted({str(m["origin_project"]) for m in listed if m.get("origin_project")})) > 1:
+        reading.warnings.append(
+            f"these memories are from several projects ({one_line(', '.join(projects))}); --personal keeps them from the team"
+        )
     return reading
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from hippo import files, header
 from hippo.errors import HippoError, Malformed
 from hippo.exchange import exporting, instructions, memories
 from hippo.exchange.entry import Entry, Reading, Skipped
+from hippo.git import worktree
+from hippo.git.locate import locate
 from hippo.notes.note import SUFFIXES
 
 MAX_JSON_BYTES = 200_000_000
@@ -28,17 +31,32 @@ def _is_readable(name: str) -> bool:
     return name.lower() in instructions.NAMES or name.lower().endswith((*SUFFIXES, ".mdc"))
 
 
-def _entries(text: str, name: str, target: str, tenant: str) -> list[Entry]:
+def _read_text(text: str, name: str, target: str, tenant: str, reading: Reading) -> None:
     """`target` is where a plain markdown file goes."""
     if name.rpartition("/")[2].lower() in instructions.NAMES:
-        return instructions.from_instructions(text, name)
-    if name.lower().endswith(".mdc"):
-        return [instructions.from_cursor_rule(text, name)]
-    if memories.is_memory(text):
-        return [memories.from_mirror_file(text, name, tenant)]
-    header.load(header.split(text))
-    # Hidden folders hold no notes.
-    return [Entry(name, text, "/".join(part.lstrip(".") for part in f"imported/{target}".split("/")))]
+        instructions.from_instructions(text, name, reading)
+    elif name.lower().endswith(".mdc"):
+        reading.entries.append(instructions.from_cursor_rule(text, name))
+    elif memories.is_memory(text):
+        reading.entries.append(memories.from_mirror_file(text, name, tenant))
+    else:
+        header.load(header.split(text))
+        # Hidden folders hold no notes.
+        reading.entries.append(
+            Entry(name, text, "/".join(part.lstrip(".") for part in f"imported/{target}".split("/")))
+        )
+
+
+def _ignored(root: Path) -> set[Path]:
+    """What git ignores below a folder, and so was not meant for the team. A folder that is itself ignored was asked for."""
+    with suppress(HippoError):
+        repo = locate(root.absolute())
+        folder = root.resolve().relative_to(repo.root).as_posix()
+        if folder == "." or not worktree.is_ignored(repo, folder):
+            return {
+                repo.root / path for path in worktree.ignored(repo, [folder]) if _is_readable(Path(path).name)
+            }
+    return set()
 
 
 def _walk(root: Path, notes: Path) -> Iterator[Path]:
@@ -61,16 +79,19 @@ def _folder(root: Path, notes: Path, tenant: str) -> Reading:
         if len(paths) > MAX_FILES:
             raise _refusal(root, f"it holds more than {MAX_FILES:,} markdown files")
     reading = Reading("hippo-memory" if mirror else "markdown")
+    ignored = set() if mirror else _ignored(root)
     for path in paths:
         name = path.relative_to(root).as_posix()
         try:
             if path.is_symlink() or not path.is_file():
                 raise Malformed("it is a symbolic link, or not a regular file")
+            if path.resolve() in ignored and path.name.lower() not in instructions.PERSONAL:
+                raise Malformed("git ignores it; name the file itself to import it")
             text = files.read_text(path)
             if mirror and not memories.is_memory(text):
                 found_again = "; `hippo conflicts` finds conflicts anew" * name.startswith("conflicts/")
                 raise Malformed(f"it is not a memory{found_again}")
-            reading.entries += _entries(text, name, f"{root.resolve().name}/{name}", tenant)
+            _read_text(text, name, f"{root.resolve().name}/{name}", tenant, reading)
         except (Malformed, OSError) as error:
             reading.skipped.append(
                 Skipped(
@@ -115,6 +136,7 @@ def read(path: Path, notes: Path, tenant: str) -> Reading:
             )
         if not _is_readable(path.name):
             return _json(path, tenant)
-        return Reading("markdown", _entries(files.read_text(path), path.name, path.name, tenant))
+        _read_text(files.read_text(path), path.name, path.name, tenant, reading := Reading("markdown"))
+        return reading
     except Malformed as error:
         raise _refusal(path, error) from None

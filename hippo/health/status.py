@@ -98,6 +98,6 @@ def status(indexes: Indexes, now: datetime) -> BrainStatus:
         commits=indexes.commits.count(),
         overdue=tuple(note.id for note in team.overdue(times.iso(now))),
         dangling_links=tuple(f"{path}: {link}" for path, link in team.dangling_links()),
-        uncommitted=tuple(dict.fromkeys(entry.path for entry in pending_files(store))),
+        uncommitted=tuple(dict.fromkeys(entry.path for entry in pending_files(store) if not store.at_home)),
         warnings=(*indexes.problems(), *indexes.sessions.problems(), *ignored, *indexes.commits.warnings()),
     )

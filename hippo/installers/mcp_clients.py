@@ -1,6 +1,7 @@
 """`hippo mcp install`, `uninstall` and `status`: hippo's entry among a client's MCP servers."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -142,6 +143,18 @@ def _hindrances(found: _Found, entry: Entry) -> list[str]:
             said.append(
                 f"{path} has a hippo entry of its own, which prevails; "
                 "run `claude mcp remove hippo --scope local` there."
+            )
+    servers = found.settings.values
+    for key in found.client.table:
+        servers = servers.get(key, {})
+    for name, other in servers.items():
+        if (
+            name != _SERVER
+            and isinstance(other, dict)
+            and re.search(r"\bhippo(?:-memory\b|\S* mcp\b)", " ".join(_words(other)))
+        ):
+            said.append(
+                f"The entry {name} runs {_described(other)}, which has the same tools; remove it, keeping any HIPPO_TENANT."
             )
     return said
 

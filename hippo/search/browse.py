@@ -25,6 +25,7 @@ class NoteSummary:
     time: str | None
     files: tuple[str, ...]
     commits: tuple[str, ...]
+    shared: bool
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ def _summary(note: Note) -> NoteSummary:
         note.time,
         note.paths,
         note.commits,
+        note.shared,
     )
 
 

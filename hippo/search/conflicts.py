@@ -52,6 +52,12 @@ def conflicts(indexes: Indexes, paths: Collection[str] | None = None) -> list[Co
         ):
             if one and other:
                 event = settled.get(resolutions.subject_of(one.text_key, other.text_key))
+                # A loser that was retired, and that someone has made current again, is in dispute again.
+                event = (
+                    event
+                    if event and event.text("action") in (resolutions.WEAKEN, resolutions.BOTH)
+                    else None
+                )
                 found.append(
                     Conflict(
                         _number(one, other),
@@ -67,7 +73,6 @@ def conflicts(indexes: Indexes, paths: Collection[str] | None = None) -> list[Co
 
 
 def open_conflicts(indexes: Indexes, paths: Collection[str] | None = None) -> list[Conflict]:
-    """One whose loser was retired, and has been made current again by hand, counts as settled."""
     return [conflict for conflict in conflicts(indexes, paths) if conflict.resolution is None]
 
 

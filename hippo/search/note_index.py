@@ -28,7 +28,7 @@ def _conditions(filters: Filters) -> tuple[list[str], list[object]]:
         conditions.append(_HAS_KEY.format("file", condition))
         values += paths
     compared = {
-        "r.scope = ?": filters.scope and filters.scope.casefold(),
+        _HAS_KEY.format("scope", "value = ?"): filters.scope and filters.scope.casefold(),
         "r.type = ?": filters.type and filters.type.lower(),
         "r.pinned = ?": filters.pinned,
         "r.time >= ?": filters.since and times.iso(filters.since),

@@ -26,7 +26,7 @@ CREATE TABLE files(
     path TEXT PRIMARY KEY, stamp TEXT, digest TEXT, identities TEXT, broken INT, problem TEXT, data TEXT);
 CREATE INDEX files_with_problems ON files(path) WHERE problem IS NOT NULL;
 CREATE TABLE notes(
-    n INTEGER PRIMARY KEY, path TEXT, status TEXT, type TEXT, scope TEXT, pinned INT, mined INT,
+    n INTEGER PRIMARY KEY, path TEXT, status TEXT, type TEXT, pinned INT, mined INT,
     time TEXT, review_after TEXT, signature TEXT);
 CREATE TABLE note_data(n INTEGER PRIMARY KEY, data TEXT);
 CREATE TABLE note_keys(kind TEXT, value TEXT, n INT, PRIMARY KEY(kind, value, n)) WITHOUT ROWID;
@@ -174,13 +174,14 @@ def _keys(members: Iterable[Note], folder: Folder) -> Iterator[tuple[str, str]]:
         yield from (("name", known_as) for known_as in (note.path, name, name.rpartition(".")[0], stem))
         yield from (("target", link_name(known_as)) for known_as in (note.id, name, stem, note.title))
         yield from (("identity", identity) for identity in note.identities)
+        yield from [("scope", note.scope.casefold())] if note.scope else []
         yield "untitled", text_key(note.text)
         yield from (("commit", sha) for sha in note.commits if note.mined)
 
 
 def _insert(db: sqlite3.Connection, note: Note, keys: Iterable[tuple[str, str]], signature: str) -> None:
-    row = [note.path, note.status, note.type, note.scope and note.scope.casefold(), note.pinned, note.mined]
-    sql = "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    row = [note.path, note.status, note.type, note.pinned, note.mined]
+    sql = "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
     n = db.execute(sql, [*row, note.time, note.review_after, signature]).lastrowid
     db.execute("INSERT INTO note_data VALUES (?, ?)", [n, note.to_json()])
     own = [("tag", tag.casefold()) for tag in note.tags] + [("file", path) for path in note.paths]
@@ -191,7 +192,9 @@ def _insert(db: sqlite3.Connection, note: Note, keys: Iterable[tuple[str, str]],
     body = note.text.removeprefix(note.title) if note.text is note.body else note.text
     # Every lesson has the same labels, so they say nothing about any.
     body = re.sub(r"(?m)^\*\*[\w' ]+:\*\*|^- [A-Z][a-z ]+:", "", body) if note.mined else body
-    texts = (note.title, body, " ".join([name, *note.tags, note.scope or "", *note.paths]))
+    # hippo-memory tags every memory with the folders above its project.
+    tags = (tag for tag in note.tags if not tag.startswith("path:"))
+    texts = (note.title, body, " ".join([name, *tags, note.scope or "", *note.paths]))
     db.execute(
         "INSERT INTO note_text(rowid, title, body, extra) VALUES (?, ?, ?, ?)",
         [n, *map(tokens.indexed, texts)],

@@ -3,7 +3,8 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from hippo.ledger.predictions import base_rate
 from hippo.progress import silent
 from hippo.serving.arguments import checked
 from hippo.serving.operations import OPERATIONS, Operation, Values
+from hippo.serving.replicas import Replicas
 from hippo.store import Access
 
 _DEFAULT_DEADLINE_MS = 120_000
@@ -45,8 +47,8 @@ def setting(name: str, default: float) -> float:
 
 
 class Calls:
-    def __init__(self, home: Path, *, shared: bool = False, wrote: Callable[[], None] = lambda: None) -> None:
-        self._home, self._shared, self._wrote = home, shared, wrote
+    def __init__(self, home: Path, *, shared: bool = False, replicas: Replicas | None = None) -> None:
+        self._home, self._shared, self._replicas = home, shared, replicas
         self._deadline = setting("HIPPO_REQUEST_DEADLINE_MS", _DEFAULT_DEADLINE_MS) / 1000
         self._readers = anyio.CapacityLimiter(_READERS)
         self._writers: dict[Path, anyio.CapacityLimiter] = {}
@@ -68,11 +70,19 @@ class Calls:
             return base_rate(
                 values["class_tag"], [each for brain in brains for each in brain.predictions().predictions]
             )
-        try:
-            return operation.run(brains[0], values)
-        finally:
-            if operation.writes:
-                self._wrote()
+        result: Any = operation.run(brains[0], values)
+        if not self._replicas:
+            return result
+        if operation.writes:
+            self._replicas.wake()
+        # Whoever writes, or asks how things stand, must learn that the team is not getting it.
+        told = operation.writes or operation is OPERATIONS["status"]
+        if told and self._replicas.is_failing(caller.folders[0]) and hasattr(result, "warnings"):
+            return replace(
+                result,
+                warnings=(*result.warnings, "this server is not in sync with its remote; its log says why"),
+            )
+        return result
 
     async def call(self, name: str, given: Mapping[str, Any], caller: Caller) -> object:
         """Whatever goes wrong is a HippoError, and the server lives on."""

@@ -130,7 +130,7 @@ class Gate:
             # The same answer whether or not there is such a project.
             raise Refusal(
                 403,
-                "this key is not for that project",
+                f"this key is for {'another project' if named else 'no project here'}",
                 "`hippo auth create --project NAME` makes one that is",
             )
         folders = tuple(project.folder for project in chosen)

@@ -27,6 +27,9 @@ class Replicas(threading.Thread):
     def wake(self) -> None:
         self._due.set()
 
+    def is_failing(self, folder: Path) -> bool:
+        return bool(self._failures.get(folder))
+
     def _exchange(self, folder: Path) -> None:
         """Another replica may push between our fetch and our push, so a failure is tried once more before it is told."""
         failure = None

@@ -141,7 +141,7 @@ def serve(options: Options, home: Path, ready: Callable[[Serving], None]) -> Non
     gate = Gate(
         next(iter(stores.values())), projects, [options.host, *options.allow_hosts], shared=options.shared
     )
-    application = Application(gate, Calls(home, shared=options.shared, wrote=replicas.wake))
+    application = Application(gate, Calls(home, shared=options.shared, replicas=replicas))
     server, warnings = uvicorn.Server(_configured(application, options)), []
     with _listening(options) as listener, ExitStack() as afterwards:
         for store in stores.values():
@@ -149,6 +149,10 @@ def serve(options: Options, home: Path, ready: Callable[[Serving], None]) -> Non
                 replica.prepare(store, options.sync)
             warnings += ensure_set_up(store)
             _require_private_key_file(store)
+            if store.path(KEY_FILE).exists():
+                warnings.append(
+                    f"{KEY_FILE} was there already; if another server is running here, that no longer opens it"
+                )
         # Only now, so that a start that fails leaves a running server's key alone.
         for project in projects:
             files.write_bytes(

@@ -317,3 +317,12 @@ def test_spellings_and_misuse():
     (Path.home() / ".claude.json").mkdir()
     with pytest.raises(HippoError, match="cannot use"):
         do("install", "claude")
+
+
+def test_hippo_memory_under_its_own_name_is_pointed_out():
+    path = Path.home() / ".cursor/mcp.json"
+    path.parent.mkdir()
+    path.write_text('{"mcpServers": {"old": {"command": "npx", "args": ["-y", "hippo-memory", "mcp"]}}}')
+    assert (
+        "The entry old runs `npx -y hippo-memory mcp`" in manage("install", ["cursor"], None).hooks[0].advice
+    )

@@ -99,3 +99,11 @@ def test_personal_notes_conflict_among_themselves_and_leave_no_team_record(repo)
     assert (current(repo), repo.status()) == ([kept], [])
     with pytest.raises(HippoError, match="was rejected"):
         repo.brain.remember(NEVER, personal=True)
+
+
+def test_restoring_a_retired_loser_opens_the_conflict_again(repo, pair):
+    repo.brain.resolve(pair, keep="always", reject_loser=True)
+    repo.brain.restore("never")
+    assert [conflict.id for conflict in repo.brain.conflicts().conflicts] == [pair]
+    repo.brain.resolve(pair, keep="never", forget=True)
+    assert current(repo) == ["never"]

@@ -139,10 +139,10 @@ def test_instructions_become_one_note_a_rule_and_markdown_stays_whole(repo):
     result = repo.brain.import_from(repo.root.parent / "project")
     shown = [repo.brain.show(note.path) for note in result.imported]
     assert {(note.text, note.tags, note.scope, note.pinned, note.personal) for note in shown} == {
-        ("Use pytest,\nnever nose.\n- Even here.", ("tests",), None, False, False),
-        ("Keep them fast", ("tests",), None, False, False),
-        ("Run them so:\n\n```sh\nmake test\n```", ("tests",), None, False, False),
-        ("In order:\n\n1. Tag\n2. Push", ("release",), None, False, False),
+        ("Tests: Use pytest,\nnever nose.\n- Even here.", (), None, False, False),
+        ("Tests: Keep them fast", (), None, False, False),
+        ("Tests: Run them so:\n\n```sh\nmake test\n```", (), None, False, False),
+        ("Release: In order:\n\n1. Tag\n2. Push", (), None, False, False),
         ("My sandbox is on port 9", (), None, False, True),
         ("Components are functions.", (), "web", False, False),
         ("Prefer const", (), None, False, False),
@@ -156,7 +156,7 @@ def test_instructions_become_one_note_a_rule_and_markdown_stays_whole(repo):
         "guides/broken.md",
         (),
     )
-    edited = next(note.path for note in shown if note.text == "Keep them fast")
+    edited = next(note.path for note in shown if note.text == "Tests: Keep them fast")
     repo.write(edited, repo.read(edited) + "Really.\n")
     assert repo.brain.import_from(repo.root.parent / "project").imported == ()
 
@@ -190,3 +190,57 @@ def test_init_leaves_hippo_memorys_database_alone(plain):
     assert "hippo import .hippo" in plain.hippo("init").stderr
     assert "give the folder" in plain.error("import", ".hippo/hippo.db")
     assert b"SQLite" in stored_bytes(plain.root / ".hippo") and "hippo.db" not in str(plain.status())
+
+
+def test_a_heading_stays_with_its_rule_and_what_is_no_rule_is_named(repo):
+    text = "# CLAUDE.md\n\n@docs/x.md\n\n## Staging\n### Do not\n- Use eval\n## Other\n- Be kind\n<!-- hippo:start -->\nRun hippo sleep\n<!-- hippo:end -->\n"
+    result = repo.brain.import_from(repo.write("CLAUDE.md", text))
+    assert ([note.title for note in result.imported], len(result.skipped)) == (
+        ["Staging, Do not: Use eval", "Other: Be kind"],
+        2,
+    )
+
+
+def test_what_git_ignores_is_not_imported_and_not_lost_unnoticed(repo):
+    repo.commit("Ignore", {".gitignore": "/private/\nbuild/\n*.local.md\n"})
+    for name in ("private/diary.md", "CLAUDE.local.md", "../kb/build/how.md"):
+        repo.write(name, f"Words of {name}")
+    result = repo.brain.import_from(repo.root)
+    assert ([note.personal for note in result.imported], result.skipped[0].source) == (
+        [True],
+        "private/diary.md",
+    )
+    assert (
+        "git ignores .hippo/notes/imported/kb/build/how.md"
+        in repo.brain.import_from(repo.root.parent / "kb").warnings[0]
+    )
+    assert len(repo.brain.import_from(repo.root / "private").imported) == 1
+
+
+def test_copies_fold_and_what_was_drawn_from_a_private_memory_is_personal(repo):
+    memories = [
+        {"id": "a", "content": "Lint first", "scope": "api", "tags": ["path:app"], "origin_project": "app"},
+        {
+            "id": "b",
+            "content": "[Consolidated from 2 related memories]\n\nLint first",
+            "scope": "ui",
+            "origin_project": "x",
+        },
+        {"id": "c", "content": "Mine", "scope": "personal:me"},
+        {"id": "d", "content": "Drawn from mine", "parents": ["c"]},
+    ]
+    result = repo.brain.import_from(repo.write("../e.json", json.dumps(memories)))
+    assert ([note.personal for note in result.imported], "several projects" in result.warnings[0]) == (
+        [False, False, True, True],
+        True,
+    )
+    assert [repo.brain.remember("Lint first", scope=scope).created for scope in ("ui", "db")] == [False, True]
+    assert [len(repo.found("lint", scope=scope)) for scope in ("api", "ui", "db", None)] == [1] * 4
+    assert repo.found("app", sources="notes") == []
+
+
+def test_export_overwrites_only_an_export(repo):
+    assert "not an earlier export" in repo.error("export", "src/app.py")
+    assert "no folder" in repo.error("export", "nope/x.json")
+    assert repo.json("export", "../all.json") == repo.json("export", "../all.json")
+    assert repo.status() == []

@@ -22,14 +22,17 @@ def test_a_shared_note_is_recalled_elsewhere_with_its_project(repo, other):
     assert "shared, from shop" in other.brain.context(task="add a default to a postgres table").text
     assert [(peer["project"], peer["notes"]) for peer in other.json("peers")["peers"]] == [("shop", 1)]
     assert not repo.brain.share(name).changed
-    repo.brain.forget(name)
-    assert repo.found("postgres") == []
-    repo.brain.share(name, undo=True)
+    assert "copy for your other projects is removed" in repo.brain.forget(name).warnings[0]
+    assert (repo.found("postgres"), other.found("postgres")) == ([], [])
+    repo.brain.share(repo.brain.restore(name).id)
+    (repo.root / repo.brain.show(name).path).unlink()
+    assert repo.brain.share(name, undo=True).changed
     assert (other.found("postgres"), other.brain.peers().peers) == ([], ())
 
 
 @pytest.mark.parametrize(
-    "text", ["Start in src/app.py.", "The Shop build is slow", "See #123", "In this repo, use tabs"]
+    "text",
+    ["Start in src/app.py.", "The Shop build is slow", "See #123", "See PAY-123", "In this repo, use tabs"],
 )
 def test_what_looks_specific_needs_force(repo, text):
     name = repo.brain.remember(text).id

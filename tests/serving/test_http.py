@@ -176,17 +176,33 @@ def test_a_shared_server_keeps_projects_apart(repo, tmp_path):
         ] == [2, 3]
 
 
-def test_tls_and_the_rate_limit(repo, tmp_path):
+def test_tls_the_rate_limit_and_a_remote_that_is_down(repo, tmp_path):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     made = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
     assert repo.run(*made.split(), "-keyout", key, "-out", cert).returncode == 0
     other = repo.brain.create_key().key
+    repo.git("remote", "add", "origin", "../nowhere")
     with Server(
-        repo, "--tls-cert", cert, "--tls-key", key, "--allow-host", "hippo.test", HIPPO_CALLER_RPS="0.01"
+        repo,
+        "--tls-cert",
+        cert,
+        "--tls-key",
+        key,
+        "--allow-host",
+        "hippo.test",
+        "--sync",
+        "memory",
+        HIPPO_CALLER_RPS="0.01",
     ) as server:
         assert [server.request("/v1/status", certificate=cert)[0] for _ in range(2)] == [200, 429]
         assert 50 < int(server.headers["Retry-After"]) <= 100
         assert server.request("/v1/status", key=other, certificate=cert, Host="hippo.test")[0] == 200
+        for _ in range(100):
+            if warnings := server.request("/v1/status", key=repo.brain.create_key().key, certificate=cert)[1][
+                "warnings"
+            ]:
+                break
+        assert "not in sync" in warnings[0]
 
 
 def test_a_caller_gets_bursts_of_40_and_20_a_second():

@@ -144,6 +144,10 @@ class TurnIndex:
         return exact or [session for session in self.every_session if name and session.id.startswith(starts)]
 
     def find(self, typed: str) -> IndexedSession:
+        if self._withheld:
+            raise HippoError(
+                self.warnings()[0], "use the key in .hippo/server.key, on the server's own machine"
+            )
         found = self.named(typed)
         if len(found) > 1:
             choices = ", ".join(session.id for session in found[:5])
