@@ -25,7 +25,7 @@ def main(source: Path) -> None:
                 )
                 (repo / f".hippo/notes/note-{n}.md").write_text(text, encoding="utf-8")
             time.sleep(2.1)  # Files younger than this are read again by every command.
-            first = cost([HIPPO, "recall", "warm"], repo)
+            first = cost([HIPPO, "recall", "case"], repo)
             pairs = [(cost(FLOOR, repo), cost([HIPPO, "recall", "--", query], repo)) for query in queries]
             floor, recall = (median_seconds(side) for side in zip(*pairs, strict=True))
             print(

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hippo.cli import common, output
-from hippo.search.hits import Hit, Why
+from hippo.search.hits import Hit
 from hippo.search.recall import MAX_BUDGET, SOURCES, Recalled, within
 
 if TYPE_CHECKING:
     from hippo.dream.answering import Answered
+    from hippo.search.explanation import Why
 
 _limit = click.option("--limit", type=click.IntRange(min=1), default=10, help="The most hits. Default: 10.")
 _budget = click.option(
@@ -29,7 +30,7 @@ def _marked(text: str, hit: Hit, **style: Any) -> str:
     )
 
 
-def _explained(hit: Hit, why: Why) -> str:
+def _explained(hit: Hit, why: "Why") -> str:
     terms = ", ".join(f"{word} {rarity:g}" for word, rarity in why.terms.items())
     parts = [
         f"Score {hit.score:.2f}: match {why.match:.2f} (rarity of {terms or 'its id'}) x weight {why.weight:.2f}"

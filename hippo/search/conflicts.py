@@ -28,6 +28,13 @@ class Conflicts:
     warnings: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class OtherSide:
+    conflict: int
+    id: str
+    text: str
+
+
 def _number(one: Note, other: Note) -> int:
     """Eight digits."""
     return 10**7 + int(files.stored_hash("\n".join(sorted([one.id, other.id])))[7:23], 16) % (9 * 10**7)
@@ -36,11 +43,7 @@ def _number(one: Note, other: Note) -> int:
 def conflicts(indexes: Indexes, paths: Collection[str] | None = None) -> list[Conflict]:
     """Resolved ones too. With `paths`, only those that one of these notes is in."""
     found = []
-    for index in filter(None, [indexes.team, indexes.personal]):
-        if paths is not None and not any(path.startswith(index.folder.prefix) for path in paths):
-            continue
-        if not (pairs := indexes.conflicts(index).pairs(paths)):
-            continue
+    for index, pairs in indexes.conflicting(paths):
         notes = {
             note.path: note for note in index.with_key("name", {path for pair in pairs for path in pair[:2]})
         }
@@ -74,6 +77,17 @@ def conflicts(indexes: Indexes, paths: Collection[str] | None = None) -> list[Co
 
 def open_conflicts(indexes: Indexes, paths: Collection[str] | None = None) -> list[Conflict]:
     return [conflict for conflict in conflicts(indexes, paths) if conflict.resolution is None]
+
+
+def other_sides(indexes: Indexes, paths: Collection[str]) -> dict[str, list[OtherSide]]:
+    """By the path of the note that each contradicts."""
+    sides: dict[str, list[OtherSide]] = {}
+    for conflict in open_conflicts(indexes, paths):
+        for own, other in ((0, 1), (1, 0)):
+            sides.setdefault(conflict.paths[own], []).append(
+                OtherSide(conflict.id, conflict.notes[other], conflict.texts[other])
+            )
+    return sides
 
 
 def listing(indexes: Indexes, *, resolved: bool) -> Conflicts:

@@ -1,9 +1,11 @@
 """What a recall says of one note, commit or turn."""
 
+from __future__ import annotations
+
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, cast
 
 from hippo import times
 from hippo.ledger.strength import weight
@@ -14,32 +16,16 @@ from hippo.search.commit_index import Commit
 from hippo.search.indexes import Indexes
 from hippo.search.passages import passage
 from hippo.search.ranking import Match
-from hippo.search.strengths import Strength, Strengths
+from hippo.search.strengths import Strengths
 from hippo.serialise import IF_ANY
 
 if TYPE_CHECKING:
+    from hippo.search.conflicts import OtherSide
+    from hippo.search.explanation import Why
     from hippo.search.turns.searching import TurnSearch
 
 _MAX_FILES = 12
 _STALE_WEIGHT = 0.6
-
-
-@dataclass(frozen=True)
-class Why:
-    """The score is `match` times `weight`, over the best hit's."""
-
-    match: float
-    terms: dict[str, float]
-    """Each word of the query that it has, with its rarity."""
-    weight: float
-    strength: Strength | None
-
-
-@dataclass(frozen=True)
-class OtherSide:
-    conflict: int
-    id: str
-    text: str
 
 
 @dataclass(frozen=True)
@@ -68,7 +54,7 @@ class Hit:
     why: Why | None = field(default=None, metadata=IF_ANY)
 
 
-def _turn_hit(search: "TurnSearch", match: Match) -> Hit:
+def _turn_hit(search: TurnSearch, match: Match) -> Hit:
     session, turn = search.at(match.row)
     words = tuple(ranking.matched_words(match))
     return Hit(
@@ -117,14 +103,20 @@ def _hit_of(indexes: Indexes, found: Note | Commit, match: Match) -> Hit:
     )
 
 
-class HitMaker(NamedTuple):
-    indexes: Indexes
-    turns: "TurnSearch | None"
-    strengths: Strengths | None
-    branches: Mapping[sqlite3.Connection, str]
-    """The unmerged branch whose notes each index holds."""
-    with_commits: bool
-    explains: bool
+class HitMaker:
+    def __init__(
+        self,
+        indexes: Indexes,
+        turns: TurnSearch | None,
+        strengths: Strengths | None,
+        branches: Mapping[sqlite3.Connection, str],
+        *,
+        with_commits: bool,
+        explains: bool,
+    ) -> None:
+        """`branches` gives the unmerged branch whose notes each index holds."""
+        self.indexes, self.turns, self.strengths, self.branches = indexes, turns, strengths, branches
+        self.with_commits, self.explains = with_commits, explains
 
     def hit(self, match: Match, found: Note | Commit | None, floor: float) -> Hit | None:
         """`found` is None for a turn. Nothing is made of a note that is too weak to score over `floor`."""
@@ -144,6 +136,8 @@ class HitMaker(NamedTuple):
         if note and self.indexes.is_stale(note):
             hit, factor = replace(hit, stale=True), factor * _STALE_WEIGHT
         if self.explains:
+            from hippo.search.explanation import Why
+
             terms = {term.word: round(rarity, 2) for term, rarity in match.terms.items()}
             hit = replace(hit, why=Why(round(match.score, 4), terms, round(factor, 4), strength))
         return replace(hit, branch=branch, score=match.score * factor)

@@ -1,7 +1,7 @@
 """The indexes that one operation uses, each opened and brought up to date on first use."""
 
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -29,7 +29,7 @@ from hippo.search.record_index import EventIndex
 from hippo.store import Store
 
 if TYPE_CHECKING:
-    from hippo.search.conflict_index import ConflictIndex
+    from hippo.search.conflict_index import Pair
     from hippo.search.session_index import SessionIndex
     from hippo.search.turns.index import TurnIndex
 
@@ -155,13 +155,21 @@ class Indexes:
     def notes(self) -> list[NoteIndex]:
         return [self.team, *filter(None, [self.personal, self.shared])]
 
-    def conflicts(self, notes: NoteIndex) -> "ConflictIndex":
-        """Among the team's notes, or among the personal ones."""
-        from hippo.search import conflict_index
+    def conflicting(self, paths: Collection[str] | None) -> "list[tuple[NoteIndex, list[Pair]]]":
+        """The pairs among the team's notes and among the personal ones; with `paths`, those that one of these is in."""
+        from hippo.search.conflict_index import SCHEMA, ConflictIndex
 
-        folder = self.store.repo.git_dir / "hippo" if notes is self.team else self.store.own
-        db = self.connect(folder / "claims.sqlite", conflict_index.SCHEMA)
-        return conflict_index.ConflictIndex(db, notes, self.progress)
+        found = []
+        for notes, folder in (
+            (self.team, self.store.repo.git_dir / "hippo"),
+            (self.personal, self.store.own),
+        ):
+            if notes and (paths is None or any(path.startswith(notes.folder.prefix) for path in paths)):
+                pairs = ConflictIndex(
+                    self.connect(folder / "claims.sqlite", SCHEMA), notes, self.progress
+                ).pairs(paths)
+                found += [(notes, pairs)] if pairs else []
+        return found
 
     @cached_property
     def code(self) -> Version:

@@ -13,10 +13,9 @@ from hippo.errors import HippoError
 from hippo.notes.note import PERSONAL_PREFIX, Note
 from hippo.search import ranking, tokens
 from hippo.search.commit_index import Commit
-from hippo.search.conflicts import open_conflicts
 from hippo.search.database import reading
 from hippo.search.filters import Filters
-from hippo.search.hits import Hit, HitMaker, OtherSide
+from hippo.search.hits import Hit, HitMaker
 from hippo.search.indexes import Indexes
 from hippo.search.note_index import NoteIndex
 from hippo.search.passages import passage
@@ -104,12 +103,13 @@ def used(indexes: Indexes, request: Request, result: Recalled) -> Recalled:
 
 
 def _with_other_sides(indexes: Indexes, hits: Sequence[Hit]) -> list[Hit]:
-    sides: dict[str | None, list[OtherSide]] = {}
-    for conflict in open_conflicts(indexes, [hit.path for hit in hits if hit.path and not hit.branch]):
-        for own, other in ((0, 1), (1, 0)):
-            side = OtherSide(conflict.id, conflict.notes[other], conflict.texts[other])
-            sides.setdefault(conflict.paths[own], []).append(side)
-    return [replace(hit, conflicts=tuple(sides.get(hit.path, ())[:_MAX_SIDES])) for hit in hits]
+    paths = [hit.path for hit in hits if hit.path and not hit.branch]
+    if not indexes.conflicting(paths):
+        return list(hits)
+    from hippo.search.conflicts import other_sides
+
+    sides = other_sides(indexes, paths)
+    return [replace(hit, conflicts=tuple(sides.get(hit.path or "", ())[:_MAX_SIDES])) for hit in hits]
 
 
 def ranked(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
@@ -157,7 +157,8 @@ def ranked(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
             matches = _by_id(indexes, query, corpora[-1], matches) + matches
         found = _distinct(indexes, note_indexes, matches, filters if with_notes else None)
         branches = {index.db: name for name, index in unmerged.items()}
-        hits = _best(HitMaker(indexes, turns, strengths, branches, with_commits, request.why), found, limit)
+        maker = HitMaker(indexes, turns, strengths, branches, with_commits=with_commits, explains=request.why)
+        hits = _best(maker, found, limit)
     return Recalled(tuple(_with_other_sides(indexes, hits) if living else hits), 0, tuple(warnings))
 
 

@@ -20,8 +20,8 @@ from hippo.serving.replicas import Replicas
 from hippo.store import Access
 
 _DEFAULT_DEADLINE_MS = 120_000
-# Python runs one thread at a time, so more would only make every call slower.
-_READERS = 4
+# Python runs one thread at a time, so more would only starve the writer (benchmarks/server_load.py).
+_READERS = 2
 
 
 class Refusal(HippoError):
