@@ -5,49 +5,26 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from hippo import files, header, model, times
-from hippo.dream import words
+from hippo import files, header
+from hippo.dream import edits, words
 from hippo.dream.desk import Desk
 from hippo.dream.evidence import Evidence, Passage
+from hippo.dream.proposed import Proposed, Refused, Repeated
 from hippo.dream.writing import Change, change_key
 from hippo.errors import Malformed
 from hippo.notes import patching
 from hippo.notes.folder import is_note
-from hippo.notes.note import Note, Status, new_id, spellings, text_key
+from hippo.notes.note import Note, Status, spellings, text_key
 from hippo.packs.passes import Pass
 from hippo.plain import shorten
 from hippo.redact import find_credentials
 from hippo.trail.receipt import Kind
 
-MAX_NEW_BYTES = 8192
-MAX_EVIDENCE = 8
-_KINDS = (Kind.REPLACE, Kind.APPEND, Kind.CREATE, Kind.RETIRE)
-_NEW_KEYS = ("type", "tags", "scope", "files")
 _INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "skill.md")
-_MAX_REASON = 1000
 _MAX_PATH = 200
-# Joiners are part of ordinary spelling in several scripts, and of emoji.
-_SPELLING = "\n\t\u200c\u200d"
 _UNPORTABLE = re.compile(r'(?i)[<>:"|?*\n\t]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)[./]')
-
-
-class Refused(Exception):
-    """The message says which rule the proposal breaks."""
-
-
-class Repeated(Refused):
-    """It was made or refused before."""
-
-
-class Proposed(NamedTuple):
-    note: str
-    kind: Kind
-    old: str
-    new: str
-    evidence: tuple[str, ...]
-    reason: str
 
 
 class Shown(NamedTuple):
@@ -60,44 +37,6 @@ class Shown(NamedTuple):
 class Checked(NamedTuple):
     change: Change
     evidence: tuple[Passage, ...]
-
-
-def _is_hidden(text: str) -> bool:
-    return any(
-        unicodedata.category(c) in ("Cc", "Cf", "Cs", "Co", "Zl", "Zp") and c not in _SPELLING for c in text
-    )
-
-
-def proposed(item: Any) -> Proposed:
-    if not isinstance(item, dict):
-        raise Refused("it is not an object")
-    texts = {
-        key: "" if item.get(key) is None else item[key] for key in ("note", "kind", "old", "new", "reason")
-    }
-    if wrong := [key for key, value in texts.items() if not isinstance(value, str)]:
-        raise Refused(f"its {wrong[0]} is not text")
-    if texts["kind"] not in _KINDS:
-        raise Refused(f"its kind is not one of {', '.join(_KINDS)}")
-    cited = item.get("evidence")
-    if not isinstance(cited, list) or not cited or not all(isinstance(each, str) for each in cited):
-        raise Refused("it cites no evidence, as a list of ids")
-    if len(set(cited)) > MAX_EVIDENCE:
-        raise Refused(f"it cites more than {MAX_EVIDENCE} pieces of evidence")
-    if texts["kind"] == Kind.REPLACE and item.get("new") is None:
-        raise Refused("it has no new text; to delete, that is an empty one")
-    old, new = (model.unquoted(files.lf(texts[key])) for key in ("old", "new"))
-    if len(new.encode("utf-8", "replace")) > MAX_NEW_BYTES:
-        raise Refused(f"its new text is over {MAX_NEW_BYTES:,} bytes")
-    if _is_hidden(new) or _is_hidden("".join([texts["note"], *cited])):
-        raise Refused("it holds control or invisible characters")
-    if model.has_marker(new) or re.search(r"(?m)^[<>]{7} ", new):
-        raise Refused("its new text holds a quotation marker or a conflict marker")
-    if found := find_credentials("\n".join([new, texts["note"], texts["reason"][: 10 * _MAX_REASON]])):
-        raise Refused(f"it holds a credential ({found[0][1]})")
-    reason = shorten(texts["reason"].encode("utf-8", "replace").decode().strip(), _MAX_REASON)
-    return Proposed(
-        texts["note"], Kind(texts["kind"]), old, new, tuple(dict.fromkeys(c.strip() for c in cited)), reason
-    )
 
 
 def _path(typed: str, desk: Desk) -> str:
@@ -136,39 +75,6 @@ def _same_name(one: str, other: str) -> bool:
     return unicodedata.normalize("NFC", one).casefold() == unicodedata.normalize("NFC", other).casefold()
 
 
-def _created(new: str) -> str:
-    parts = header.split(new)
-    keys = header.load(parts)
-    if extra := keys.keys() - set(_NEW_KEYS):
-        raise Refused(f"a new note may set only {', '.join(_NEW_KEYS)}, and this sets {len(extra)} more")
-    if not parts.body.strip():
-        raise Refused("its new text is empty")
-    return header.compose({"id": new_id(), **keys, "created": times.iso(times.now())}, parts.body)
-
-
-def _replaced(before: str, old: str, new: str) -> str:
-    if not old.strip():
-        raise Refused("it names no old text")
-    if (times_found := len(re.findall(f"(?={re.escape(old)})", files.lf(before)))) != 1:
-        raise Refused(f"its old text occurs {times_found} times in the note, and not once")
-    if 2 * len(old) > len(files.lf(before)):
-        raise Refused("its old text is more than half the note")
-    pattern = r"(?:\r\n|\n|\r)".join(map(re.escape, old.split("\n")))
-    return re.sub(pattern, lambda _: new.replace("\n", patching.newline_of(before)), before, count=1)
-
-
-def _appended(before: str, new: str) -> str:
-    if not (added := new.strip("\n").rstrip()):
-        raise Refused("its new text is empty")
-    if " ".join(added.split()) in " ".join(before.split()):
-        raise Repeated("the note says that already")
-    newline, text = patching.newline_of(before), files.lf(before)
-    listed = all(re.match(r"[-*] ", line) for line in (added, text.rstrip().rpartition("\n")[2]))
-    ends = len(text) - len(text.rstrip("\n"))
-    gap = "\n" * max((1 if listed else 2) - ends, 0)
-    return before + f"{gap}{added}{chr(10) * bool(ends)}".replace("\n", newline)
-
-
 def _edited(given: Proposed, note: Note, before: str, cited: Sequence[Passage], desk: Desk) -> str:
     if given.kind is Kind.RETIRE:
         if desk.is_required(note):
@@ -178,7 +84,9 @@ def _edited(given: Proposed, note: Note, before: str, cited: Sequence[Passage], 
             before, {"status": Status.RETIRED.value} | ({"superseded_by": kept[0]} if kept else {})
         )
     after = (
-        _appended(before, given.new) if given.kind is Kind.APPEND else _replaced(before, given.old, given.new)
+        edits.appended(before, given.new)
+        if given.kind is Kind.APPEND
+        else edits.replaced(before, given.old, given.new)
     )
     if header.split(after)[:3] != header.split(before)[:3]:
         raise Refused("it changes the note's frontmatter")
@@ -240,7 +148,7 @@ def check(given: Proposed, shown: Shown, pass_: Pass, desk: Desk, evidence: Evid
     try:
         note = None if before is None else desk.parse(path, before)
         cited = _cited(given, note, shown, pass_, evidence)
-        after = _edited(given, note, before, cited, desk) if note and before else _created(given.new)
+        after = _edited(given, note, before, cited, desk) if note and before else edits.created(given.new)
         result = desk.parse(path, files.decode(after.encode()))
     except Malformed as error:
         raise Refused(f"the note would not be readable: {error}") from None

@@ -8,13 +8,14 @@ from hippo.capture.ingest import ingest
 from hippo.dream import checks
 from hippo.dream.branch import locked
 from hippo.dream.candidates import Candidate, candidates
-from hippo.dream.checks import Refused, Shown
+from hippo.dream.checks import Shown
 from hippo.dream.desk import Desk
 from hippo.dream.inbox import Draft, Inbox
 from hippo.dream.jobs import batched, related
 from hippo.dream.log import FAILURES
 from hippo.dream.panel import Panel
 from hippo.dream.prompts import Job
+from hippo.dream.proposed import Refused, proposed
 from hippo.dream.writing import Change, Verdict
 from hippo.errors import HippoError
 from hippo.notes.note import new_id
@@ -101,7 +102,7 @@ def keep(indexes: Indexes, typed: str) -> Decided:
         if desk.builder.entry(desk.tip, path):
             path = f"{path[:-3]}-{chosen.id}.md"
         try:
-            given = checks.proposed(
+            given = proposed(
                 {"note": path, "kind": "create", "new": chosen.text, "evidence": [*chosen.evidence]}
             )
             checked = checks.check(given, Shown({}, ()), panel.core.lessons, desk, panel.evidence)

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from hippo import files, model
 from hippo.dream import checks, prompts, words
-from hippo.dream.checks import Checked, Proposed, Refused, Repeated, Shown
+from hippo.dream.checks import Checked, Shown
 from hippo.dream.desk import Desk
 from hippo.dream.evidence import Evidence
 from hippo.dream.log import FAILURES, INPUTS, OMISSIONS, PROPOSALS, Log
 from hippo.dream.prompts import Job
+from hippo.dream.proposed import Proposed, Refused, Repeated, proposed
 from hippo.dream.writing import Change, Verdict
 from hippo.model import Model, ModelError
 from hippo.packs.passes import Pass, load_core
@@ -97,7 +98,7 @@ class Panel:
             try:
                 if number >= _MAX_PROPOSALS:
                     raise Refused(f"the reply has more than {_MAX_PROPOSALS} proposals")
-                given = checks.proposed(item)
+                given = proposed(item)
                 checked = checks.check(given, shown, pass_, desk, self.evidence)
                 if admit:
                     admit(checked.change)

@@ -6,11 +6,11 @@ from datetime import datetime
 
 from hippo import files, times
 from hippo.dream.branch import locked
-from hippo.dream.checks import Refused
 from hippo.dream.desk import Desk
 from hippo.dream.log import ERRORS, FAILED, OK, OMISSIONS, Dreamed
 from hippo.dream.panel import Panel
 from hippo.dream.prompts import Job
+from hippo.dream.proposed import Refused
 from hippo.dream.window import commit_mark
 from hippo.dream.writing import Change
 from hippo.errors import HippoError

@@ -1,0 +1,43 @@
+"""The text that each kind of proposal gives, in the form in which the note was saved."""
+
+import re
+
+from hippo import files, header, times
+from hippo.dream.proposed import Refused, Repeated
+from hippo.notes import patching
+from hippo.notes.note import new_id
+
+_NEW_KEYS = ("type", "tags", "scope", "files")
+
+
+def created(new: str) -> str:
+    parts = header.split(new)
+    keys = header.load(parts)
+    if extra := keys.keys() - set(_NEW_KEYS):
+        raise Refused(f"a new note may set only {', '.join(_NEW_KEYS)}, and this sets {len(extra)} more")
+    if not parts.body.strip():
+        raise Refused("its new text is empty")
+    return header.compose({"id": new_id(), **keys, "created": times.iso(times.now())}, parts.body)
+
+
+def replaced(before: str, old: str, new: str) -> str:
+    if not old.strip():
+        raise Refused("it names no old text")
+    if (times_found := len(re.findall(f"(?={re.escape(old)})", files.lf(before)))) != 1:
+        raise Refused(f"its old text occurs {times_found} times in the note, and not once")
+    if 2 * len(old) > len(files.lf(before)):
+        raise Refused("its old text is more than half the note")
+    pattern = r"(?:\r\n|\n|\r)".join(map(re.escape, old.split("\n")))
+    return re.sub(pattern, lambda _: new.replace("\n", patching.newline_of(before)), before, count=1)
+
+
+def appended(before: str, new: str) -> str:
+    if not (added := new.strip("\n").rstrip()):
+        raise Refused("its new text is empty")
+    if " ".join(added.split()) in " ".join(before.split()):
+        raise Repeated("the note says that already")
+    newline, text = patching.newline_of(before), files.lf(before)
+    listed = all(re.match(r"[-*] ", line) for line in (added, text.rstrip().rpartition("\n")[2]))
+    ends = len(text) - len(text.rstrip("\n"))
+    gap = "\n" * max((1 if listed else 2) - ends, 0)
+    return before + f"{gap}{added}{chr(10) * bool(ends)}".replace("\n", newline)

@@ -1,0 +1,72 @@
+"""One item of a proposer's reply, and what is required of it whatever the notes say."""
+
+import re
+import unicodedata
+from typing import Any, NamedTuple
+
+from hippo import files, model
+from hippo.plain import shorten
+from hippo.redact import find_credentials
+from hippo.trail.receipt import Kind
+
+MAX_NEW_BYTES = 8192
+MAX_EVIDENCE = 8
+_KINDS = (Kind.REPLACE, Kind.APPEND, Kind.CREATE, Kind.RETIRE)
+_MAX_REASON = 1000
+# Joiners are part of ordinary spelling in several scripts, and of emoji.
+_SPELLING = "\n\t\u200c\u200d"
+
+
+class Refused(Exception):
+    """The message says which rule the proposal breaks."""
+
+
+class Repeated(Refused):
+    """It was made or refused before."""
+
+
+class Proposed(NamedTuple):
+    note: str
+    kind: Kind
+    old: str
+    new: str
+    evidence: tuple[str, ...]
+    reason: str
+
+
+def _is_hidden(text: str) -> bool:
+    return any(
+        unicodedata.category(c) in ("Cc", "Cf", "Cs", "Co", "Zl", "Zp") and c not in _SPELLING for c in text
+    )
+
+
+def proposed(item: Any) -> Proposed:
+    if not isinstance(item, dict):
+        raise Refused("it is not an object")
+    texts = {
+        key: "" if item.get(key) is None else item[key] for key in ("note", "kind", "old", "new", "reason")
+    }
+    if wrong := [key for key, value in texts.items() if not isinstance(value, str)]:
+        raise Refused(f"its {wrong[0]} is not text")
+    if texts["kind"] not in _KINDS:
+        raise Refused(f"its kind is not one of {', '.join(_KINDS)}")
+    cited = item.get("evidence")
+    if not isinstance(cited, list) or not cited or not all(isinstance(each, str) for each in cited):
+        raise Refused("it cites no evidence, as a list of ids")
+    if len(set(cited)) > MAX_EVIDENCE:
+        raise Refused(f"it cites more than {MAX_EVIDENCE} pieces of evidence")
+    if texts["kind"] == Kind.REPLACE and item.get("new") is None:
+        raise Refused("it has no new text; to delete, that is an empty one")
+    old, new = (model.unquoted(files.lf(texts[key])) for key in ("old", "new"))
+    if len(new.encode("utf-8", "replace")) > MAX_NEW_BYTES:
+        raise Refused(f"its new text is over {MAX_NEW_BYTES:,} bytes")
+    if _is_hidden(new) or _is_hidden("".join([texts["note"], *cited])):
+        raise Refused("it holds control or invisible characters")
+    if model.has_marker(new) or re.search(r"(?m)^[<>]{7} ", new):
+        raise Refused("its new text holds a quotation marker or a conflict marker")
+    if found := find_credentials("\n".join([new, texts["note"], texts["reason"][: 10 * _MAX_REASON]])):
+        raise Refused(f"it holds a credential ({found[0][1]})")
+    reason = shorten(texts["reason"].encode("utf-8", "replace").decode().strip(), _MAX_REASON)
+    return Proposed(
+        texts["note"], Kind(texts["kind"]), old, new, tuple(dict.fromkeys(c.strip() for c in cited)), reason
+    )
