@@ -15,6 +15,15 @@ class Force(StrEnum):
     NOT = "not"
 
 
+DENIALS = (Force.NOT, Force.NEED_NOT)
+OPPOSED = {
+    (Force.NOT, Force.IS),
+    (Force.NOT, Force.MUST),
+    (Force.NOT, Force.MAY),
+    (Force.NEED_NOT, Force.MUST),
+}
+
+
 class Term(NamedTuple):
     root: str
     """A stem, or the amount of a quantity in its base unit."""
@@ -27,6 +36,8 @@ class Term(NamedTuple):
     """Whether it says what the claim is about, and so cannot be the point in dispute."""
     bound: str = ""
     """Of a quantity: minimum, maximum or neither."""
+    head: str = ""
+    """In a gist, the root of the word straight after it."""
 
     @property
     def is_quantity(self) -> bool:
@@ -55,18 +66,20 @@ class Claim(NamedTuple):
     earlier: frozenset[str]
     later: frozenset[str]
     facets: frozenset[str]
-    """The sorts of value that it gives: dimensions, families, "name", "order" and "without"."""
+    """The sorts of value that it gives: dimensions, families, "name", "order", "without" and "if not"."""
     additive: bool
     """Whether another value could hold as well, as after "supports"."""
     naming: bool
-    """Whether even a plain word is its value, as after "is called"."""
+    """Whether even a plain word is its value, as after "is called". Of a gist, whether it says "only"."""
+    passage: frozenset[str] = frozenset()
+    """Of a gist, the roots in the whole of its passage. Only a gist has any."""
 
     def to_json(self) -> str:
         return json.dumps(self, default=sorted, separators=(",", ":"))
 
     @staticmethod
     def from_json(data: str) -> "Claim":
-        text, force, terms, *sets, additive, naming = json.loads(data)
+        text, force, terms, *sets, additive, naming, passage = json.loads(data)
         words, context, rejected, excepted, earlier, later, facets = map(frozenset, sets)
         listed = tuple(Term(*term) for term in terms)
         return Claim(
@@ -82,4 +95,5 @@ class Claim(NamedTuple):
             facets,
             additive,
             naming,
+            frozenset(passage),
         )

@@ -14,7 +14,6 @@ _BREAKS = frozenset({";", "—", "–", "but", "whereas", "so", "although", "tho
 _REASONS = frozenset({"because", "otherwise", "which"})
 _COMMANDS = frozenset({"never", "always", "do", "must", "use", "prefer", "avoid", "please"})
 _OPENS_A_CLAUSE = grammar.CONDITIONS | grammar.EXCEPTIONS | {"before", "after", "until"}
-_YEARS = frozenset(map(str, range(1990, 2040)))
 _STATIVE = stems("expire last require need fail return depend retry")
 
 _STATES = grammar.DENYING | grammar.REQUIRING | grammar.PERMITTING | grammar.LIGHT
@@ -123,7 +122,7 @@ def is_past(clause: list[Token]) -> bool:
             return True
         if word == "used" and following == "to" and not present:
             return True
-        if word in ("in", "until") and following in _YEARS:
+        if word in ("in", "until") and following in grammar.YEARS:
             return True
         if at and not present and word.endswith("ed") and not word.endswith("eed") and token.sort == "word":
             before = clause[at - 1]
@@ -133,7 +132,7 @@ def is_past(clause: list[Token]) -> bool:
     return False
 
 
-def _without_asides(tokens: list[Token]) -> list[Token]:
+def without_asides(tokens: list[Token]) -> list[Token]:
     """A short aside names a place or a value, and a long one explains."""
     kept: list[Token] = []
     opened = -1
@@ -169,11 +168,15 @@ def _pieces(tokens: list[Token]) -> Iterator[list[Token]]:
         word = token.word if token.sort == "function" else ""
         rest = tokens[at + 1 :] if word in (",", ":", "=", "and") else []
         if word == "," and rest and rest[0].word in ("not", "never") and not _starts_clause(rest[1:]):
-            piece.append(_INSTEAD)
-        elif word in ("not", "never") and piece and piece[-1] is _INSTEAD:
+            piece.append(_INSTEAD._replace(written=f", {rest[0].shown}"))
+        elif word in ("not", "never") and piece and piece[-1].word == _INSTEAD.word:
             continue
         elif word in (":", "=") and piece and (len(piece) < 3 or len(rest) < 3 or verb_of(piece) < 0):
-            piece.append(token._replace(word=",") if len(rest) > 3 and _starts_clause(rest) else _IS)
+            piece.append(
+                token._replace(word=",")
+                if len(rest) > 3 and _starts_clause(rest)
+                else _IS._replace(written=word)
+            )
         elif (
             word in _BREAKS
             or word in _REASONS
@@ -215,7 +218,7 @@ def _main_first(clause: list[Token]) -> list[Token]:
 
 def clauses(tokens: list[Token], subject: list[Token]) -> Iterator[list[Token]]:
     """`subject` is what "it" stands for, and is kept up to date for the next sentence."""
-    for number, piece in enumerate(_pieces(_without_asides(tokens))):
+    for number, piece in enumerate(_pieces(without_asides(tokens))):
         clause = _main_first(piece)
         first = clause[0]
         if first.word in grammar.PRONOUNS:

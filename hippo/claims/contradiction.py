@@ -1,27 +1,23 @@
 """Whether two claims can both hold. They cannot when they differ in one point and share all the rest."""
 
-from hippo.claims.claim import Claim, Force
+from hippo.claims.claim import DENIALS, OPPOSED, Claim, Force, Term
 from hippo.claims.differences import (
     Difference,
     differing_amounts,
     differing_names,
     differing_rivals,
     is_chosen,
+    measure_the_same,
+    serve_other_ends,
     within_bounds,
 )
+from hippo.claims.reworded import dispute
 from hippo.claims.stems import stems
 from hippo.claims.subjects import apart, same_subject, unshared
+from hippo.claims.vocabulary import GENERAL
 from hippo.plain import one_line
 
-_OPPOSED = {
-    (Force.NOT, Force.IS),
-    (Force.NOT, Force.MUST),
-    (Force.NOT, Force.MAY),
-    (Force.NEED_NOT, Force.MUST),
-}
-_DENIALS = (Force.NOT, Force.NEED_NOT)
-# "Starts" leaves no trace in a claim, so only its opposites can tell the two times apart.
-_ENDING = stems("end close")
+_DISCARDING = stems("delete fail")
 _SIDE_LENGTH = 60
 
 
@@ -35,8 +31,13 @@ def _crossed(one: Claim, other: Claim) -> bool:
     return bool(first and (one.later - one.earlier) & (other.earlier - other.later))
 
 
+def _each_narrows(mine: list[Term], theirs: list[Term]) -> bool:
+    """As in "guests cannot export" and "exports are open to owners"."""
+    return all(any(t.slot != "verb" and t.root not in GENERAL for t in terms) for terms in (mine, theirs))
+
+
 def _polarity(denial: Claim, other: Claim) -> bool:
-    if (denial.force, other.force) not in _OPPOSED or _has_without(denial) != _has_without(other):
+    if (denial.force, other.force) not in OPPOSED or _has_without(denial) != _has_without(other):
         return False
     if any(term.is_quantity for term in denial.terms) and not any(term.is_quantity for term in other.terms):
         return False
@@ -47,6 +48,8 @@ def _polarity(denial: Claim, other: Claim) -> bool:
         any(term.slot == "if" for term in narrower)
         or sum(3 if term.slot in ("verb", "object") else 2 for term in narrower) > shared
     ):
+        return False
+    if _each_narrows(narrower, unshared(other, denial)):
         return False
     # "Never store passwords" has nothing against "hash passwords".
     acts = any(term.slot == "verb" for term in unshared(other, denial))
@@ -64,6 +67,8 @@ def _does_without(one: Claim, other: Claim) -> bool:
     return (
         bool(missing)
         and firm
+        # "One without X is dropped" demands X.
+        and _DISCARDING.isdisjoint(one.words - other.words)
         and missing <= other.words
         and not _has_without(other)
         and same_subject(one, other)
@@ -76,8 +81,8 @@ def _rejects(one: Claim, other: Claim) -> bool:
     if (
         not taken
         or len(taken) * 3 < len(one.rejected) * 2 - 1
-        or one.force in _DENIALS
-        or other.force in _DENIALS
+        or one.force in DENIALS
+        or other.force in DENIALS
     ):
         return False
     chosen = other.rejected & one.words or {
@@ -96,10 +101,9 @@ def _values(one: Claim, other: Claim, amounts: list[Difference], rivals: list[Di
     additive = one.additive or other.additive
     if amounts:
         _, a, b = amounts[0]
-        ends = {claim.words.isdisjoint(_ENDING) for claim in (one, other)}
         if (
             rivals
-            or (a.sort == "time" and len(ends) > 1)
+            or not measure_the_same(one, a, other, b)
             or within_bounds(a, b)
             or (additive and "version" in (a.sort, b.sort) and not (a.bound and b.bound))
         ):
@@ -109,7 +113,7 @@ def _values(one: Claim, other: Claim, amounts: list[Difference], rivals: list[Di
         kind, a, b = rivals[0]
         if len(rivals) > 1 or ((additive or one.earlier) and kind != "polarity"):
             return None
-        if not (is_chosen(one, a, other) and is_chosen(other, b, one)):
+        if not (is_chosen(one, a, other) and is_chosen(other, b, one)) or serve_other_ends(one, a, other, b):
             return None
         found = same_subject(
             one, other, {a.root, b.root}, credit=kind == "choice" or bool(one.words & other.words)
@@ -130,7 +134,7 @@ def _could_meet(one: Claim, other: Claim) -> bool:
     """Most pairs that the index brings are far apart, and this settles them cheaply."""
     if not (one.rejected.isdisjoint(other.words) and other.rejected.isdisjoint(one.words)):
         return True
-    if (one.force in _DENIALS) != (other.force in _DENIALS) or ("without" in one.facets) != (
+    if (one.force in DENIALS) != (other.force in DENIALS) or ("without" in one.facets) != (
         "without" in other.facets
     ):
         room = 1
@@ -144,7 +148,11 @@ def _could_meet(one: Claim, other: Claim) -> bool:
 
 def contradiction(one: Claim, other: Claim) -> str | None:
     """One line that names the kind of disagreement and its two sides, or None if both can hold."""
-    reason = _could_meet(one, other) and _disagreement(one, other)
+    if one.passage or other.passage:
+        found = dispute(one, other) if one.passage and other.passage else None
+        reason = _reason(*found) if found else None
+    else:
+        reason = _disagreement(one, other) if _could_meet(one, other) else None
     return reason if reason and not apart(one, other) else None
 
 
@@ -159,9 +167,9 @@ def _disagreement(one: Claim, other: Claim) -> str | None:
         return None
     if _crossed(one, other):
         # "Disable it before" agrees with "enable it after".
-        opposed = (one.force in _DENIALS) == (other.force in _DENIALS) and not amounts and not rivals
+        opposed = (one.force in DENIALS) == (other.force in DENIALS) and not amounts and not rivals
         return _reason("order", one.text, other.text) if opposed and same_subject(one, other) else None
-    if one.force in _DENIALS or other.force in _DENIALS:
+    if one.force in DENIALS or other.force in DENIALS:
         opposed = not amounts and not rivals and (_polarity(one, other) or _polarity(other, one))
         return _reason("polarity", one.text, other.text) if opposed else None
 

@@ -1,12 +1,21 @@
 """The points in which two claims give different values: quantities, rival tools and names."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from hippo.claims import quantities
 from hippo.claims.claim import Claim, Term, is_name
-from hippo.claims.families import FAMILIES
+from hippo.claims.families import FAMILIES, has_one_job
+from hippo.claims.stems import stems
 from hippo.claims.subjects import unshared
+from hippo.claims.vocabulary import ASPECTS, GENERAL
+
+Dispute = tuple[str, str, str]
+"""The kind of disagreement, and its two sides as written."""
+
+_ENDING = stems("end close")
+_REPEATING = re.compile(r"(?i)\b(?:every|each|per|once|twice|times)\b|ly$")
 
 
 class Difference(NamedTuple):
@@ -41,6 +50,63 @@ def differing_rivals(one: Claim, other: Claim) -> Iterator[Difference]:
             yield from [Difference(kind, a, b) for b in theirs if FAMILIES[b.root] == FAMILIES[a.root]][:1]
 
 
+def is_repeated(term: Term) -> bool:
+    """Whether a duration says how often, and not how long."""
+    return bool(_REPEATING.search(term.shown))
+
+
+def _counted(claim: Claim, amount: Term) -> str:
+    following = claim.terms[claim.terms.index(amount) + 1 :][:1]
+    return "".join(t.root for t in following if t.slot == amount.slot and t.root not in GENERAL)
+
+
+def _is_share(term: Term) -> bool:
+    return term.root.startswith("0.") or "%" in term.shown or "percent" in term.shown
+
+
+def measure_the_same(one: Claim, a: Term, other: Claim, b: Term) -> bool:
+    """False of "3 pods" and "4 queues", and of "every 6 hours" and "for 35 days"."""
+    mine, theirs = ({at for at, roots in enumerate(ASPECTS) if roots & claim.words} for claim in (one, other))
+    if mine and theirs and mine.isdisjoint(theirs):
+        return False
+    if a.sort == "time":
+        # "Starts" leaves no trace in a claim, so only its opposites can tell the two times apart.
+        return one.words.isdisjoint(_ENDING) == other.words.isdisjoint(_ENDING)
+    if a.sort == "duration":
+        if (a.slot == "about") != (b.slot == "about") and (
+            mine != theirs or is_repeated(a) != is_repeated(b)
+        ):
+            # How long it takes is neither its limit nor its schedule.
+            return False
+        return is_repeated(a) == is_repeated(b) or "for" not in (a.slot, b.slot)
+    if a.sort == b.sort == "number":
+        here, there = _counted(one, a), _counted(other, b)
+        unlike = here and there and not (here in other.words and there in one.words)
+        return not unlike and _is_share(a) == _is_share(b)
+    return True
+
+
+def serve_other_ends(one: Claim, a: Term, other: Claim, b: Term) -> bool:
+    """As two stores do in "carts are in Redis" and "old carts are archived to S3"."""
+    if has_one_job(a.root) or FAMILIES[a.root][0] != "choice" or a.slot == b.slot:
+        return False
+    return any(
+        sum(t.slot in ("subject", "verb") and t.root not in GENERAL for t in unshared(x, y, {a.root, b.root}))
+        > 1
+        for x, y in ((one, other), (other, one))
+    )
+
+
+def names_the_subject(one: Claim, a: Term, other: Claim, b: Term) -> bool:
+    """As two projects do in "file Orbit bugs in Jira" and "file Comet bugs in Jira"."""
+    tool = any(map(has_one_job, one.words & other.words))
+    qualifying = any(
+        _counted(claim, name) not in ("", *FAMILIES.keys() & claim.words)
+        for claim, name in ((one, a), (other, b))
+    )
+    return a.root not in FAMILIES and b.root not in FAMILIES and tool and qualifying
+
+
 def within_bounds(a: Term, b: Term) -> bool:
     """Two different limits of one kind disagree, but a value may lie inside a limit."""
     if a.bound == b.bound or a.sort != b.sort:
@@ -49,7 +115,7 @@ def within_bounds(a: Term, b: Term) -> bool:
     return low.bound != "maximum" and high.bound != "minimum"
 
 
-def _shape(name: Term) -> str:
+def shape(name: Term) -> str:
     return "command" if " " in name.root else "path" if "/" in name.shown.partition("=")[0] else "name"
 
 
@@ -59,6 +125,13 @@ def is_chosen(claim: Claim, rival: Term, other: Claim) -> bool:
         return sum(term.slot == "subject" for term in claim.terms) == 1 or not rival.fixed
     related = len(claim.words) == 1 or not claim.words.isdisjoint(other.words | other.context)
     return related or rival.slot not in ("in", "on", "at", "to", "from")
+
+
+def _acts_alone(claim: Claim, other: Claim) -> bool:
+    return any(
+        (term.slot == "verb" or term.shown.endswith("ed")) and term.root not in GENERAL
+        for term in unshared(claim, other)
+    )
 
 
 def differing_names(one: Claim, other: Claim) -> tuple[list[Term], list[Term]]:
@@ -77,9 +150,13 @@ def differing_names(one: Claim, other: Claim) -> tuple[list[Term], list[Term]]:
     alone = len(one.words & other.words) > 1 or len(mine) + len(theirs) == len(named[0]) + len(named[1])
     if alone and all(named) and all(len(terms) < 3 and terms[0].slot == terms[-1].slot for terms in named):
         a, b = named[0][0], named[1][0]
+        if a.slot != b.slot and (_acts_alone(one, other) or _acts_alone(other, one)):
+            # Whoever owns a service is no rival to its language.
+            return [], []
         # Known tools of different families do different jobs.
         if (
-            _shape(a) == _shape(b)
+            shape(a) == shape(b)
+            and not names_the_subject(one, a, other, b)
             and not (a.root in FAMILIES and b.root in FAMILIES)
             and "verb"
             not in {

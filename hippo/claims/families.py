@@ -5,7 +5,8 @@ from hippo.claims.synonyms import canonical
 _RIVALS = """
 npm pnpm yarn bun
 pip poetry uv pipenv conda pdm
-postgres mysql mariadb sqlite mongodb redis memcached dynamodb cassandra oracle mssql s3 gcs elasticsearch clickhouse bigquery snowflake etcd memory disk cookie localstorage
+postgres mysql mariadb sqlite mongodb redis memcached dynamodb cassandra oracle mssql s3 gcs clickhouse bigquery snowflake etcd memory disk cookie localstorage
+ecr gcr ghcr harbor dockerhub quay artifactory nexus
 kafka rabbitmq sqs nats pulsar pubsub kinesis
 celery sidekiq rq resque
 aws gcp azure heroku vercel netlify cloudflare digitalocean
@@ -48,7 +49,42 @@ gzip zstd brotli bzip2 lz4 xz
 md5 sha1 sha-1 sha256 sha-256 sha512 bcrypt argon2 argon2id scrypt pbkdf2
 rsa ed25519 ecdsa rs256 hs256 es256
 ubuntu debian alpine centos fedora rhel
-stripe paypal adyen braintree
+stripe paypal adyen braintree mollie klarna
+sendgrid mailgun postmark ses mailchimp sparkpost
+twilio vonage messagebird
+auth0 okta keycloak cognito
+launchdarkly unleash flagsmith
+elasticsearch opensearch meilisearch algolia solr typesense
+cloudfront fastly akamai
+jaeger zipkin honeycomb
+argocd flux spinnaker
+airflow dagster prefect luigi
+alembic flyway liquibase goose
+sqlalchemy peewee tortoise
+prisma typeorm sequelize drizzle knex
+gorm sqlc sqlx
+gin fiber gorilla/mux chi
+koa fastify nestjs hapi
+gunicorn uwsgi waitress
+puma unicorn
+rspec minitest
+junit testng spock
+sphinx mkdocs docusaurus hugo jekyll
+jinja jinja2 mako handlebars mustache erb haml
+tailwind bootstrap sass styled-components
+moment.js dayjs day.js date-fns luxon
+structlog loguru
+zap zerolog logrus slog
+winston pino bunyan
+log4j logback
+pandas polars
+pytorch tensorflow jax
+renovate dependabot
+weasyprint wkhtmltopdf gotenberg reportlab
+mapbox openstreetmap
+istio linkerd
+semver calver
+websocket sse
 mit gpl bsd apache-2.0
 utc localtime cet est pst gmt ist
 snake_case camelcase kebab-case pascalcase
@@ -97,15 +133,30 @@ fixed floating
 blocking nonblocking
 up-to-date stale
 trusted untrusted
+online offline
+allowlist denylist
+opt-in opt-out
+fifo lifo
+big-endian little-endian
+zero-based one-based
+fail-open fail-closed
+gross net
+singular plural
+verbose quiet
+persistent ephemeral
+centralized decentralized
+monorepo polyrepo
 """
 # Two of a line never disagree: they say where a claim holds.
 _PLACES = """
-production staging development local ci qa sandbox preview canary uat laptop
+production staging development local ci qa sandbox preview canary uat laptop playtest demo
 linux windows macos ios android freebsd wsl unix
 chrome firefox safari
 arm64 amd64
 frontend backend mobile desktop web
 weekday weekend
+inbound outbound
+median p50 p90 p95 p99 average
 
 """
 _CALENDAR = """
@@ -126,3 +177,15 @@ FAMILIES = {
     **_by_word(_CALENDAR, "value"),
 }
 """For each word, the kind of disagreement that it has with the rest of its family, and the family."""
+
+# One project uses several members of these families, each for something else.
+_MANY_JOBS = frozenset(
+    FAMILIES[canonical(word)][1]
+    for word in ("postgres", "json", "python", "integer", "main", "debug", "http", "english")
+)
+
+
+def has_one_job(root: str) -> bool:
+    """Whether it is a tool whose very name says what it is used for."""
+    kind, family = FAMILIES.get(root, ("", ""))
+    return kind == "choice" and family not in _MANY_JOBS

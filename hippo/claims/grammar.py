@@ -16,6 +16,10 @@ PREPOSITIONS = _words(
     "behind between about upon using since during outside"
 )
 BEFORE_A_NOUN = DETERMINERS | PREPOSITIONS
+ADVERBS = _words("not never always we you please")
+BEFORE_A_VERB = ADVERBS | AUXILIARIES - _words("has have need needs")
+# A number after these says which one.
+LABELLED = _words("test case step issue ticket bug rfc item phase tier shard pr")
 CONDITIONS = _words("if when whenever while where")
 EXCEPTIONS = _words("unless except")
 NEGATIONS = _words("not never no none nobody nothing neither nowhere")
@@ -27,6 +31,7 @@ UNREAL = _words(
     """was were had did previously formerly originally initially historically ago yesterday wrote ran went took
     broke became began got gave saw came chose threw would maybe perhaps proposed todo i"""
 )
+YEARS = frozenset(map(str, range(1990, 2040)))
 FILLERS = _words(
     """and or nor but so we you i us he she one there here been having would also too either both only just always
     ever still now currently today really very quite simply please again already even anymore generally usually
@@ -42,7 +47,7 @@ FORBIDDING = stems("forbid forbidden prohibit ban disallow avoid discourage unsa
 DENYING = FORBIDDING | stems(
     """disable skip omit lack unsupported unavailable
     deprecate deactivate refuse reject deny exclude ignore stop false off bypass prevent block
-    inactive impossible hide exempt invisible suppress"""
+    halt suspend inactive impossible hide exempt invisible suppress"""
 )
 PERMITTING = stems("can may might could allow permit fine ok okay acceptable safe free welcome possible")
 REQUIRING = stems(
@@ -56,6 +61,8 @@ ADDITIVE = stems(
     handle export import emit depend ship has have know integrate like
     recognize allow permit expose publish check cover add fix mention"""
 )
+# Those of them that add wherever they stand in a sentence.
+LISTING = stems("support accept also too include offer compatible available depend integrate import")
 # These take one value, so that even a plain word after them is a choice.
 NAMING = stems("name default own prefix suffix")
 # So does "is", after these: "the eviction policy is random".
@@ -90,13 +97,15 @@ VERBS = stems(
     depend mock raise throw catch fail sort index compress limit cap indent wrap name prefix migrate seed backup
     retain poll sync flush clear print report edit modify change process consume authenticate hash encode parse
     render point redirect route scale spawn mount upload download fetch reset stream meet ask notify page
+    preserve confirm restore sample trace cancel refund charge bill book assign submit resolve convert filter
+    notify scan replay resize attach register subscribe unsubscribe archive approve mask redact view see
     treat escape quote share track round measure timeout allocate reserve lock drain warm reuse"""
 )
 
 # Light or filler words that tell one thing from another when they stand before a noun: "free accounts".
 QUALIFIERS = _words(
     """new current first last next free active base optional required write start stop system project host
-    block live safe code file standard inactive hidden deprecated official disabled enabled blocked pass target store long get put"""
+    block live safe code file standard inactive hidden deprecated official disabled enabled blocked pass target store long get put display work"""
 )
 
 # Headings that only say what sort of page this is.

@@ -31,7 +31,18 @@ _DIMENSIONS: dict[str, dict[str, float]] = {
         "hundred": 100,
         "dozen": 12,
         "x": 1,
+        "bps bp": 0.0001,
     },
+    "mass": {"gram": 1, "kg kilo kilogram": 1000, "tonne": 10**6},
+    "distance": {
+        "mm millimetre millimeter": 0.001,
+        "cm": 0.01,
+        "metre meter": 1,
+        "km kilometre kilometer": 1000,
+    },
+    "temperature": {"degree celsius": 1},
+    "frequency": {"hz": 1, "khz": 1000, "mhz": 10**6, "ghz": 10**9},
+    "voltage": {"mv millivolt": 0.001, "volt": 1},
     "pixels": {"px pixel": 1},
     "rate": {"rps qps": 1, "rpm": 1 / 60},
 }
@@ -45,8 +56,11 @@ _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+# "First" and "second" have other work to do.
+_ORDINALS = "third fourth fifth sixth seventh eighth ninth tenth"
 _NUMBERS = {word: n for n, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
 _NUMBERS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)} | {"twice": 2, "thrice": 3, "once": 1}
+_NUMBERS |= {word: n for n, word in enumerate(_ORDINALS.split(), 3)}
 _PERIODS = {"hourly": 3600, "daily": _DAY, "nightly": _DAY, "weekly": 7 * _DAY, "fortnightly": 14 * _DAY}
 _PERIODS |= {"biweekly": 14 * _DAY, "monthly": 30 * _DAY, "quarterly": 90 * _DAY}
 _PERIODS |= {"yearly": 365 * _DAY, "annually": 365 * _DAY}
@@ -56,6 +70,7 @@ _STARTS = {*_NUMBERS, *_PERIODS, *_EACH, "half", "noon", "midnight"}
 _ONSETS = ("the", "it", "they", "you", "we", "all", "a", "ci", "tests")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?(am|pm)?")
 _AMOUNT = re.compile(r"[$€£]?(\d{1,15}(?:,\d{3}){0,4}(?:\.\d{1,9})?)-?([a-z%]*)(?:/([a-z]+))?\+?")
+_DATED = re.compile(r"20[123]\d\.\d\d?")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x|\+)?")
 
 
@@ -93,12 +108,21 @@ def _opening(words: list[str]) -> tuple[float, str, str, int] | None:
         return float(match[1].replace(",", "")), match[2], match[3] or "", 1
     if word == "half" and following in ("a", "an"):
         return (0.5, "", "", 2) if _unit(words[2]) else None
+    if word == "a" and following == "single":
+        return 1, "", "", 2
+    if word in ("a", "an") and following in ("full", "whole") and _unit(words[2]):
+        return 1, "", "", 2
     if word in _EACH:
         if following == "other" and _seconds(words[2]):
             return 2, "", "", 2
         return (1, "", "", 1) if len(following) > 3 and following != "second" and _unit(following) else None
     first, _, rest = word.partition("-")
-    if first not in _NUMBERS or (word == "once" and following in _ONSETS and not _seconds(words[2])):
+    onset = following in _ONSETS or following.endswith(("ed", "s"))
+    if (
+        first not in _NUMBERS
+        or rest in ("factor", "way", "off")
+        or (word == "once" and onset and not _seconds(words[2]))
+    ):
         return None
     return (
         (_NUMBERS[first] + _NUMBERS[rest], "", "", 1) if rest in _NUMBERS else (_NUMBERS[first], rest, "", 1)
@@ -120,7 +144,9 @@ def quantity_at(words: list[str], at: int, after_name: bool) -> Quantity | None:
     if clock := _clock(word, ahead[1]):
         return clock
     version = _VERSION.fullmatch(word)
-    if version and ((after_name and not _unit(ahead[1])) or not _AMOUNT.fullmatch(word)):
+    if version and (
+        (after_name and not _unit(ahead[1])) or not _AMOUNT.fullmatch(word) or _DATED.fullmatch(word)
+    ):
         return Quantity("version", version[1], 1)
     opening = _opening(ahead)
     if not opening:
@@ -129,6 +155,17 @@ def quantity_at(words: list[str], at: int, after_name: bool) -> Quantity | None:
     if suffix and not _unit(suffix) and f"-{suffix}" not in word:
         return None
     length += ahead[length] in ("business", "working", "calendar", "full") and bool(_unit(ahead[length + 1]))
+    for at in (1, 2) if amount == 1 and not suffix else ():
+        # "One request in twenty" is 5%.
+        if (
+            ahead[at] == "in"
+            and (whole := _opening(ahead[at + 1 :]))
+            and whole[0] > 1
+            and not (whole[1] or _unit(ahead[at + 2]))
+        ):
+            return Quantity("number", f"{1 / whole[0]:.12g}", at + 2)
+    if ahead[length] == "basis":
+        return Quantity("number", f"{amount / 10_000:.12g}", length + 2)
     length += not suffix and bool(_unit(ahead[length]))
     dimension, size = _unit(suffix or ahead[length - 1]) or ("number", 1)
     amount *= size

@@ -8,13 +8,15 @@ from hippo.claims.claim import Claim, Force, Term, is_name
 from hippo.claims.clauses import clauses, verb_of
 from hippo.claims.families import FAMILIES
 from hippo.claims.force import forbids, force_of
-from hippo.claims.sentences import sentences
+from hippo.claims.gist import gists
+from hippo.claims.sentences import passages
 from hippo.claims.terms import mark_modifiers, roots_of, says_something, terms_of
-from hippo.claims.tokens import Token, tokenise
+from hippo.claims.tokens import Token, as_written, tokenise
 
 # A longer clause is an explanation, and a longer note a document. Both limits bound the index's work.
 _MOST_TERMS = 10
 _MOST_CLAIMS = 200
+_FULL_STOP = Token(".", ".", ".", "function")
 _NEEDING = ("need", "needs", "require", "requires")
 
 
@@ -130,9 +132,8 @@ def _claim(whole: list[Token], context: frozenset[str]) -> Claim | None:
         and clause[verb - 1].root in grammar.ATTRIBUTES
         and len(clause) == verb + 2
     )
-    text = " ".join(token.shown for token in whole).replace(" ,", ",").replace("instead-of", "instead of")
     return Claim(
-        text,
+        as_written(whole),
         force,
         tuple(terms),
         words,
@@ -163,13 +164,16 @@ def read_claims(markdown: str, *, mined: bool = False) -> list[Claim]:
     claims: list[Claim] = []
     subject: list[Token] = []
     headings: tuple[str, ...] = ()
-    for sentence in sentences(markdown, mined=mined):
-        if sentence.headings != headings:
-            headings, subject = sentence.headings, []
+    for passage in passages(markdown, mined=mined):
+        if passage.headings != headings:
+            headings, subject = passage.headings, []
         context = frozenset[str]().union(*map(_context, headings))
-        claims += filter(
-            None, (_claim(clause, context) for clause in clauses(tokenise(sentence.text), subject))
-        )
+        whole: list[Token] = []
+        for tokens in map(tokenise, passage.sentences):
+            claims += filter(None, (_claim(clause, context) for clause in clauses(tokens, subject)))
+            whole += [_FULL_STOP, *tokens]
+        if passage.terse:
+            claims += gists(whole[1:], tokenise(passage.question), context)
         if len(claims) >= _MOST_CLAIMS:
             break
     return claims[:_MOST_CLAIMS]

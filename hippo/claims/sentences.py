@@ -21,12 +21,26 @@ _CREDIT = re.compile(
     r"(?i)[\s*-]*(?:(?:[\w-]+-(?:by|to|in)|bug|refs?|see|see also|source|author|date|link|url|issue|ticket|commit|cve):"
     r"|(?:closes|fixes|resolves|refs?|see|follow-?up to)\b:? *(?:#|https?:|[0-9a-f]{7}))"
 )
+_TRAILER = re.compile(r"(?m)^(?:[A-Z][\w-]+-by: |(?:Closes|Fixes):? (?:#\d|https?:)\S*$)")
+# The title of a commit, and a line of a dependency update.
+_CHANGE = re.compile(
+    r"(?i)(?:[\w-]+: )?(?:add|fix|bump|update|upgrade|revert|merge|remove|rename|refactor|improve)(?:e?[sd])?\b"
+)
+_BUMP = re.compile(r"\d (?:to|→|->) v?\d+\.\d+\.\d|^Bumps? .* from v?\d")
+_ORDER = re.compile(r"\b(?:before|after|then|first)\b")
 _LONGEST = 300
+_TERSE = 220
 
 
-class Sentence(NamedTuple):
-    text: str
+class Passage(NamedTuple):
+    """A paragraph, a list item, a table row or a heading."""
+
+    sentences: list[str]
     headings: tuple[str, ...]
+    question: str
+    """The one that it opens with, if any."""
+    terse: bool
+    """Whether it is short enough to be about one thing."""
 
 
 def _blocks(markdown: str) -> Iterator[str]:
@@ -58,8 +72,16 @@ def _is_history(block: str) -> bool:
     return block.startswith(("#", "- ")) or bool(label and ("wrong" in label[1] or "changelog" in label[1]))
 
 
-def sentences(markdown: str, *, mined: bool = False) -> Iterator[Sentence]:
-    """Of a mined lesson, only those worded as rules."""
+def _is_label(heading: str) -> bool:
+    """True of a few words, and of the title of a change. Any other heading may be the note's whole claim."""
+    if _RULE.search(heading) or heading.startswith("Use "):
+        return False
+    return heading.count(" ") < 3 or bool(_CHANGE.match(heading) and not _ORDER.search(heading))
+
+
+def passages(markdown: str, *, mined: bool = False) -> Iterator[Passage]:
+    """Of a mined lesson or a commit message, which tell of one change, only the sentences worded as rules."""
+    story = mined or bool(_TRAILER.search(markdown))
     headings: dict[int, str] = {}
     for block in _blocks(markdown):
         if mined and _is_history(block):
@@ -77,17 +99,20 @@ def sentences(markdown: str, *, mined: bool = False) -> Iterator[Sentence]:
         else:
             headings.pop(7, None)
         over = tuple(headings.values())
-        # A heading of a few words is a label, and a longer one may be the note's whole claim.
-        if not any(_PAST_HEADING.search(text) and text.count(" ") < 3 for text in over) and not (
-            heading and block.count(" ") < 3 and not _RULE.search(block) and not block.startswith("Use ")
-        ):
-            for text in _END.split(block):
-                if (
-                    len(text) <= _LONGEST
-                    and not text.endswith(("?", ":"))
-                    and (not mined or _RULE.search(text))
-                ):
-                    yield Sentence(text, over)
+        past = any(_PAST_HEADING.search(text) and text.count(" ") < 3 for text in over)
+        if not past and not (heading and _is_label(block)):
+            texts = _END.split(block)
+            stated = [
+                text
+                for text in texts
+                if len(text) <= _LONGEST
+                and not text.endswith(("?", ":"))
+                and (not story or _RULE.search(text))
+                and not _BUMP.search(text)
+            ]
+            if stated:
+                terse = not (story or heading) and len(texts) <= 3 and len(block) <= _TERSE
+                yield Passage(stated, over, texts[0] if texts[0].endswith("?") else "", terse)
         if heading:
             headings[len(heading[1])] = block
         elif not item and block.endswith(":") and block.count(" ") < 6:

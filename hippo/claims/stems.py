@@ -9,7 +9,11 @@ _FORMS = """ran:run kept:keep built:build rebuilt:rebuild sent:send held:hold wr
     added:add adding:add apis:api uris:uri aliases:alias statuses:status queuing:queue queued:queue
     tried:try approval:approve removal:remove renewal:renew failure:fail storage:store expiry:expire
     indentation:indent expiration:expire installation:install configuration:configure retention:retain
-    compilation:compile verification:verify notification:notify delivery:deliver"""
+    compilation:compile verification:verify notification:notify delivery:deliver signature:sign
+    confirmation:confirm cancellation:cancel registration:register submission:submit payment:pay
+    resolution:resolve conversion:convert subscription:subscribe reservation:reserve deletion:delete
+    modification:modify publication:publish transformation:transform deduplication:deduplicate
+    dedupe:deduplicate assignment:assign sold:sell bought:buy hung:hang drawn:draw stolen:steal"""
 _IRREGULAR = dict(pair.split(":") for pair in _FORMS.split())
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|(?<!e)ed)$|(?<=\w{5})ment$|(?<=\w{3}[st])ion$|(?<=\w{4})(?<!p)ly$")
 

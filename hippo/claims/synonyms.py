@@ -5,11 +5,11 @@ from hippo.claims.stems import stem
 # The first of each line stands for the rest.
 _WORDS = """
 expire ttl lifetime lifespan valid validity
-delete strip remove purge erase wipe prune drop destroy discard
+delete trim strip remove purge erase wipe prune drop destroy discard
 deploy rollout ship
 database db datastore
 config conf configure
-authenticate auth authn
+authenticate auth authn login
 document doc docs documentation
 dependency dep deps
 package library lib
@@ -57,12 +57,22 @@ manual hand
 automatic auto automatically automated
 synchronous sync
 asynchronous async
-return respond reply
+return respond reply answer
 show display
 pin lock
 big large huge
 fast quick
 retain retention
+uppercase capitals
+mask redact scrub obfuscate
+undo reverse revert
+preserve survive
+null nullable
+restore recover undelete
+allowlist whitelist
+denylist blacklist blocklist
+inbound incoming
+outbound outgoing
 
 postgres postgresql psql pg
 kubernetes k8s
@@ -80,21 +90,24 @@ amd64 x86_64 x64 x86
 
 _PHRASES = """
 instead of|rather than|in place of|as opposed to|in favour of|in favor of|and not|but not = instead-of
-prior to|ahead of|earlier than = before
-later than|subsequent to = after
-followed by|and then|and only then|only then = then
+prior to|ahead of|earlier than|by the time|in advance of|in front of = before
+later than|subsequent to|as soon as|only once = after
+after that|after which|after this|once that|followed by|and then|and only then|only then = then
 no longer|not ever|under no circumstances|at no point|by no means|no one = never
 no need to|no need for|up to you = optional
 need not = is optional
 not have to|not need to = optional
 has to|have to|needs to|need to|ought to|make sure|be sure = must
-turned off|turn off|turns off|switched off|switch off|opt out of|left out|leave out|stay away from|off limits = disabled
+turned off|turn off|turns off|switched off|switch off|opt out of|left out|stay away from|off limits = disabled
 turned on|turn on|turns on|switched on|switch on = enabled
 at least|no less than|no fewer than|or more|or later|or newer|or higher|or above|a minimum of = minimum
 at most|no more than|up to|or less|or fewer|no longer than|a maximum of|no larger than = maximum
 as of|starting with|starting in|starting from = since
 as long as|provided that|in case = if
+with no = without
 apart from|other than = except
+leave out = omit
+nowhere else|nothing else|no other = only
 by default|out of the box|at all times|at all|in general|of course|right now|these days|from now on|in order = just
 for example|such as|for instance|as well = also
 time out|times out|timed out|timing out = timeout
@@ -107,15 +120,18 @@ not forget to|remember to = must
 in the past|back then|at the time|at first = formerly
 has been|have been = is
 kick off|kicks off|kicked off = start
+auto scaling = autoscaling
 hand off|hands off = handover
 roll back|rolled back|rolls back = rollback
 roll out|rolled out|rolls out|go out|goes out = deploy
 back up|backed up|backs up = backup
-log in|sign in|logs in|signs in = login
+signing in|log in|sign in|logs in|signs in = login
 sign off|signed off = approve
 lock file|lock files = lockfile
 front end = frontend
 back end = backend
+try again|tries again|try it again|tried again = retry
+on its own|by itself|on their own = automatically
 by hand = manually
 plain text|clear text = plaintext
 environment variable|environment variables|env var|env vars = envvars
@@ -123,6 +139,8 @@ continuous integration = ci
 test suite = tests
 code review|code reviews = review
 package manager|source of truth = tool
+give up|gives up|tops out|top out|maxes out|fit in|fit within|fits in|fit into = maximum
+architecture decision records|architecture decision record|architecture decisions = adr
 in charge of = owns
 github actions = github-actions
 gitlab ci = gitlab-ci

@@ -17,11 +17,6 @@ _MODAL = grammar.DENYING | grammar.PERMITTING | grammar.REQUIRING | grammar.WAIV
 _SILENT = grammar.LIGHT | _MODAL | _MAXIMUM | _MINIMUM
 _SCOPING = frozenset({"subject", "if", "for", "since", "during", "without"})
 _REFERENCE = re.compile(r"#\d+|(?=.*\d)[0-9a-f]{7,64}|cve-.*|https?://.*/(?:issues|pull|runs|commit)/.*")
-_LABELLED = frozenset(
-    {"test", "case", "step", "issue", "ticket", "bug", "rfc", "item", "phase", "tier", "shard", "pr"}
-)
-_ADVERBS = frozenset({"not", "never", "always", "we", "you", "please"})
-_BEFORE_A_VERB = _ADVERBS | grammar.AUXILIARIES - {"has", "have", "need", "needs"}
 _MODIFIERS = grammar.QUALIFIERS | {"hourly", "daily", "nightly", "weekly", "monthly", "quarterly"}
 _SLOTS = grammar.PREPOSITIONS | grammar.ORDERING | {"without"}
 
@@ -34,8 +29,17 @@ def roots_of(tokens: list[Token]) -> frozenset[str]:
     return frozenset(token.root for token in tokens if says_something(token))
 
 
-def _bound(clause: list[Token], at: int, force: Force) -> str:
+def compares(clause: list[Token], at: int) -> bool:
+    """True of the "longer" in "longer than 5 seconds"."""
+    word = clause[at].word
+    return (word in _ABOVE or word in _BELOW) and any(each.root[:1].isdigit() for each in clause[at : at + 3])
+
+
+def bound_of(clause: list[Token], at: int, force: Force) -> str:
     near = {token.word for token in clause[max(at - 2, 0) : at]}
+    if "older" in near:
+        # "Purged when older than a week" says how long it is kept.
+        return ""
     if near & (_ABOVE | _BELOW):
         return "maximum" if bool(near & _BELOW) != (force is Force.NOT) else "minimum"
     for token in [*clause[at + 1 : at + 4], *reversed(clause[:at])]:
@@ -76,10 +80,10 @@ def _is_action(clause: list[Token], at: int, verb: int) -> bool:
     if at == verb:
         return True
     if before in grammar.COPULAS or (
-        before in _ADVERBS and at > 1 and clause[at - 2].word in grammar.COPULAS
+        before in grammar.ADVERBS and at > 1 and clause[at - 2].word in grammar.COPULAS
     ):
         return token.word.endswith("ed") or is_verb(token)
-    return before in _BEFORE_A_VERB
+    return before in grammar.BEFORE_A_VERB
 
 
 def _fixes_subject(clause: list[Token], at: int, slot: str) -> bool:
@@ -88,7 +92,7 @@ def _fixes_subject(clause: list[Token], at: int, slot: str) -> bool:
     if token.sort == "version":
         fronted = any(each.word == "," for each in clause[max(at - 4, 0) : at])
         return fronted or slot in _SCOPING or slot in ("in", "before", "after", "until", "from")
-    if token.sort == "number" and at and clause[at - 1].word in _LABELLED:
+    if token.sort == "number" and at and clause[at - 1].word in grammar.LABELLED:
         return True
     if slot == "for":
         return token.sort != "duration"
@@ -112,10 +116,7 @@ def terms_of(clause: list[Token], verb: int, force: Force) -> list[Term]:
             slot = "object"
         elif at > verb and token.word in _SLOTS:
             slot = token.word
-        compares = (token.word in _ABOVE or token.word in _BELOW) and any(
-            each.root[:1].isdigit() for each in clause[at : at + 3]
-        )
-        if compares or not says_something(token):
+        if not says_something(token) or compares(clause, at):
             continue
         holder = role and slot == "subject"
         if token.sort in ("word", "name"):
@@ -125,5 +126,5 @@ def terms_of(clause: list[Token], verb: int, force: Force) -> list[Term]:
             terms.append(Term(token.root, token.shown, sort, here, fixed))
         else:
             fixed = not holder and _fixes_subject(clause, at, slot)
-            terms.append(Term(token.root, token.shown, token.sort, slot, fixed, _bound(clause, at, force)))
+            terms.append(Term(token.root, token.shown, token.sort, slot, fixed, bound_of(clause, at, force)))
     return terms

@@ -1,6 +1,7 @@
 """A sentence as a list of words, names and quantities."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,8 +15,17 @@ _TOKEN = re.compile(
 )
 _CONTRACTION = re.compile(r"(?i)\b(can)(?:'t|not)\b|\b(w)on't|n't\b|'(?:s|re|ll|ve)\b")
 _LITERAL = re.compile(r"[/_.@#=\d]|^-|[a-z][A-Z]")
+_LOOSE_MARK = re.compile(r" (?=[,:;.](?: |$))")
+_ENVIRONMENT = re.compile(r"\w*env\w*=(\w+)")
+_VERSIONED = frozenset(
+    {"version", "versions", "release", "patch", "firmware", "python", "node", "java", "go", "tls"}
+)
+# Before these, "live" means production.
+_HOSTS = frozenset(
+    {"server", "cluster", "site", "environment", "system", "database", "account", "mode", "traffic"}
+)
 _INTRODUCING = ("is", "called", "named")
-_KEEPING = frozenset({"keep", "kept", "keeps", "leave", "stay", "stays"})
+_KEEPING = frozenset({"keep", "kept", "keeps", "leave", "leaves", "stay", "stays"})
 _PHRASE_STARTS = {phrase[0] for phrase in PHRASES}
 _FUNCTION_WORDS = (
     grammar.AUXILIARIES
@@ -43,6 +53,17 @@ class Token(NamedTuple):
     shown: str
     sort: str
     """One of function, word, name, or the dimension of a quantity."""
+    written: str | None = None
+    """What the text has in its place, if not `shown`. One token has all of a phrase, and the rest nothing."""
+
+
+def as_written(tokens: list[Token]) -> str:
+    words = (token.shown if token.written is None else token.written for token in tokens)
+    return _LOOSE_MARK.sub("", " ".join(filter(None, words))).strip(" ,")
+
+
+def _standing_for(written: str, tokens: Sequence[Token]) -> list[Token]:
+    return [token._replace(written="" if at else written) for at, token in enumerate(tokens)]
 
 
 def _expand(match: re.Match[str]) -> str:
@@ -61,6 +82,8 @@ def _classify(shown: str, first: bool) -> tuple[Token, ...]:
         return (Token(f"{word}*", f"{word}*", shown, "word"),)
     if not quoted and (word in _FUNCTION_WORDS or not any(map(str.isalnum, word))):
         return (Token(word, root, shown, "function"),)
+    if setting := _ENVIRONMENT.fullmatch(word):
+        return (Token(word, canonical("qa" if setting[1] == "test" else setting[1]), shown, "word"),)
     if word in ("stage", "stages", "staged", "product", "products"):
         # These share a stem with "staging" and "production".
         return (Token(word, word[:5], shown, "word"),)
@@ -71,7 +94,8 @@ def _classify(shown: str, first: bool) -> tuple[Token, ...]:
     if _DENIED.fullmatch(word):
         return (Token(word, root, shown, "word"),)
     if "-" in word:
-        return tuple(token for part in shown.split("-") if part for token in _classify(part, True))
+        parts = [token for part in shown.split("-") if part for token in _classify(part, True)]
+        return tuple(_standing_for(shown, parts))
     proper = shown[0].isupper() and not first and not shown.rstrip("s").isupper()
     return (Token(word, root, shown, "name" if proper and root not in grammar.LIGHT else "word"),)
 
@@ -96,9 +120,13 @@ def _phrase_at(words: list[str], at: int) -> tuple[str, int] | None:
     return None
 
 
-def _is_product(token: Token) -> bool:
-    if token.word in ("version", "versions", "release", "python", "node", "java", "go", "tls"):
+def _is_product(token: Token, number: str) -> bool:
+    """Whether a number after it is its version."""
+    dotted = "." in number
+    if token.word in _VERSIONED or (dotted and token.shown.isupper()):
         return True
+    if token.word in ("http", "https"):
+        return False
     known = token.sort == "name" or token.root in FAMILIES
     return known and token.shown[:1].isupper() and not FAMILIES.get(token.root, "-")[0].startswith("value")
 
@@ -106,6 +134,11 @@ def _is_product(token: Token) -> bool:
 def _idioms(tokens: list[Token]) -> list[Token]:
     """Those whose parts stand apart: "keep X out of Y", and "A first and B afterwards"."""
     words = [token.word for token in tokens]
+    if "live" in words:
+        at = words.index("live")
+        hosts = words[at + 1 : at + 2] and words[at + 1].removesuffix("s") in _HOSTS
+        if at == 0 or hosts or words[at - 1] in ("in", "on", "for"):
+            tokens[at] = tokens[at]._replace(word="production", root=canonical("production"))
     if not _KEEPING.isdisjoint(words):
         keep = min(map(words.index, _KEEPING.intersection(words)))
         rest = tokens[keep + 1 :]
@@ -130,6 +163,7 @@ def _idioms(tokens: list[Token]) -> list[Token]:
 
 
 def tokenise(text: str) -> list[Token]:
+    text = text.replace("->", " then ").replace("→", " then ").replace("°C", " degrees")
     found = [
         each.rstrip(".-").strip() or "—"
         for each in _TOKEN.findall(
@@ -154,19 +188,23 @@ def tokenise(text: str) -> list[Token]:
             tokens += _classify(found[at], at == 0 or found[at - 1] == ":")
             at += 1
         elif words[at] in _PHRASE_STARTS and (phrase := _phrase_at(words, at)):
-            tokens += [token for word in phrase[0].split() for token in _classify(word, True)]
+            meant = [token for word in phrase[0].split() for token in _classify(word, True)]
+            tokens += _standing_for(" ".join(found[at : at + phrase[1]]), meant)
             at += phrase[1]
-        elif quantity := quantity_at(words, at, bool(tokens) and _is_product(tokens[-1])):
+        elif quantity := quantity_at(words, at, bool(tokens) and _is_product(tokens[-1], words[at])):
             shown = " ".join(found[at : at + quantity.length]).replace("`", "")
+            if tokens and tokens[-1].word == "every" and quantity.dimension == "duration":
+                shown = f"{tokens.pop().shown} {shown}"
             tokens.append(Token(words[at], quantity.amount, shown, quantity.dimension))
             at += quantity.length
         elif (denied := _DENIED.fullmatch(words[at])) and (
             at + 1 == len(words) or words[at + 1] in _FUNCTION_WORDS or words[at + 1] == ","
         ):
-            tokens += _classify("not", True) + _classify(denied[denied.lastindex or 0], True)
+            parts = _classify("not", True) + _classify(denied[denied.lastindex or 0], True)
+            tokens += _standing_for(found[at], parts)
             at += 1
         elif words[at] == "once":
-            tokens += _classify("after", True)
+            tokens += _standing_for(found[at], _classify("after", True))
             at += 1
         else:
             tokens += _classify(found[at], at == 0 or found[at - 1] == ":")

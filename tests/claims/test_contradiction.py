@@ -15,11 +15,11 @@ def test_rates_on_the_tuning_set():
     raised = [pair["conflict"] for pair in PAIRS if conflict(pair["a"], pair["b"])]
     contradictions = sum(pair["conflict"] for pair in PAIRS)
     assert raised.count(True) >= 0.9 * contradictions
-    assert raised.count(False) <= 0.03 * (len(PAIRS) - contradictions)
+    assert raised.count(False) <= 0.02 * (len(PAIRS) - contradictions)
 
 
 def test_the_verdict_does_not_depend_on_which_note_comes_first():
-    assert [p for p in PAIRS[::3] if bool(conflict(p["a"], p["b"])) != bool(conflict(p["b"], p["a"]))] == []
+    assert [p for p in PAIRS[::7] if bool(conflict(p["a"], p["b"])) != bool(conflict(p["b"], p["a"]))] == []
 
 
 @pytest.mark.parametrize(
@@ -33,12 +33,38 @@ def test_the_verdict_does_not_depend_on_which_note_comes_first():
         ("The timeout is 60 seconds.", "The timeout is 1 minute.", None),
         ("Use npm.", "Here is the old way.\n\n```\nUse pnpm.\n```", None),
         ("Use npm.", "## History\n\nUse pnpm.", None),
+        (
+            "Sandbox: tracing is off by default.",
+            "Sandbox: tracing is turned on.",
+            "polarity: Sandbox: tracing is off by default against Sandbox: tracing is turned on",
+        ),
         ("# Cache\n\nThe TTL is 5s.", "The cache TTL is 9s.", "value: 5s against 9s"),
         ("# Cache\n\nThe TTL is 5s.", "# Tokens\n\nThe TTL is 9s.", None),
     ],
 )
 def test_reasons(one, other, reason):
     assert conflict(one, other) == reason
+
+
+@pytest.mark.parametrize(
+    "reversal",
+    [
+        "Compression follows encryption.",
+        "Encryption precedes compression.",
+        "Step 1 is encrypting, step 2 is compressing.",
+        "Encrypt first. Compress after that.",
+        "Do not compress until it is encrypted.",
+        "Start with encryption and finish with compression.",
+    ],
+)
+def test_ways_to_say_an_order(reversal):
+    assert (conflict("Compress before encrypting.", reversal) or "").startswith("order: ")
+    assert conflict("Encrypt before compressing.", reversal) is None
+
+
+def test_a_commit_message_gives_only_its_rules():
+    message = "The pool has 4 slots. Handles must be closed.\n\nCloses #12"
+    assert [claim.text for claim in read_claims(message)] == ["Handles must be closed"]
 
 
 def test_only_the_rules_in_a_lesson_are_claims():

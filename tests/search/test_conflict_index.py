@@ -64,6 +64,15 @@ def test_only_current_notes_of_one_scope_conflict(notes, header, count):
     assert len(notes.pairs()) == count
 
 
+def test_a_reworded_contradiction_is_found_among_notes_that_share_its_words(notes):
+    notes.write(**{f"n{n}": f"Webhook topic{n} has a delivery log." for n in range(40)})
+    notes.write(
+        a="We give up on a webhook delivery after five attempts.",
+        b="Each webhook delivery is tried up to 12 times.",
+    )
+    assert notes.pairs() == [Pair("a.md", "b.md", "value: five against 12")]
+
+
 def test_a_note_does_not_conflict_with_itself(notes):
     notes.write(a="Use npm. Use pnpm.")
     assert notes.pairs() == []
