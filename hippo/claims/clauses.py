@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from hippo.claims import grammar
 from hippo.claims.families import FAMILIES
+from hippo.claims.releases import opens_with_old_release
 from hippo.claims.stems import stems
 from hippo.claims.tokens import Token
 
@@ -108,6 +110,8 @@ def is_past(clause: list[Token]) -> bool:
         "the",
         "a",
     ):
+        return True
+    if opens_with_old_release(clause):
         return True
     present = False
     for at, token in enumerate(clause):
@@ -225,6 +229,7 @@ def clauses(tokens: list[Token], subject: list[Token]) -> Iterator[list[Token]]:
             clause = [*subject, *clause[1:]] if subject else clause
         elif number and (
             first.word in ("is", "are", "has")
+            or (first.word in grammar.AUXILIARIES and ("and", first.word) in pairwise(t.word for t in tokens))
             or (first.word == "never" and clause[:2][-1].word.endswith("ed"))
             or (first.root in grammar.VERBS and verb_of(clause) < 0)
         ):

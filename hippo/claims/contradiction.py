@@ -1,5 +1,7 @@
 """Whether two claims can both hold. They cannot when they differ in one point and share all the rest."""
 
+import re
+
 from hippo.claims.claim import DENIALS, OPPOSED, Claim, Force, Term
 from hippo.claims.differences import (
     Difference,
@@ -18,6 +20,7 @@ from hippo.claims.vocabulary import GENERAL
 from hippo.plain import one_line
 
 _DISCARDING = stems("delete fail")
+_AS_WELL = re.compile(r"(?i)\b(?:too|also|as well|again|both|additionally|in addition|once more)\b")
 _SIDE_LENGTH = 60
 
 
@@ -34,6 +37,11 @@ def _crossed(one: Claim, other: Claim) -> bool:
 def _each_narrows(mine: list[Term], theirs: list[Term]) -> bool:
     """As in "guests cannot export" and "exports are open to owners"."""
     return all(any(t.slot != "verb" and t.root not in GENERAL for t in terms) for terms in (mine, theirs))
+
+
+def _describes(claim: Claim, denial: Claim) -> bool:
+    """As "the test is flaky" does beside "do not delete the test": it says something else of the thing."""
+    return any(term.slot == "object" for term in unshared(claim, denial))
 
 
 def _polarity(denial: Claim, other: Claim) -> bool:
@@ -53,6 +61,12 @@ def _polarity(denial: Claim, other: Claim) -> bool:
         return False
     # "Never store passwords" has nothing against "hash passwords".
     acts = any(term.slot == "verb" for term in unshared(other, denial))
+    if (
+        not acts
+        and any(t.slot == "verb" and t.root not in GENERAL for t in narrower)
+        and _describes(other, denial)
+    ):
+        return False
     return (shared > 2 or not acts) and same_subject(denial, other)
 
 
@@ -153,6 +167,9 @@ def contradiction(one: Claim, other: Claim) -> str | None:
         reason = _reason(*found) if found else None
     else:
         reason = _disagreement(one, other) if _could_meet(one, other) else None
+    if reason and reason.startswith("order") and _AS_WELL.search(f"{one.text} {other.text}"):
+        # "After it too" adds an occasion, and moves nothing.
+        return None
     return reason if reason and not apart(one, other) else None
 
 

@@ -2,9 +2,11 @@
 
 from hippo.claims import grammar
 from hippo.claims.claim import Force
+from hippo.claims.stems import stems
 from hippo.claims.tokens import Token
 
 _FORCEFUL = grammar.DENYING | grammar.PERMITTING | grammar.REQUIRING | grammar.WAIVING
+_LACKING = stems("lack omit skip bypass ignore exclude")
 
 
 def _is_operative(main: list[Token], at: int, verb: int) -> bool:
@@ -12,6 +14,9 @@ def _is_operative(main: list[Token], at: int, verb: int) -> bool:
     token = main[at]
     if token.sort != "word" or at < verb:
         return token.sort == "function" or token.word == "avoid"
+    if at and main[at - 1].word == "that" and token.root in _LACKING:
+        # "Never ship a page that lacks a title" demands one.
+        return True
     if (
         at == verb
         or verb < 0

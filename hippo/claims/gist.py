@@ -10,8 +10,9 @@ from hippo.claims import grammar
 from hippo.claims.claim import Claim, Force, Term
 from hippo.claims.clauses import is_past, is_verb, verb_of, without_asides
 from hippo.claims.families import FAMILIES
-from hippo.claims.polarity import force_by_parity, is_sign, without_antonyms
+from hippo.claims.polarity import IMPLIED_NOT, force_by_parity, is_sign, without_antonyms
 from hippo.claims.sequence import CUES, steps
+from hippo.claims.stems import stems
 from hippo.claims.terms import bound_of, compares, mark_modifiers, roots_of, says_something
 from hippo.claims.tokens import Token, as_written
 from hippo.claims.vocabulary import GENERAL
@@ -20,6 +21,8 @@ _MOST_TERMS = 14
 _BREAKS = frozenset({".", ";", "—", "–", "but", "so", "whereas", "although", "though"})
 _REASONS = frozenset({"because", "otherwise", "which"})
 _SCENE = frozenset({"in", "for", "during", "when", "on", "at", "within", "if"})
+# After these, "for" brings in the object.
+_SEEKING = stems("ask wait check look prompt search scan poll listen watch test apply pay register")
 _SETTING = grammar.PREPOSITIONS | grammar.CONDITIONS | grammar.ORDERING
 _SOLE = frozenset({"only", "sole", "solely", "exclusively"})
 
@@ -108,7 +111,10 @@ def _step(part: list[Token]) -> frozenset[str]:
     for token in part:
         if token.word == ":" and len(part) - part.index(token) > 1:
             kept = []
-        scene = token.word in _SCENE or (scene and token.word not in (",", ":", *grammar.AUXILIARIES))
+        sought = token.word == "for" and bool(kept) and kept[-1].root in _SEEKING
+        scene = (token.word in _SCENE and not sought) or (
+            scene and token.word not in (",", ":", *grammar.AUXILIARIES)
+        )
         if not scene:
             kept.append(token)
     # Even the lightest of words names a thing after "the".
@@ -142,7 +148,7 @@ def _gist(whole: list[Token], passage: frozenset[str], context: frozenset[str]) 
     words = frozenset(term.root for term in terms if not term.is_quantity)
     if words <= GENERAL or not 1 < len(terms) <= _MOST_TERMS:
         return None
-    said = {token.word for token in piece}
+    said = {token.word for token in piece if token is not IMPLIED_NOT}
     amounts = [term for term in terms if term.is_quantity and not term.fixed]
     # "Never more than 5" and "is refused after 5 days" both assert their amounts.
     if force is Force.NOT and any(term.bound or said.isdisjoint(grammar.NEGATIONS) for term in amounts):

@@ -31,6 +31,12 @@ UNREAL = _words(
     """was were had did previously formerly originally initially historically ago yesterday wrote ran went took
     broke became began got gave saw came chose threw would maybe perhaps proposed todo i"""
 )
+EDITIONS = _words(
+    "release releases version versions edition editions generation gen revision revisions rev firmware series lts"
+)
+BYGONE = _words(
+    "first original initial early earlier earliest old older oldest legacy previous prior former past"
+)
 YEARS = frozenset(map(str, range(1990, 2040)))
 FILLERS = _words(
     """and or nor but so we you i us he she one there here been having would also too either both only just always
@@ -47,7 +53,8 @@ FORBIDDING = stems("forbid forbidden prohibit ban disallow avoid discourage unsa
 DENYING = FORBIDDING | stems(
     """disable skip omit lack unsupported unavailable
     deprecate deactivate refuse reject deny exclude ignore stop false off bypass prevent block
-    halt suspend inactive impossible hide exempt invisible suppress"""
+    halt suspend inactive impossible hide exempt invisible suppress unusable inaccessible unreachable ineligible
+    disregard forgo withhold"""
 )
 PERMITTING = stems("can may might could allow permit fine ok okay acceptable safe free welcome possible")
 REQUIRING = stems(

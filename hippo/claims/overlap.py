@@ -6,6 +6,8 @@ from hippo.claims.claim import Claim, Term, is_name
 from hippo.claims.families import FAMILIES
 from hippo.claims.vocabulary import GENERAL, PADDING
 
+_WHERE = frozenset({"in", "on", "at", "during"})
+
 
 def _weight(term: Term) -> float:
     return 0.4 if term.root in GENERAL else 0.6 if term.slot == "verb" else 1
@@ -38,7 +40,9 @@ def _stands_in(one: Claim, a: Term, other: Claim, b: Term) -> bool:
         return False
     if (a.head and a.head == b.head) or _before(one, a) == _before(other, b) != "":
         return True
-    return a.slot == b.slot and a.root not in GENERAL and b.root not in GENERAL
+    return (
+        (a.slot == b.slot or {a.slot, b.slot} <= _WHERE) and a.root not in GENERAL and b.root not in GENERAL
+    )
 
 
 def _skeleton(gist: Claim, apart: Set[str]) -> list[str]:

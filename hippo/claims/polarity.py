@@ -24,6 +24,17 @@ manual = automatic
 sequential serial = parallel
 asynchronous = synchronous
 private = public
+nondeterministic non-deterministic = deterministic
+unlimited unbounded uncapped unthrottled unmetered = throttle
+unmasked unredacted = mask
+unsanitized unescaped = sanitize
+untranslated = localize
+untested = test
+undocumented = document
+unindexed = index
+unversioned = version
+unordered unsorted = sort
+lossless = lossy
 silent = log
 irreversible irrevocable unrecoverable = undo
 """
@@ -32,7 +43,7 @@ _DENIED = {
     for line in _ANTONYMS.strip().splitlines()
     for word in line.rpartition(" = ")[0].split()
 }
-_NOT = Token("not", "not", "not", "function", "")
+IMPLIED_NOT = Token("not", "not", "not", "function", "")
 _NEGATIVE = grammar.DENYING | stems("without gone opt-in retired decommissioned abandoned absent missing")
 _WAIVING = grammar.WAIVING | stems("advisory")
 # What "support" undergoes in "support has been removed".
@@ -44,9 +55,9 @@ def without_antonyms(tokens: list[Token]) -> list[Token]:
     plain: list[Token] = []
     for token in tokens:
         if root := _DENIED.get(stem(token.word)):
-            plain += [_NOT, token._replace(root=root)]
+            plain += [IMPLIED_NOT, token._replace(root=root)]
         elif token.root == _WITHDRAWN and any(each.root == "support" for each in tokens):
-            plain.append(_NOT)
+            plain.append(IMPLIED_NOT)
         else:
             plain.append(token)
     return plain

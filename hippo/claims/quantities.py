@@ -6,6 +6,8 @@ from typing import NamedTuple
 _DAY = 86_400
 _DIMENSIONS: dict[str, dict[str, float]] = {
     "duration": {
+        "ns nanosecond": 1e-9,
+        "µs usec microsecond": 1e-6,
         "ms msec millisecond": 0.001,
         "s sec second": 1,
         "m min minute": 60,
@@ -41,10 +43,12 @@ _DIMENSIONS: dict[str, dict[str, float]] = {
         "km kilometre kilometer": 1000,
     },
     "temperature": {"degree celsius": 1},
-    "frequency": {"hz": 1, "khz": 1000, "mhz": 10**6, "ghz": 10**9},
     "voltage": {"mv millivolt": 0.001, "volt": 1},
+    "bandwidth": {"kbps kbit": 1000, "mbps mbit": 10**6, "gbps gbit": 10**9},
+    "power": {"mw milliwatt": 0.001, "watt": 1, "kw kilowatt": 1000},
+    "current": {"ma milliamp": 0.001, "amp ampere": 1},
     "pixels": {"px pixel": 1},
-    "rate": {"rps qps": 1, "rpm": 1 / 60},
+    "rate": {"rps qps tps fps hz hertz": 1, "rpm": 1 / 60, "khz": 1000, "mhz": 10**6, "ghz": 10**9},
 }
 _UNITS = {
     name: (dimension, size)
@@ -64,6 +68,9 @@ _NUMBERS |= {word: n for n, word in enumerate(_ORDINALS.split(), 3)}
 _PERIODS = {"hourly": 3600, "daily": _DAY, "nightly": _DAY, "weekly": 7 * _DAY, "fortnightly": 14 * _DAY}
 _PERIODS |= {"biweekly": 14 * _DAY, "monthly": 30 * _DAY, "quarterly": 90 * _DAY}
 _PERIODS |= {"yearly": 365 * _DAY, "annually": 365 * _DAY}
+_PARTS = {
+    word + s: n for word, n in (("third", 3), ("quarter", 4), ("fifth", 5), ("tenth", 10)) for s in ("", "s")
+}
 _EACH = ("per", "a", "an", "each", "every", "/")
 _STARTS = {*_NUMBERS, *_PERIODS, *_EACH, "half", "noon", "midnight"}
 # After these, "once" means "after".
@@ -106,6 +113,10 @@ def _opening(words: list[str]) -> tuple[float, str, str, int] | None:
     word, following = words[:2]
     if match := _AMOUNT.fullmatch(word):
         return float(match[1].replace(",", "")), match[2], match[3] or "", 1
+    if following in _PARTS and words[2] == "of" and _unit(words[4]) and (word == "a" or word in _NUMBERS):
+        return _NUMBERS.get(word, 1) / _PARTS[following], "", "", 4
+    if words[1:4] == ["and", "a", "half"] and word in _NUMBERS:
+        return _NUMBERS[word] + 0.5, "", "", 4
     if word == "half" and following in ("a", "an"):
         return (0.5, "", "", 2) if _unit(words[2]) else None
     if word == "a" and following == "single":
@@ -138,7 +149,7 @@ def quantity_at(words: list[str], at: int, after_name: bool) -> Quantity | None:
     word = words[at]
     if not may_start_quantity(word):
         return None
-    ahead = [*words[at : at + 8], *[""] * 8]
+    ahead = [*words[at : at + 8], *[""] * 14]
     if word in _PERIODS:
         return Quantity("duration", str(_PERIODS[word]), 1)
     if clock := _clock(word, ahead[1]):
@@ -168,6 +179,8 @@ def quantity_at(words: list[str], at: int, after_name: bool) -> Quantity | None:
         return Quantity("number", f"{amount / 10_000:.12g}", length + 2)
     length += not suffix and bool(_unit(ahead[length]))
     dimension, size = _unit(suffix or ahead[length - 1]) or ("number", 1)
+    if ahead[length : length + 3] == ["and", "a", "half"]:
+        amount, length = amount + 0.5, length + 3
     amount *= size
     if dimension == "duration" and ahead[length].isdecimal() and (smaller := _seconds(ahead[length + 1])):
         amount, length = amount + float(ahead[length]) * smaller, length + 2

@@ -9,6 +9,7 @@ from hippo.claims.clauses import clauses, verb_of
 from hippo.claims.families import FAMILIES
 from hippo.claims.force import forbids, force_of
 from hippo.claims.gist import gists
+from hippo.claims.releases import with_releases
 from hippo.claims.sentences import passages
 from hippo.claims.terms import mark_modifiers, roots_of, says_something, terms_of
 from hippo.claims.tokens import Token, as_written, tokenise
@@ -169,7 +170,7 @@ def read_claims(markdown: str, *, mined: bool = False) -> list[Claim]:
             headings, subject = passage.headings, []
         context = frozenset[str]().union(*map(_context, headings))
         whole: list[Token] = []
-        for tokens in map(tokenise, passage.sentences):
+        for tokens in map(with_releases, map(tokenise, passage.sentences)):
             claims += filter(None, (_claim(clause, context) for clause in clauses(tokens, subject)))
             whole += [_FULL_STOP, *tokens]
         if passage.terse:

@@ -1,5 +1,7 @@
 """Whether two gists contradict each other: one subject, and incompatible things of one kind."""
 
+import re
+
 from hippo.claims import grammar
 from hippo.claims.claim import DENIALS, OPPOSED, Claim, Force
 from hippo.claims.differences import (
@@ -19,6 +21,7 @@ from hippo.claims.vocabulary import GENERAL
 
 # A version after these says when the claim holds.
 _SINCE = frozenset({"subject", "in", "since", "before", "after", "until", "from"})
+_DEFAULT = re.compile(r"(?i)\bdefault|out of the box")
 _LIMITING = frozenset({"if", "during", "for", "on", "at"})
 
 
@@ -26,6 +29,14 @@ def _reversed(one: Claim, other: Claim) -> bool:
     crossed = one.earlier & other.later and one.later & other.earlier
     agreed = one.earlier & other.earlier and one.later & other.later
     return bool(crossed) and not agreed and one_subject(one, other, CUES, 0.5)
+
+
+def _has_own_purpose(gist: Claim, other: Claim) -> bool:
+    """As in "for a reset, hold it 15 seconds", where the other has an aim of its own and no reset."""
+    aim = gist.text.partition(",")[0]
+    if aim == gist.text or not aim.startswith(("For ", "To ", "When ", "If ", "During ")):
+        return False
+    return bool(alone(other, gist, GENERAL)) and any(t.shown in aim for t in alone(gist, other, GENERAL))
 
 
 def _amount(one: Claim, other: Claim, difference: Difference) -> bool:
@@ -37,11 +48,16 @@ def _amount(one: Claim, other: Claim, difference: Difference) -> bool:
     # Each has its own occasion: "404 for a missing order", "403 if it is another tenant's".
     if all(any(t.slot in _LIMITING for t in alone(x, y, GENERAL)) for x, y in ((one, other), (other, one))):
         return False
+    if _has_own_purpose(one, other) or _has_own_purpose(other, one):
+        return False
     return one_subject(one, other, frozenset())
 
 
 def _denies(denial: Claim, other: Claim) -> bool:
     if (denial.force, other.force) not in OPPOSED:
+        return False
+    # What is off by default can still be turned on.
+    if other.force is Force.MAY and _DEFAULT.search(denial.text) and not _DEFAULT.search(other.text):
         return False
     if any(term.is_quantity and term.root not in other.passage for term in denial.terms):
         return False

@@ -27,6 +27,10 @@ _CHANGE = re.compile(
     r"(?i)(?:[\w-]+: )?(?:add|fix|bump|update|upgrade|revert|merge|remove|rename|refactor|improve)(?:e?[sd])?\b"
 )
 _BUMP = re.compile(r"\d (?:to|→|->) v?\d+\.\d+\.\d|^Bumps? .* from v?\d")
+# "Do it and the build breaks, so don't" reads as a command until its last words.
+_WARNED_OFF = re.compile(
+    r"(?:\bso|\bjust|[,;:—]) (?:please )?(?:don't|do not|never)(?: do (?:it|that))?[.!]?$"
+)
 _ORDER = re.compile(r"\b(?:before|after|then|first)\b")
 _LONGEST = 300
 _TERSE = 220
@@ -108,6 +112,7 @@ def passages(markdown: str, *, mined: bool = False) -> Iterator[Passage]:
                 if len(text) <= _LONGEST
                 and not text.endswith(("?", ":"))
                 and (not story or _RULE.search(text))
+                and not _WARNED_OFF.search(text)
                 and not _BUMP.search(text)
             ]
             if stated:

@@ -9,8 +9,11 @@ Steps = tuple[list[Token], list[Token]]
 
 _JOINTS = frozenset({",", ";", ".", "and", "—", "with"})
 _EARLY = stems("first start begin initial already beforehand lead open earlier upfront")
-_LATE = stems("last final end afterward second later next follow subsequent close")
+_LATE = stems(
+    "last final end afterward second later next follow subsequent close fallback conclude thereafter"
+)
 _DONE = stems("done end succeed pass complete green ready")
+_OMITTING = stems("skip omit forget miss bypass neglect overlook")
 _FOLLOWED = stems("redirect link symlink semver")
 CUES = (_EARLY | _LATE | stems("step order sequence precede")) - stems("open close")
 
@@ -18,7 +21,7 @@ CUES = (_EARLY | _LATE | stems("step order sequence precede")) - stems("open clo
 def _points_back(rest: list[Token]) -> bool:
     """True of what follows "after" in "the step after" and "after that is done"."""
     return not rest or (
-        rest[0].word in ("it", "that", "this")
+        rest[0].word in ("it", "that", "this", "them", "those")
         and len(rest) < 4
         and all(t.sort == "function" or t.root in _DONE for t in rest)
     )
@@ -65,6 +68,11 @@ def _denies(part: list[Token]) -> bool:
 _HALTING = grammar.FORBIDDING | stems("wait block hold postpone delay defer")
 
 
+def _forbids(part: list[Token]) -> bool:
+    """False of "never skip the tests", which demands them."""
+    return sum(t.word in grammar.NEGATIONS for t in part) == 1 and not any(t.root in _OMITTING for t in part)
+
+
 def _by_link(tokens: list[Token]) -> Steps | None:
     """As in "A before B", "after A, B" and "no B until A"."""
     words = [token.word for token in tokens]
@@ -86,7 +94,7 @@ def _by_link(tokens: list[Token]) -> Steps | None:
             if cut:
                 left, right = right[cut + 1 :], right[:cut]
         right = right[: next((n for n, t in enumerate(right) if t.word in (".", ";", ",")), None)]
-        halted = _denies(left) if word == "until" else sum(t.word in grammar.NEGATIONS for t in left) == 1
+        halted = _denies(left) if word == "until" else _forbids(left)
         if word == "until" and not halted:
             continue
         return (left, right) if (word in grammar.EARLIER) != halted else (right, left)

@@ -13,8 +13,14 @@ _FORMS = """ran:run kept:keep built:build rebuilt:rebuild sent:send held:hold wr
     confirmation:confirm cancellation:cancel registration:register submission:submit payment:pay
     resolution:resolve conversion:convert subscription:subscribe reservation:reserve deletion:delete
     modification:modify publication:publish transformation:transform deduplication:deduplicate
-    dedupe:deduplicate assignment:assign sold:sell bought:buy hung:hang drawn:draw stolen:steal"""
+    dedupe:deduplicate assignment:assign sold:sell bought:buy hung:hang drawn:draw stolen:steal
+    compression:compress submitted:submit transmission:transmit extraction:extract declaration:declare
+    preparation:prepare computation:compute invocation:invoke consumption:consume reception:receive
+    analysis:analyze recovery:recover discovery:discover disposal:dispose reversal:reverse retrieval:retrieve
+    dismissal:dismiss acceptance:accept revocation:revoke suspension:suspend expansion:expand"""
 _IRREGULAR = dict(pair.split(":") for pair in _FORMS.split())
+_VERB_ENDINGS = {"isation": "ize", "ization": "ize", "ification": "ify", "entation": "ent", "ortation": "ort"}
+_ACTION = re.compile("|".join(_VERB_ENDINGS))
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|(?<!e)ed)$|(?<=\w{5})ment$|(?<=\w{3}[st])ion$|(?<=\w{4})(?<!p)ly$")
 
 
@@ -28,7 +34,9 @@ def stem(word: str) -> str:
         word = word[:-3] + "y"
     elif len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "us", "is")):
         word = _IRREGULAR.get(word[:-1], word[:-1])
-    word = _ENDING.sub("", word.replace("isation", "ize").replace("ization", "ize"))
+    if word.endswith("ation"):
+        word = _ACTION.sub(lambda match: _VERB_ENDINGS[match[0]], word)
+    word = _ENDING.sub("", word)
     if len(word) > 3:
         word = word.removesuffix("e")
     if len(word) > 3 and word[-1] == word[-2]:

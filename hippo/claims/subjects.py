@@ -14,8 +14,8 @@ def unshared(claim: Claim, other: Claim, disputed: Set[str] = frozenset()) -> li
 
 def _places(claim: Claim) -> dict[str, set[str]]:
     places: dict[str, set[str]] = {}
-    # The claim's own place overrides that of its heading.
-    for roots in (claim.context, claim.words):
+    # The claim's own place overrides that of its passage, and that of its heading.
+    for roots in (claim.context, claim.passage, claim.words):
         own = [(FAMILIES[root][1], root) for root in roots if FAMILIES.get(root, "-")[0] == "place"]
         own += [("release", root) for root in roots if root[:1].isdigit() and roots is claim.context]
         places |= {family: {root for each, root in own if each == family} for family, _ in own}

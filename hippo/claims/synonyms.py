@@ -5,11 +5,11 @@ from hippo.claims.stems import stem
 # The first of each line stands for the rest.
 _WORDS = """
 expire ttl lifetime lifespan valid validity
-delete trim strip remove purge erase wipe prune drop destroy discard
+delete withdraw withdrawal trim strip remove purge erase wipe prune drop destroy discard
 deploy rollout ship
 database db datastore
 config conf configure
-authenticate auth authn login
+authenticate auth authn login sign-in signin log-in
 document doc docs documentation
 dependency dep deps
 package library lib
@@ -43,7 +43,7 @@ test spec
 secret credential
 password passphrase
 developer engineer contributor dev
-user customer
+user customer shopper buyer subscriber
 job task
 server machine box
 image picture photo
@@ -60,6 +60,25 @@ asynchronous async
 return respond reply answer
 show display
 pin lock
+report reporter
+parse parser
+compile compiler
+scan scanner
+render renderer
+encode encoder
+decode decoder
+bundle bundler
+crawl crawler
+upload uploader
+download downloader
+convert converter
+resolve resolver
+track tracker
+serialize serializer
+normalize normalizer
+optimize optimizer
+tokenize tokenizer
+threshold cutoff
 big large huge
 fast quick
 retain retention
@@ -83,6 +102,13 @@ mongodb mongo
 yaml yml
 production prod
 staging preprod
+swiftpm spm
+wifi wi-fi
+on-premises on-prem
+jpeg jpg
+localize translate translation i18n l10n
+sanitize sanitizer
+certificate cert
 macos mac osx darwin
 arm64 aarch64 arm
 amd64 x86_64 x64 x86
@@ -92,13 +118,20 @@ _PHRASES = """
 instead of|rather than|in place of|as opposed to|in favour of|in favor of|and not|but not = instead-of
 prior to|ahead of|earlier than|by the time|in advance of|in front of = before
 later than|subsequent to|as soon as|only once = after
-after that|after which|after this|once that|followed by|and then|and only then|only then = then
+after that|after which|after this|once that|followed by|and follow with|follow up with|and finish with|and finally|and afterwards|and later|and subsequently|and then|and only then|only then = then
 no longer|not ever|under no circumstances|at no point|by no means|no one = never
 no need to|no need for|up to you = optional
 need not = is optional
 not have to|not need to = optional
 has to|have to|needs to|need to|ought to|make sure|be sure = must
 turned off|turn off|turns off|switched off|switch off|opt out of|left out|stay away from|off limits = disabled
+a bad idea|a mistake|bad practice|an antipattern|an anti-pattern|a no-go|off the table|frowned upon = forbidden
+ruled out|not an option|you in trouble|asking for trouble|steer clear of|a footgun|a no-no = forbidden
+unable to|incapable of|barred from|no way to = not
+able to|capable of|entitled to = may
+debug build|debug builds|dev build|dev builds|development builds = development build
+release build|release builds|store build|store builds = production build
+your own machine|your machine|your own computer|your computer|local machine|local machines = laptop
 turned on|turn on|turns on|switched on|switch on = enabled
 at least|no less than|no fewer than|or more|or later|or newer|or higher|or above|a minimum of = minimum
 at most|no more than|up to|or less|or fewer|no longer than|a maximum of|no larger than = maximum
@@ -142,6 +175,20 @@ package manager|source of truth = tool
 give up|gives up|tops out|top out|maxes out|fit in|fit within|fits in|fit into = maximum
 architecture decision records|architecture decision record|architecture decisions = adr
 in charge of = owns
+let encrypt|lets encrypt = letsencrypt
+swift package manager = swiftpm
+jetpack compose = jetpack-compose
+react native = react-native
+css modules = css-modules
+google analytics = google-analytics
+weights and biases = wandb
+round robin = round-robin
+least connections = least-connections
+test bench|test rig|test rigs|bench units|the bench = testbench
+in the field|in the wild|field units = in in-the-field
+on prem|on premises = on-premises
+dev machine|dev machines|developer machine|developer machines|dev box|dev boxes = laptop
+dev board|dev boards|dev kit|dev kits = devkit
 github actions = github-actions
 gitlab ci = gitlab-ci
 google cloud = gcp

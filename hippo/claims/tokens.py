@@ -24,6 +24,10 @@ _VERSIONED = frozenset(
 _HOSTS = frozenset(
     {"server", "cluster", "site", "environment", "system", "database", "account", "mode", "traffic"}
 )
+_LOGIN = canonical("login")
+_DIRECTIONS = frozenset({"back", "up", "down", "right", "next", "first", "last"})
+# A number after these is a level or a code.
+_GRADED = frozenset({"http", "https", "qos", "raid", "crf", "dscp", "mtu", "vlan", "uid", "gid", "gpio"})
 _INTRODUCING = ("is", "called", "named")
 _KEEPING = frozenset({"keep", "kept", "keeps", "leave", "leaves", "stay", "stays"})
 _PHRASE_STARTS = {phrase[0] for phrase in PHRASES}
@@ -93,8 +97,13 @@ def _classify(shown: str, first: bool) -> tuple[Token, ...]:
         return (Token(word, root.removeprefix("./").rstrip("/"), shown, "name"),)
     if _DENIED.fullmatch(word):
         return (Token(word, root, shown, "word"),)
+    if root == _LOGIN and "-" in word:
+        return (Token(word, root, shown, "word"),)
     if "-" in word:
         parts = [token for part in shown.split("-") if part for token in _classify(part, True)]
+        if parts[-1].word in _DIRECTIONS:
+            # It is all that tells "scale-up delay" from "scale-down delay".
+            parts[-1] = parts[-1]._replace(root=f"{parts[-1].word}*", sort="word")
         return tuple(_standing_for(shown, parts))
     proper = shown[0].isupper() and not first and not shown.rstrip("s").isupper()
     return (Token(word, root, shown, "name" if proper and root not in grammar.LIGHT else "word"),)
@@ -125,7 +134,7 @@ def _is_product(token: Token, number: str) -> bool:
     dotted = "." in number
     if token.word in _VERSIONED or (dotted and token.shown.isupper()):
         return True
-    if token.word in ("http", "https"):
+    if token.word in _GRADED:
         return False
     known = token.sort == "name" or token.root in FAMILIES
     return known and token.shown[:1].isupper() and not FAMILIES.get(token.root, "-")[0].startswith("value")
@@ -196,6 +205,10 @@ def tokenise(text: str) -> list[Token]:
             if tokens and tokens[-1].word == "every" and quantity.dimension == "duration":
                 shown = f"{tokens.pop().shown} {shown}"
             tokens.append(Token(words[at], quantity.amount, shown, quantity.dimension))
+            counted = words[at].partition("-")[2]
+            if quantity.dimension == "number" and counted.isalpha() and not may_start_quantity(counted):
+                # "A three-node cluster" counts nodes.
+                tokens += _standing_for("", _classify(counted, True))
             at += quantity.length
         elif (denied := _DENIED.fullmatch(words[at])) and (
             at + 1 == len(words) or words[at + 1] in _FUNCTION_WORDS or words[at + 1] == ","

@@ -14,7 +14,7 @@ GENERAL = _roots(
     real actual sole exist give hit read load move turn reach end say tell arrive fix done complete ready space
     page entry record step order part case point back power render query result enough suffice top primary trail
     copy suite stage metadata automatic immediately old fresh internal person window guarantee issue threshold
-    same represent track travel"""
+    procedure routine flow workflow sequence flat pure same represent track travel"""
 )
 
 # These round off a name and add nothing to it: "audit entries" and "the audit trail" are one thing.

@@ -14,8 +14,8 @@ PAIRS = json.loads((Path(__file__).parents[2] / "benchmarks/pairs/tuning.json").
 def test_rates_on_the_tuning_set():
     raised = [pair["conflict"] for pair in PAIRS if conflict(pair["a"], pair["b"])]
     contradictions = sum(pair["conflict"] for pair in PAIRS)
-    assert raised.count(True) >= 0.9 * contradictions
-    assert raised.count(False) <= 0.02 * (len(PAIRS) - contradictions)
+    assert raised.count(True) >= 0.91 * contradictions
+    assert raised.count(False) <= 0.012 * (len(PAIRS) - contradictions)
 
 
 def test_the_verdict_does_not_depend_on_which_note_comes_first():
@@ -60,6 +60,24 @@ def test_reasons(one, other, reason):
 def test_ways_to_say_an_order(reversal):
     assert (conflict("Compress before encrypting.", reversal) or "").startswith("order: ")
     assert conflict("Encrypt before compressing.", reversal) is None
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Orbit 1.2 signs tags before pushing.", "Orbit 2.0 signs tags after pushing."),
+        ("The 2021 edition allows guests.", "The 2024 edition forbids guests."),
+        ("Older Orbit versions do not sign tags.", "Orbit signs tags."),
+        ("Debug builds log every request.", "Release builds never log requests."),
+        ("The scale-up delay is 30 seconds.", "The scale-down delay is 5 minutes."),
+        ("The lease lasts an hour and a half.", "The lease lasts 90 minutes."),
+        ("The lease lasts a quarter of an hour.", "The lease lasts 15 minutes."),
+        ("Editing applied migrations is a bad idea.", "Do not edit applied migrations."),
+        ("Lint before tests.", "Lint after tests as well."),
+    ],
+)
+def test_look_alikes(one, other):
+    assert conflict(one, other) is None
 
 
 def test_a_commit_message_gives_only_its_rules():
