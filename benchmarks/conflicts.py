@@ -1,6 +1,6 @@
 """Contradictions found and look-alikes flagged, alarms on real lessons, and the time of `hippo conflicts`.
 
-A SET is a JSON list of model-labelled pairs: {"a", "b", "conflict", "kind"}. The rules were tuned on
+A SET is a JSON list of model-labelled pairs: {"a", "b", "conflict", "kind"}, and perhaps "reworded". The rules were tuned on
 `pairs/tuning.json`, so its rates flatter them. Lessons are mined from REPO, and the timed notes are its commit
 messages.
 Usage: python benchmarks/conflicts.py REPO SET...
@@ -29,6 +29,9 @@ def rates(path: Path) -> None:
         kinds = ", ".join(f"{kind} {raised[kind]}/{total}" for kind, total in sorted(totals.items()))
         share = raised.total() / max(len(chosen), 1)
         print(f"{path.name}: {share:.1%} of {len(chosen)} {label} ({kinds})")
+        for reworded in sorted({pair["reworded"] for pair in chosen if "reworded" in pair}):
+            part = [bool(conflict(pair["a"], pair["b"])) for pair in chosen if pair["reworded"] == reworded]
+            print(f"  {'worded differently' if reworded else 'worded alike'}: {sum(part)} of {len(part)}")
 
 
 def raised_in(repo: Path) -> int:
