@@ -15,15 +15,16 @@ from hippo.plain import count
 
 if TYPE_CHECKING:
     from hippo.health.check.run import Checked
+    from hippo.packs.theme import Role
 
-_COLOURS = {"error": "red", "warning": "yellow", "notice": "cyan"}
+_ROLES: dict[str, Role] = {"error": "bad", "warning": "warning", "notice": "accent"}
 
 
 def render_findings(result: Checked) -> None:
     for finding in result.findings:
         first, *rest = finding.message.split("\n")
         place = f"{' '.join(finding.path.splitlines())}:{finding.line}"
-        level = output.styled(finding.severity, fg=_COLOURS[finding.severity], bold=True)
+        level = output.styled(finding.severity, role=_ROLES[finding.severity], bold=True)
         click.echo(
             f"{output.styled(place, bold=True)}: {level}: {output.styled(f'{first} [{finding.rule}]')}"
         )

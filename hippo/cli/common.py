@@ -8,6 +8,7 @@ import click
 
 from hippo import files
 from hippo.brain import Brain
+from hippo.cli import output
 from hippo.errors import HippoError, Malformed
 from hippo.progress import silent
 
@@ -88,11 +89,13 @@ class _Bar:
         elif time.monotonic() - self._started > 0.3:
             from rich.console import Console
             from rich.progress import BarColumn, MofNCompleteColumn, Progress
+            from rich.theme import Theme
 
+            # Only colour tells the two parts of a bar apart, so rich's grey for the rest stays.
+            accent = output.rich_style("accent", sys.stderr)
+            console = Console(stderr=True, theme=Theme({"bar.complete": accent, "progress.download": accent}))
             columns = ("{task.description}", BarColumn(), MofNCompleteColumn())
-            self._bar = Progress(
-                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-            )
+            self._bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
             self._task = self._bar.add_task(label, completed=done, total=total)
             self._bar.start()
 

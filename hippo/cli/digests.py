@@ -20,7 +20,7 @@ _budget = click.option(
 
 def _render(result: Assembled | Drilled) -> None:
     for item in result.items:
-        output.say(f"[{item.id}] {item.title}", fg="cyan")
+        output.say(f"[{item.id}] {item.title}", role="accent")
         output.say(f"{item.text}\n")
     if result.omitted:
         output.say(f"{result.omitted} more did not fit")

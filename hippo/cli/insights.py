@@ -116,7 +116,7 @@ def _list(found: Sequence[Incident]) -> None:
     for each in found:
         repeats = f" ({each.count} times)" if each.count > 1 else ""
         output.say(f"  {each.kind}{repeats}: {each.text}")
-        output.say(f"    [{each.turn} · {output.local_time(each.time)}]", fg="cyan")
+        output.say(f"    [{each.turn} · {output.local_time(each.time)}]", role="accent")
 
 
 def _render_incidents(result: Incidents) -> None:

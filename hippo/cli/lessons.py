@@ -19,7 +19,7 @@ def _render(result: Lessons, otherwise: str) -> None:
     for draft in result.drafts:
         output.say(f"{draft.id}  {draft.note}", bold=True)
         output.say(indent(draft.text.strip(), "  "))
-        output.say(f"  [{', '.join(draft.evidence)}]\n", fg="cyan")
+        output.say(f"  [{', '.join(draft.evidence)}]\n", role="accent")
     output.table([(each.kind, f"{each.count}x", each.turns[0], each.text) for each in result.candidates])
     if result.drafts:
         output.say(

@@ -1,9 +1,12 @@
 """Everything that hippo prints goes through here, so stored text cannot drive the terminal."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, NoReturn, TextIO, TypeVar
 
 import click
 
@@ -11,15 +14,60 @@ from hippo import times
 from hippo.plain import inert
 from hippo.serialise import to_json
 
+if TYPE_CHECKING:
+    from hippo.packs.theme import Role, Terminal
+
 Result = TypeVar("Result")
 
 
-def styled(text: str, **style: Any) -> str:
-    return inert(text) if os.environ.get("NO_COLOR") else click.style(inert(text), **style)
+@cache
+def _theme() -> Terminal:
+    from hippo.brain.base import home_folder
+    from hippo.packs.theme_choice import chosen_theme
+    from hippo.store import Store
+
+    chosen = chosen_theme(Store(None, home_folder()))
+    warn(chosen.warnings)
+    return chosen.theme.terminal
 
 
-def say(text: str = "", **style: Any) -> None:
-    click.echo(styled(text, **style) if style else inert(text))
+def _themed(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR")
+
+
+def styled(text: str, *, role: Role | None = None, bold: bool = False, dim: bool = False) -> str:
+    """For standard output. `bold` and `dim` are the roles `heading` and `muted`; `role` is laid over them."""
+    roles = ["heading"] * bold + ["muted"] * dim + ([role] if role else [])
+    if not (roles and _themed(sys.stdout)):
+        return inert(text)
+    from hippo.packs.theme import rgb
+
+    styles = [getattr(_theme(), each) for each in roles]
+    colour = next((style.colour for style in reversed(styles) if style.colour != "default"), None)
+    # An indent stays outside the style, or it would be underlined.
+    whole = inert(text)
+    words = whole.lstrip() if whole.startswith(("\n", "  ")) else whole
+    # None, because click answers False with a code that turns off both bold and dim.
+    return whole.removesuffix(words) + click.style(
+        words,
+        fg=rgb(colour) if colour and colour.startswith("#") else colour,
+        bold=any(style.bold for style in styles) or None,
+        dim=any(style.dim for style in styles) or None,
+        underline=any(style.underline for style in styles) or None,
+        reverse=any(style.reverse for style in styles) or None,
+    )
+
+
+def rich_style(role: Role, stream: TextIO) -> str:
+    """The role as rich spells it, for what rich draws on that stream."""
+    if not _themed(stream):
+        return "none"
+    flags = getattr(_theme(), role)._asdict()
+    return " ".join([flags.pop("colour"), *(name for name, on in flags.items() if on)])
+
+
+def say(text: str = "", *, role: Role | None = None, bold: bool = False, dim: bool = False) -> None:
+    click.echo(styled(text, role=role, bold=bold, dim=dim))
 
 
 def warn(messages: Sequence[str]) -> None:
@@ -51,10 +99,13 @@ def table(rows: Sequence[Sequence[str]]) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    grid = Table(box=None, show_header=False, pad_edge=False)
-    grid.add_column(style="cyan", overflow="fold")
-    for row in rows:
-        grid.add_row(*(Text(inert(cell)) for cell in row))
+    gap = _theme().row_gap if _themed(sys.stdout) else 0
+    accent = rich_style("accent", sys.stdout)
+    grid = Table(box=None, show_header=False, pad_edge=False, padding=(0, 1, gap, 1))
+    grid.add_column(overflow="fold")
+    for first, *rest in rows:
+        # On the words and not the column, whose padding would be underlined too.
+        grid.add_row(Text.assemble((inert(first), accent)), *(Text(inert(cell)) for cell in rest))
     Console().print(grid)
 
 

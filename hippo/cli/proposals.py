@@ -9,8 +9,9 @@ from hippo.cli import output
 
 if TYPE_CHECKING:
     from hippo.dream.views import NoteTrail, ShownProposal
+    from hippo.packs.theme import Role
 
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_ROLES: dict[str, Role] = {"+": "good", "-": "bad", "@": "accent"}
 
 
 def render_proposal(shown: ShownProposal, evidence_lines: int | None = None) -> None:
@@ -27,12 +28,12 @@ def render_proposal(shown: ShownProposal, evidence_lines: int | None = None) -> 
     ]
     output.say("; ".join(filter(None, facts)), dim=True)
     for line in shown.diff.splitlines():
-        output.say(line, fg=_COLOURS.get(line[:1]))
+        output.say(line, role=_ROLES.get(line[:1]))
     if shown.reason:
         output.say(f"Reason: {' '.join(shown.reason.split())}")
     output.say(f"Verdict: {shown.verdict}, by {shown.reviewer}. {' '.join(shown.notes.split())}".rstrip())
     for cited in shown.evidence:
-        output.say(f"Evidence: {cited.id}", fg="cyan")
+        output.say(f"Evidence: {cited.id}", role="accent")
         lines = (cited.text or "Its words are in a transcript on another machine.").splitlines()
         output.say(indent("\n".join(lines[:evidence_lines]), "  | ", lambda line: True))
         if evidence_lines and len(lines) > evidence_lines:
@@ -40,7 +41,7 @@ def render_proposal(shown: ShownProposal, evidence_lines: int | None = None) -> 
 
 
 def render_trail(trail: NoteTrail) -> None:
-    output.say(trail.path, fg="cyan")
+    output.say(trail.path, role="accent")
     output.say(f"\n{trail.text or 'It is not in the work tree.'}\n")
     if not trail.receipts:
         output.say("No change to it has been proposed.", dim=True)

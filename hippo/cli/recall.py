@@ -20,13 +20,13 @@ _budget = click.option(
 )
 
 
-def _marked(text: str, hit: Hit, **style: Any) -> str:
+def _marked(text: str, hit: Hit, *, bold: bool = False) -> str:
     if not (hit.matched and sys.stdout.isatty()):
-        return output.styled(text, **style)
+        return output.styled(text, bold=bold)
     words = "|".join(map(re.escape, sorted(hit.matched, key=len, reverse=True)))
     pieces = re.split(f"(?i)(?<![a-z0-9])({words})(?![a-z0-9])", text)
     return "".join(
-        output.styled(piece, fg="yellow" if i % 2 else None, **style) for i, piece in enumerate(pieces)
+        output.styled(piece, role="match" if i % 2 else None, bold=bold) for i, piece in enumerate(pieces)
     )
 
 
@@ -61,11 +61,11 @@ def _styled(result: Recalled) -> str:
             lines.append(_marked(hit.title, hit, bold=True))
         lines += [_marked(f"  {line}", hit) for line in rest.splitlines() if line.strip()]
         lines += [
-            output.styled(f"  Contradicted by {s.id} (conflict {s.conflict}): {s.text}", fg="red")
+            output.styled(f"  Contradicted by {s.id} (conflict {s.conflict}): {s.text}", role="bad")
             for s in hit.conflicts
         ]
         lines += [output.styled(f"  {_explained(hit, hit.why)}", dim=True)] if hit.why else []
-        lines += [output.styled(f"  [{' · '.join(filter(None, source))}]", fg="cyan"), ""]
+        lines += [output.styled(f"  [{' · '.join(filter(None, source))}]", role="accent"), ""]
     if result.omitted:
         lines.append(f"{result.omitted} more over --budget")
     return "\n".join(lines).rstrip("\n") or "Nothing found."

@@ -34,7 +34,7 @@ class _ManyReceipts(click.Command):
 
 def _render_waiting(result: Review) -> None:
     if result.error:
-        output.say(f"The last dream failed: {result.error}\n", fg="red")
+        output.say(f"The last dream failed: {result.error}\n", role="bad")
     for change in result.changes:
         render_proposal(change, _EVIDENCE_LINES)
         output.say()

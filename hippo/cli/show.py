@@ -44,7 +44,7 @@ def _render_one(shown: ShownNote | ShownCommit | ShownTurn) -> None:
         }
     elif not isinstance(shown, ShownCommit):
         facts[shown.agent] = shown.title
-    output.say(shown.id, fg="cyan")
+    output.say(shown.id, role="accent")
     _facts(facts)
     output.say(f"\n{shown.text}")
 
@@ -66,7 +66,7 @@ def _render_record(record: ShownRecord) -> None:
 
 
 def _render_session(shown: ShownSession) -> None:
-    output.say(f"{shown.session} ({shown.agent})", fg="cyan")
+    output.say(f"{shown.session} ({shown.agent})", role="accent")
     _facts(
         {
             "project": shown.project,

@@ -10,6 +10,7 @@ from typing import Any
 from hippo import config, files
 from hippo.config import KEYS
 from hippo.errors import HippoError, Malformed
+from hippo.packs.theme_choice import load_theme
 from hippo.store import Store
 
 
@@ -155,6 +156,8 @@ def _valid(store: Store, key: str, value: Any) -> Any:
         ) from None
     if key in ("notes_dir", "log_path"):
         store.path(parsed)
+    if key == "theme":
+        load_theme(store, parsed)
     return value
 
 
