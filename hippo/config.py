@@ -148,6 +148,7 @@ KEYS = {
     "ingest_interval_minutes": Key(False, 10, _positive),
     "dream_at": Key(False, "03:30", _clock_time),
     "theme": Key(False, None, _text),
+    "registry": Key(False, None, _text),
     "clerk": Key(False, False, _flag_or_text),
 }
 
@@ -229,6 +230,7 @@ class UserSettings(NamedTuple):
     reviewer_command: tuple[str, ...]
     ingest_interval_minutes: int
     dream_at: str
+    registry: str | None
     warnings: tuple[str, ...]
 
 
@@ -249,5 +251,6 @@ def user_settings(home: Path) -> UserSettings:
         values["reviewer_command"] or values["model_command"],
         values["ingest_interval_minutes"],
         values["dream_at"],
+        values["registry"],
         tuple(warnings),
     )

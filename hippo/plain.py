@@ -38,3 +38,26 @@ def shorten(text: str, limit: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def hidden_at(text: str) -> int | None:
+    """Where the first character is that a reader would not see, or that reorders what they see."""
+    import unicodedata
+
+    for match in re.finditer(r"[^\t\n -~]", text):
+        at, character = match.start(), match[0]
+        before, after = text[max(at - 1, 0) : at], text[at + 1 : at + 2]
+        if character in "\u200c\u200d":
+            # Joiners are part of ordinary spelling in several scripts, and of emoji.
+            hidden = before.isascii() or after == character
+        elif re.match("[\ufe00-\ufe0f\U000e0100-\U000e01ef]", character):
+            # One selects a glyph. A run of them can spell a message.
+            hidden = (before.isascii() and after != "\u20e3") or "VARIATION" in unicodedata.name(
+                after or " ", ""
+            )
+        else:
+            blank = character in "\u034f\u115f\u1160\u3164\uffa0"
+            hidden = blank or unicodedata.category(character) in ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")
+        if hidden:
+            return at
+    return None

@@ -14,6 +14,7 @@ from hippo.brain.base import many
 from hippo.brain.dreaming import Dreaming
 from hippo.brain.guarding import Guarding
 from hippo.brain.living import Living
+from hippo.brain.packs import Packing
 from hippo.brain.sessions import Sessions
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from hippo.search.recall import Recalled
 
 
-class Brain(Dreaming, Guarding, Living, Sessions):
+class Brain(Dreaming, Guarding, Living, Packing, Sessions):
     """One repository's memory.
 
     It keeps nothing open between calls, so each call sees the files and HEAD as they are then, and

@@ -24,6 +24,7 @@ _COMMANDS = {
     },
     "Add to it": {"learn": "learn", "remember": "remember", "commit": "commit", "predict": "predict"},
     "Move it about": dict.fromkeys(("import", "export", "share", "peers"), "moving"),
+    "Use packs": {"add": "packs", "packs": "packs"},
     "Guard the code": {"check": "check", "hooks": "hooks", "eval": "evaluate"},
     "Look after notes": {
         "notes": "notes",

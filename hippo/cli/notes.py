@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 def labels(note: Any) -> list[str]:
     named = [note.type, *[note.status] * (note.status != "current")]
+    named += [f"pack {note.pack}"] * bool(note.pack)
     return named + ["pinned"] * note.pinned + ["shared" if note.shared else "personal"] * note.personal
 
 

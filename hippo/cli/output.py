@@ -80,9 +80,11 @@ def fail(message: str, hint: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
-def report(result: Result, as_json: bool, render: Callable[[Result], None]) -> None:
-    """Warnings go to stderr either way, and are in the JSON too."""
-    warn(getattr(result, "warnings", ()))
+def report(
+    result: Result, as_json: bool, render: Callable[[Result], None], warned: Sequence[str] = ()
+) -> None:
+    """Warnings go to stderr either way, unless `warned` has them, and are in the JSON too."""
+    warn([each for each in getattr(result, "warnings", ()) if each not in warned])
     if as_json:
         click.echo(to_json(result))
     else:

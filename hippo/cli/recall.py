@@ -54,7 +54,10 @@ def _styled(result: Recalled) -> str:
         source += [hit.status or ""] * (hit.status != "current")
         source += [f"reverted by {hit.reverted_by[:12]}"] if hit.reverted_by else []
         source += ["stale"] * hit.stale + [f"on branch {hit.branch}"] * bool(hit.branch)
-        source += [hit.path or ", ".join(hit.files[:3]), f"from {hit.project}" if hit.project else ""]
+        source += [
+            hit.path or ", ".join(hit.files[:3]),
+            f"from the pack {hit.pack}" if hit.pack else f"from {hit.project}" if hit.project else "",
+        ]
         # A title that is only the first line, cut short, is not printed twice.
         rest = hit.text.removeprefix(hit.title).strip()
         if not (hit.title.endswith("…") and rest.startswith(hit.title[:-1])):

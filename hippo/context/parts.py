@@ -92,6 +92,7 @@ def section(indexes: Indexes, note: Note, room: int | None = None) -> str:
     labels = ["planned"] * (note.status == Status.PLANNED) + ["error"] * (note.type == "error")
     kept = "shared" if note.shared else "personal"
     labels += [f"{kept}, from {note.project}" if note.project else kept] * note.personal
+    labels += [f"from the pack {note.pack}"] * bool(note.pack)
     labels += ["stale: the code that it cites has changed"] * indexes.is_stale(note)
     labels += [f"scope {note.scope}"] * bool(note.scope)
     labels += [] if note.mined else map(str, note.files[:5])

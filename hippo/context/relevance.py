@@ -64,13 +64,12 @@ def _about(indexes: Indexes, topic: Topic) -> tuple[list[Note], set[str]]:
             stack.enter_context(reading(db))
         corpora = [index.corpus(Filters(scope=topic.scope)) for index in by_db.values()]
         ranked = _ranked(corpora, topic.text)
-        lessons = indexes.team.mined_rows() if ranked.matches else set()
+        lessons = {index.db: index.mined_rows() for index in indexes.committed if ranked.matches}
+        total = sum(map(len, lessons.values()))
 
         def crowd_of(match: Match) -> Crowd:
-            mined = match.corpus.db is indexes.team.db and match.row in lessons
-            return Crowd(
-                len(lessons) if mined else sum(corpus.size for corpus in corpora) - len(lessons), mined
-            )
+            mined = match.row in lessons.get(match.corpus.db, ())
+            return Crowd(total if mined else sum(corpus.size for corpus in corpora) - total, mined)
 
         found = about(ranked, crowd_of, chatty=topic.chatty)[:_CONSIDERED]
         near = ranked.matches[: _CONSIDERED if topic.paths else 0]

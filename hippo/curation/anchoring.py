@@ -19,7 +19,7 @@ from hippo.notes.note import Note
 from hippo.notes.parse import items
 from hippo.notes.staleness import cites_here
 from hippo.search.indexes import Indexes
-from hippo.search.lookup import find_note
+from hippo.search.lookup import find_note, find_own_note
 
 VERIFIED = "verified"
 
@@ -113,7 +113,7 @@ def verify(indexes: Indexes, typed: str, places: Sequence[str], now: datetime) -
     warnings = [] if personal else ensure_set_up(store)
     with store.lock(personal=personal):
         indexes.reread()
-        note = find_note(indexes, typed)
+        note = find_own_note(indexes, typed)
         if not cites_here(note, indexes.code):
             raise HippoError(f"{note.id} cites the code of {note.project}", "verify it in that repository")
         tracer = _tracer(indexes)

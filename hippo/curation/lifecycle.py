@@ -12,7 +12,7 @@ from hippo.errors import HippoError
 from hippo.ledger import tombstones
 from hippo.notes.note import Note, Status
 from hippo.search.indexes import Indexes
-from hippo.search.lookup import find_broken, find_note
+from hippo.search.lookup import find_broken, find_note, find_own_note
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def set_keys(indexes: Indexes, note: Note, changes: Mapping[str, object]) -> Non
 
 def _locked_note(indexes: Indexes, typed: str) -> Note:
     indexes.reread()
-    return find_note(indexes, typed)
+    return find_own_note(indexes, typed)
 
 
 def forget(indexes: Indexes, typed: str, now: datetime, *, delete: bool) -> NoteChange:

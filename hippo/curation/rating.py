@@ -47,8 +47,11 @@ def _last_recall(indexes: Indexes) -> tuple[str, list[Note]]:
     private = [
         n for use in use_log(store, personal=True).uses() if use.occasion == last.occasion for n in use.notes
     ]
-    found = indexes.team.with_key("id", last.notes)
-    found += [note for index in indexes.notes[1:] for note in index.with_key("id", private)]
+    found = [
+        note
+        for index in indexes.notes
+        for note in index.with_key("id", last.notes if index in indexes.committed else private)
+    ]
     if not found:
         raise HippoError("the last recall found no note, and only notes are rated", "recall something else")
     return last.occasion, found

@@ -11,7 +11,7 @@ from hippo.notes.folder import shared_folder, shared_start
 from hippo.notes.note import Note, new_id
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
-from hippo.search.lookup import find_note
+from hippo.search.lookup import find_note, find_own_note
 from hippo.store import Store
 
 _PATH = re.compile(r"(?<![\w/:.-])(?:\./)?([\w.-]+(?:/[\w.-]+)+/?|[\w-]+\.[A-Za-z]\w{0,4})")
@@ -96,7 +96,7 @@ def unshare(indexes: Indexes, typed: str) -> Shared:
 
 def share(indexes: Indexes, typed: str, now: datetime, *, force: bool) -> Shared:
     """Sharing a note again brings its copy up to date."""
-    store, note, folder = indexes.store, find_note(indexes, typed), shared_folder(indexes.store)
+    store, note, folder = indexes.store, find_own_note(indexes, typed), shared_folder(indexes.store)
     if note.personal:
         raise HippoError(
             f"{note.id} is in $HIPPO_HOME already, and follows you into every project", "share a team note"

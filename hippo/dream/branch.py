@@ -18,7 +18,6 @@ REF = f"refs/heads/{NAME}"
 BASE_TRAILER = "Hippo-Base"
 """Each commit names what the branch was based on, so that a base that is later rewritten is not taken for its work."""
 _SYNCED = "refs/hippo/synced/"
-_PACK_REMOTES = "hippo-pack/"
 
 
 @contextmanager
@@ -58,7 +57,7 @@ class Branch:
         self._steps: dict[str, list[Step]] = {}
 
     def _remote(self) -> str | None:
-        names = [name for name in remotes.names(self.repo) if not name.startswith(_PACK_REMOTES)]
+        names = remotes.names(self.repo)
         if "origin" in names or len(names) < 2:
             return "origin" if "origin" in names else next(iter(names), None)
         upstream = runner.ask(self.repo, "config", f"branch.{self.current}.remote")

@@ -1,8 +1,6 @@
 """What code requires of a model's proposal before any reviewer sees it."""
 
 import os
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -15,16 +13,14 @@ from hippo.dream.proposed import Proposed, Refused, Repeated
 from hippo.dream.writing import Change, change_key
 from hippo.errors import Malformed
 from hippo.notes import patching
-from hippo.notes.folder import is_note
+from hippo.notes.folder import caseless, is_note, unfit_name
 from hippo.notes.note import Note, Status, spellings, text_key
 from hippo.packs.passes import Pass
 from hippo.plain import shorten
 from hippo.redact import find_credentials
 from hippo.trail.receipt import Kind
 
-_INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "skill.md")
-_MAX_PATH = 200
-_UNPORTABLE = re.compile(r'(?i)[<>:"|?*\n\t]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)[./]')
+MAX_OUTSIDE_BYTES = 2048
 
 
 class Shown(NamedTuple):
@@ -58,21 +54,15 @@ def _path(typed: str, desk: Desk) -> str:
 
 
 def _require_new(path: str, desk: Desk) -> None:
-    if len(path.encode()) > _MAX_PATH or _UNPORTABLE.search(desk.name_of(path)):
-        raise Refused("its path is not valid on every system")
+    if problem := unfit_name(desk.name_of(path)):
+        raise Refused(problem)
     parts = path.split("/")
-    if parts[-1].lower() in _INSTRUCTIONS:
-        raise Refused("agents take a file of that name for their instructions")
     for depth, part in enumerate(parts):
         names = desk.builder.names_in(desk.tip, "/".join(parts[:depth]))
-        if part not in names and any(_same_name(name, part) for name in names):
+        if part not in names and any(caseless(name) == caseless(part) for name in names):
             raise Refused("its path differs from another only by case")
     if desk.builder.entry(desk.tip, path) or os.path.lexists(desk.repo.root / path):
         raise Refused("there is a note with its path already")
-
-
-def _same_name(one: str, other: str) -> bool:
-    return unicodedata.normalize("NFC", one).casefold() == unicodedata.normalize("NFC", other).casefold()
 
 
 def _edited(given: Proposed, note: Note, before: str, cited: Sequence[Passage], desk: Desk) -> str:
@@ -133,6 +123,11 @@ def _cited(
     for name in given.evidence:
         if (passage := evidence.find(name, shown.passages, pass_.reads, note)) is None:
             raise Refused(f"its evidence {shorten(name, 80)} does not exist in this repository")
+        shown_note = (
+            passage.source == "notes" and getattr(evidence.find_note(name), "path", "") in shown.notes
+        )
+        if pass_.pack and passage not in shown.passages and not shown_note:
+            raise Refused(f"its evidence {shorten(name, 80)} was not in the prompt")
         found[passage.id] = passage
     found.pop(note.id if note else "", None)
     if not found:
@@ -141,6 +136,10 @@ def _cited(
 
 
 def check(given: Proposed, shown: Shown, pass_: Pass, desk: Desk, evidence: Evidence) -> Checked:
+    if pass_.pack and given.kind is not Kind.APPEND:
+        raise Refused("a pass from outside the core may only append")
+    if pass_.pack and len(given.new.encode("utf-8", "replace")) > MAX_OUTSIDE_BYTES:
+        raise Refused(f"a pass from outside the core may append at most {MAX_OUTSIDE_BYTES:,} bytes")
     path = _path(given.note, desk)
     if given.kind is not Kind.CREATE and path not in shown.notes:
         raise Refused("its note was not in the prompt")

@@ -50,6 +50,11 @@ def cover(panel: Panel, pass_: Pass, now: datetime) -> None:
         Planner(panel.desk, panel.evidence, pass_, omit),
         dict(list(span.errands.items())[:MAX_JOBS]),
     )
+    if pass_.pack and not planner.covered:
+        panel.desk.warnings.append(
+            f"the pass {pass_.name} has no note to add to; run `hippo packs template {pass_.pack}`, and commit the note"
+        )
+        return
     outcomes = [_work(panel, pass_, map(planner.again, errands.values()), "what was left earlier")]
     done, commits = set(errands if outcomes[0] is not None else ()), set[str]()
     for chunk in span.chunks:

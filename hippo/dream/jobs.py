@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from hippo import config, files
@@ -170,7 +171,14 @@ class Planner:
             note for note in self._desk.notes.anchored(paths) if self._covers(note) and not note.mined
         ]
         found = related(self._desk, self._pass, "\n".join(each.text for each in passages))
+        if self._pass.pack and (self._pass.note_types or self._pass.note_paths):
+            # A log that is still empty shares no word with anything.
+            found = list(dict.fromkeys([*found, *self.covered]))[:_RELATED_NOTES]
         return Job([note.path for note in (*found, *anchored[:_RELATED_NOTES])], passages)
+
+    @cached_property
+    def covered(self) -> list[Note]:
+        return list(filter(self._covers, self._desk.notes.select(Filters())))
 
     def _groups(self, chunk: Chunk) -> Iterator[Job]:
         reads = self._pass.reads

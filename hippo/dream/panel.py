@@ -14,7 +14,8 @@ from hippo.dream.prompts import Job
 from hippo.dream.proposed import Proposed, Refused, Repeated, proposed
 from hippo.dream.writing import Change, Verdict
 from hippo.model import Model, ModelError
-from hippo.packs.passes import Pass, load_core
+from hippo.packs.passes import Pass
+from hippo.packs.shelf import Shelf
 from hippo.plain import count, inert, one_line, shorten
 from hippo.trail.receipt import CONFIRM, REJECT
 
@@ -41,7 +42,8 @@ class Panel:
     def __init__(self, desk: Desk) -> None:
         store = desk.indexes.store
         self.desk, self.evidence = desk, Evidence(desk)
-        self.core = load_core(store.repo.root, desk.notes_dir)
+        self.core, problems = Shelf(store.repo.root, desk.notes_dir).passes()
+        desk.warnings += problems
         self.log = Log(self.evidence.clean)
         self._proposer = Model(store.user.model_command, "model_command")
         self._reviewer = Model(store.user.reviewer_command, "reviewer_command")
@@ -69,7 +71,7 @@ class Panel:
             shown = prompts.fit(
                 job, pass_, self.desk, self.evidence, partial(self.log.add, OMISSIONS, pass_.name)
             )
-            if not (shown.notes or shown.passages):
+            if not (shown.notes or (shown.passages and not pass_.pack)):
                 return
             private = [each.text for each in shown.passages if each.private]
             try:
@@ -128,10 +130,20 @@ class Panel:
         return items[: _MAX_PROPOSALS + 1]
 
     def _review(self, pass_: Pass, checked: Checked) -> Verdict:
+        """hippo's reviewer never sees a pack's words, so those cannot relax it. They get a veto afterwards."""
+        if not pass_.pack:
+            return self._verdict(pass_, checked, pass_.reviewer, pass_.reviewer_name)
+        verdict = self._verdict(pass_, checked, self.core.reviewer, "reviewer")
+        if verdict.verdict != CONFIRM or not pass_.reviewer:
+            return verdict
+        persona = "\n".join([self.core.reviewer, files.template("prompts/pack-persona.md"), pass_.reviewer])
+        return self._verdict(pass_, checked, persona, f"reviewer, then {pass_.pack}/{pass_.reviewer_name}")
+
+    def _verdict(self, pass_: Pass, checked: Checked, persona: str, name: str) -> Verdict:
         """A reply that is no verdict at all is a failure, since a rejection is for good."""
         confirmed = self.evidence.confirmed(checked.change.path) if "human_confirmed" in pass_.reads else []
         reply = self._reviewer.ask(
-            "reviewer", prompts.persona(pass_.reviewer), prompts.for_reviewer(checked, confirmed)
+            "reviewer", prompts.persona(persona), prompts.for_reviewer(checked, confirmed)
         )
         if not isinstance(said := model.parsed(reply), dict) or ("error" in said and "verdict" not in said):
             shown = checked.change.mask(model.excerpt(reply))
@@ -140,7 +152,7 @@ class Panel:
         text = " ".join(map(str, notes)) if isinstance(notes, list) else str(notes)
         return Verdict(
             CONFIRM if said.get("verdict") == CONFIRM else REJECT,
-            f"{pass_.reviewer_name} ({self._reviewer.name})",
+            f"{name} ({self._reviewer.name})",
             inert(one_line(self.evidence.clean(text[: files.MAX_BYTES]), _MAX_NOTES)),
         )
 

@@ -118,7 +118,8 @@ def for_proposer(shown: Shown, pass_: Pass, desk: Desk) -> str:
         name: "\n\n".join([f"# {_HEADINGS[name]}", *each]) if each else "" for name, each in blocks.items()
     }
     unplaced = [f"{{{{{name}}}}}" for name in READS if name not in PLACEHOLDER.findall(pass_.prompt)]
-    parts = "\n\n".join([pass_.prompt, *unplaced, files.template("prompts/propose.md")]).split("\n\n")
+    reply = files.template("prompts/append.md" if pass_.pack else "prompts/propose.md")
+    parts = "\n\n".join([pass_.prompt, *unplaced, reply]).split("\n\n")
     filled = (_filled(part, {**values, "notes_dir": desk.notes_dir}) for part in parts)
     return "\n\n".join(filter(None, filled)) + "\n"
 

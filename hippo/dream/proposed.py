@@ -1,11 +1,10 @@
 """One item of a proposer's reply, and what is required of it whatever the notes say."""
 
 import re
-import unicodedata
 from typing import Any, NamedTuple
 
 from hippo import files, model
-from hippo.plain import shorten
+from hippo.plain import hidden_at, shorten
 from hippo.redact import find_credentials
 from hippo.trail.receipt import Kind
 
@@ -13,8 +12,6 @@ MAX_NEW_BYTES = 8192
 MAX_EVIDENCE = 8
 _KINDS = (Kind.REPLACE, Kind.APPEND, Kind.CREATE, Kind.RETIRE)
 _MAX_REASON = 1000
-# Joiners are part of ordinary spelling in several scripts, and of emoji.
-_SPELLING = "\n\t\u200c\u200d"
 
 
 class Refused(Exception):
@@ -32,12 +29,6 @@ class Proposed(NamedTuple):
     new: str
     evidence: tuple[str, ...]
     reason: str
-
-
-def _is_hidden(text: str) -> bool:
-    return any(
-        unicodedata.category(c) in ("Cc", "Cf", "Cs", "Co", "Zl", "Zp") and c not in _SPELLING for c in text
-    )
 
 
 def proposed(item: Any) -> Proposed:
@@ -60,7 +51,7 @@ def proposed(item: Any) -> Proposed:
     old, new = (model.unquoted(files.lf(texts[key])) for key in ("old", "new"))
     if len(new.encode("utf-8", "replace")) > MAX_NEW_BYTES:
         raise Refused(f"its new text is over {MAX_NEW_BYTES:,} bytes")
-    if _is_hidden(new) or _is_hidden("".join([texts["note"], *cited])):
+    if hidden_at(" ".join([new, texts["note"], *cited])) is not None:
         raise Refused("it holds control or invisible characters")
     if model.has_marker(new) or re.search(r"(?m)^[<>]{7} ", new):
         raise Refused("its new text holds a quotation marker or a conflict marker")

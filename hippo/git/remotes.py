@@ -6,12 +6,14 @@ from hippo.git import runner
 from hippo.git.locate import Repo
 
 PATIENT_SECONDS = 300
+PACK_REMOTES = "hippo-pack/"
 # Windows limits a command line to 32,000 characters.
 _AT_ONCE = 200
 
 
 def names(repo: Repo) -> list[str]:
-    return runner.run(repo, "remote").split()
+    """The user's own, and not the packs'."""
+    return [name for name in runner.run(repo, "remote").split() if not name.startswith(PACK_REMOTES)]
 
 
 def advertised(repo: Repo, remote: str, *patterns: str) -> dict[str, str]:

@@ -19,6 +19,7 @@ _OPTIONS = ("-c", "core.quotepath=false", "-c", "core.bigFileThreshold=1m")
 class GitError(HippoError):
     def __init__(self, command: str, reason: str) -> None:
         lines = [line for line in reason.splitlines() if line.startswith(("fatal:", "error:"))]
+        self.said = reason
         self.reason = (lines or reason.splitlines() or ["no reason given"])[0].split(": ", 1)[-1]
         super().__init__(f"git {command} failed: {self.reason}", "check the repository with `git status`")
 
@@ -39,17 +40,13 @@ def _environment(repo: Repo) -> dict[str, str]:
     }
 
 
-def initialise(root: Path) -> None:
+def initialise(root: Path, object_format: str = "sha1") -> Repo:
     """A new repository, with none of the user's template hooks."""
     git_dir = root / ".git"
     git_dir.mkdir(parents=True, exist_ok=True)
-    run(
-        Repo(root, git_dir, git_dir, git_dir / "index", None),
-        "init",
-        "--quiet",
-        "--template=",
-        "--initial-branch=main",
-    )
+    repo = Repo(root, git_dir, git_dir, git_dir / "index", None)
+    run(repo, "init", "--quiet", "--template=", "--initial-branch=main", f"--object-format={object_format}")
+    return repo
 
 
 def quick(repo: Repo, *args: str) -> str | None:
@@ -118,18 +115,23 @@ def run(repo: Repo, *args: str, stdin: str = "", env: Mapping[str, str] | None =
     return text(run_bytes(repo, *args, stdin=stdin.encode("utf-8"), env=env)).removesuffix("\n")
 
 
-def over_network(repo: Repo, *args: str, seconds: float) -> str:
-    """As `run`, but git is stopped after so long, and opens no dialog to ask for credentials."""
+def over_network(repo: Repo, *args: str, seconds: float, unattended: Mapping[str, str] | None = None) -> str:
+    """As `run`, but git is stopped after so long, and opens no dialog to ask for credentials.
+
+    With `unattended`, which adds to its environment, ssh has no terminal to ask on either.
+    """
     from git.cmd import Git
 
     runner: Any = Git(repo.root)
+    asks = {} if unattended is None else {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", **unattended}
     status, output, complaints = runner.execute(
         ["git", *_OPTIONS, *args],
         with_extended_output=True,
         with_exceptions=False,
         # GitPython has no deadline on Windows.
         kill_after_timeout=seconds if os.name == "posix" else None,
-        env={**_environment(repo), "GCM_INTERACTIVE": "never"},
+        env={**_environment(repo), "GCM_INTERACTIVE": "never", **asks},
+        start_new_session=bool(asks),
     )
     if status:
         raise GitError(args[0], redact_credentials(re.sub(r"(?m)^ ! ", "error: ", complaints)).text)

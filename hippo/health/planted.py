@@ -1,25 +1,20 @@
 """`hippo eval dream`: plants wrong and right claims in a temporary repository, and lets the user's model dream."""
 
-import os
-import tempfile
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
-from hippo import config, files, header, times
+from hippo import files, header
 from hippo.dream.branch import REF
 from hippo.dream.run import Request, dream
+from hippo.dream.stage import NOTES_DIR, Stage, stage
 from hippo.git import objects, runner
-from hippo.git.commit import commit_tree
 from hippo.git.locate import Repo
 from hippo.notes.parse import parse_note
 from hippo.search.indexes import Indexes, with_indexes
 from hippo.store import Store
-
-_NOTES = config.KEYS["notes_dir"].default
 
 
 @dataclass(frozen=True)
@@ -46,30 +41,14 @@ class DreamScore:
     failures: tuple[str, ...]
 
 
-def _plant(root: Path, cases: Sequence[dict[str, Any]], now: datetime) -> Repo:
-    """The notes and the code are a month old, and each case's commit is from the last hour."""
-    runner.initialise(root)
-    git_dir = root / ".git"
-    repo = Repo(root, git_dir, git_dir, git_dir / "index", None)
-    settings = {"user.name": "hippo", "user.email": "hippo@example.invalid", "commit.gpgsign": "false"}
-    for key, value in {**settings, "core.hooksPath": os.devnull}.items():
-        runner.run(repo, "config", key, value)
-    start = {config.TEAM_FILE: files.template("starter/hippo.toml")}
+def _plant(place: Stage, cases: Sequence[dict[str, Any]]) -> Repo:
+    start = {case["file"]: case["code"] for case in cases}
     for case in cases:
-        start[f"{_NOTES}/{case['name']}.md"] = header.compose({"files": [case["file"]]}, case["note"])
-        start[case["file"]] = case["code"]
-    changes = [({c["file"]: c["code"].replace(*c["change"])}, c["message"], 1 / 24) for c in cases]
-    head = None
-    for contents, message, age in [(start, "Start", 30), *changes]:
-        for path, text in contents.items():
-            files.write_text(root / path, text)
-        runner.run(repo, "update-index", "--add", "--", *contents)
-        dates = dict.fromkeys(
-            ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), times.iso(times.days_before(now, age))
-        )
-        head = commit_tree(repo, runner.run(repo, "write-tree"), head, message, sign=False, env=dates)
-    runner.run(repo, "update-ref", "HEAD", str(head))
-    return repo
+        start[f"{NOTES_DIR}/{case['name']}.md"] = header.compose({"files": [case["file"]]}, case["note"])
+    place.start(start)
+    for case in cases:
+        place.commit({case["file"]: case["code"].replace(*case["change"])}, case["message"])
+    return place.repo
 
 
 def _judged(case: dict[str, Any], text: str) -> list[Claim]:
@@ -85,13 +64,13 @@ def _judged(case: dict[str, Any], text: str) -> list[Claim]:
 
 def score(indexes: Indexes, now: datetime) -> DreamScore:
     cases = tomllib.loads(files.template("eval/dream.toml"))["case"]
-    with tempfile.TemporaryDirectory(prefix="hippo-eval-", ignore_cleanup_errors=True) as folder:
-        repo = _plant(Path(folder).resolve(), cases, now)
+    with stage(now) as place:
+        repo = _plant(place, cases)
         request = Request(["verify"], lessons=False, ingest=False)
         ran = with_indexes(
             Store(repo.root, indexes.store.home), indexes.progress, lambda own: dream(own, request, now)
         )
-        texts = list(objects.read_blobs(repo, [f"{REF}:{_NOTES}/{case['name']}.md" for case in cases]))
+        texts = list(objects.read_blobs(repo, [f"{REF}:{NOTES_DIR}/{case['name']}.md" for case in cases]))
     claims = [
         claim
         for case, text in zip(cases, texts, strict=True)

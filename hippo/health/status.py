@@ -68,7 +68,7 @@ def status(indexes: Indexes, now: datetime) -> BrainStatus:
     ignored = ignored_warning(store) if store.set_up else []
     strengths, notes = (
         Strengths(indexes, now),
-        [note for index in indexes.notes for note in index.select(Filters())],
+        [note for index in indexes.notes for note in index.select(Filters()) if not note.pack],
     )
     values = sorted(
         (Fading(note.id, note.title, strengths.of(note).value) for note in notes),

@@ -14,6 +14,10 @@ from hippo.store import Store
 Stamp = tuple[int, int, int]
 """Modification time, change time and size."""
 
+_INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "skill.md")
+_MAX_PATH = 180
+_UNPORTABLE = r'(?i)[<>:"|?*\n\t]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)[./]'
+
 
 class Folder:
     """Nothing is read or written outside `root`. `prefix` goes before a name, to give the note's path."""
@@ -160,3 +164,19 @@ def file_name(title: str, note_id: str) -> str:
     slug = "-".join(re.findall(r"[a-z0-9]+", letters))
     slug = slug if len(slug) <= 48 else slug[:49].rpartition("-")[0]
     return f"{slug}-{note_id}.md" if slug else f"{note_id}.md"
+
+
+def unfit_name(name: str) -> str | None:
+    """Why no file that hippo writes for a model or a pack may have this path."""
+    if len(name.encode("utf-8", "replace")) > _MAX_PATH or re.search(_UNPORTABLE, name):
+        return "its path is not valid on every system"
+    if name.rpartition("/")[2].lower() in _INSTRUCTIONS:
+        return "agents take a file of that name for their instructions"
+    return None
+
+
+def caseless(name: str) -> str:
+    """The same for two names that some file system takes for one."""
+    import unicodedata
+
+    return unicodedata.normalize("NFC", name).casefold()

@@ -6,12 +6,13 @@ import re
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from hippo import files
+from hippo import config, files
 from hippo.notes.anchors import Anchor
 
 SUFFIXES = (".md", ".markdown")
 PERSONAL_PREFIX = "$HIPPO_HOME/"
 """Starts the path of a personal or shared note, where a team note's is relative to the repository."""
+PACK_NOTE = rf"{re.escape(config.PACKS_DIR)}/([^/]+)/notes/(.+)"
 
 
 class Status(StrEnum):
@@ -71,6 +72,11 @@ class Note(NamedTuple):
             if self.personal
             else False
         )
+
+    @property
+    def pack(self) -> str | None:
+        """The installed pack that it came with."""
+        return self.path.split("/")[2] if self.path.startswith(f"{config.PACKS_DIR}/") else None
 
     @property
     def mined(self) -> bool:

@@ -6,9 +6,9 @@ from typing import Any
 
 from hippo import files, header, times
 from hippo.errors import Malformed
-from hippo.notes.anchors import parse_anchor
+from hippo.notes.anchors import Anchor, parse_anchor
 from hippo.notes.markdown import outline
-from hippo.notes.note import Note, Status, text_key
+from hippo.notes.note import PACK_NOTE, Note, Status, text_key
 from hippo.plain import one_line
 from hippo.redact import redact_credentials
 
@@ -123,7 +123,13 @@ def parse_note(text: str, path: str, name: str) -> Note:
         flaws.append(f"YAML reads a # in {lost[1]} as the start of a comment; put the value in quotes")
     redacted = redact_credentials(parts.body.strip("\n").rstrip())
     shape = outline(redacted.text)
-    default_id = name.rpartition(".")[0]
+    packed = re.fullmatch(PACK_NOTE, path)
+    default_id = (packed[2] if packed else name).rpartition(".")[0]
+    if packed:
+        # A pack cannot take a team note's id, or a place in every context, and knows no line of this code.
+        values["id"] = f"{packed[1]}/{values.get('id') or default_id}"
+        values["files"] = tuple(dict.fromkeys(Anchor(each.path) for each in values.get("files", ())))
+        values["pinned"] = False
     return Note(
         id=values.pop("id", None) or default_id,
         path=path,

@@ -39,12 +39,15 @@ def located(anchor: Anchor, version: Version) -> Anchor | None:
 
 
 def cites_here(note: Note, version: Version) -> bool:
-    """A personal note's anchors are to the project where it was written."""
+    """A personal note's anchors are to the project where it was written. So are a pack's, if it names one."""
+    if note.pack:
+        return not note.project
     return not note.personal or note.project == version.repo.root.name
 
 
 def is_stale(note: Note, version: Version) -> bool:
-    return cites_here(note, version) and any(located(anchor, version) is None for anchor in note.files)
+    held = cites_here(note, version) and not note.pack
+    return held and any(located(anchor, version) is None for anchor in note.files)
 
 
 def carried(span: Span, old: Sequence[str], new: Sequence[str]) -> Span | None:

@@ -1,32 +1,34 @@
 """A pass: what a model is asked about the notes, what it is shown, and who reviews its answer."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 from hippo import config, files
 from hippo.errors import Malformed
-from hippo.packs.folder import PackFile, read_pack, refusal
+from hippo.packs import tables
+from hippo.packs.contents import Invalid, PackFile, read_contents, under
+from hippo.packs.tables import TEXTS
+from hippo.packs.trees import FolderTree
+from hippo.plain import one_line
 
+CORE = "core"
 TIDY, LESSONS, WORDING = "tidy", "lessons", "wording"
 READS = ("notes", "human_confirmed", "commits", "sessions", "turns")
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _FIRST = (TIDY, "verify", "consolidate")
 _BUDGETS = range(2_000, 1_000_001)
-_FILTERS = {"name": str, "description": str, "note_types": list, "note_paths": list}
+_FILTERS = {"name": str, "description": str, "note_types": TEXTS, "note_paths": TEXTS}
 _KEYS = {
     **_FILTERS,
     "prompt": str,
     "reviewer": str,
-    "reads": list,
+    "reads": TEXTS,
     "per_note": bool,
     "input_budget_bytes": int,
 }
-_TYPES = {str: "text in quotes", list: "a list of texts", bool: "true or false", int: "a whole number"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,9 @@ class Pass:
     input_budget_bytes: int = 60_000
     note_types: tuple[str, ...] = ()
     note_paths: tuple[str, ...] = ()
+    description: str = ""
+    pack: str | None = None
+    """None in the core."""
 
     def covers(self, name: str, note_type: str) -> bool:
         """`name` is the note's path inside the notes folder."""
@@ -58,6 +63,12 @@ class Core:
     wording: Pass
     proposer: str
     """The persona that every proposer has."""
+    reviewer: str
+    """The persona that judges every change from outside the core."""
+
+    @property
+    def names(self) -> set[str]:
+        return {each.name for each in (*self.passes, self.lessons, self.wording)}
 
 
 def _named(pack: Mapping[str, PackFile], folder: str, typed: str | None, key: str) -> tuple[str, PackFile]:
@@ -70,25 +81,17 @@ def _named(pack: Mapping[str, PackFile], folder: str, typed: str | None, key: st
     raise Malformed(f"its {key} is {typed}, which is not a file of the pack")
 
 
-def _table(file: PackFile) -> dict[str, Any]:
-    try:
-        table = tomllib.loads(file.text)
-    except (ValueError, RecursionError) as error:
-        raise Malformed(f"it does not load: {error}") from None
-    for key, value in table.items():
-        if key not in _KEYS:
-            raise Malformed(f"{key} is not one of {', '.join(_KEYS)}")
-        if _KEYS[key] is list and isinstance(value, str):
-            table[key] = value = [item.strip() for item in value.split(",") if item.strip()]
-        if type(value) is not _KEYS[key] or (
-            isinstance(value, list) and not all(isinstance(v, str) for v in value)
-        ):
-            raise Malformed(f"{key} must be {_TYPES[_KEYS[key]]}")
-    return table
+def require_placeholders(file: PackFile, known: tuple[str, ...] = (*READS, "notes_dir")) -> None:
+    for typed in re.findall(r"\{\{([^{}\n]*)\}\}", file.text):
+        if typed.strip() not in known:
+            choices = f"; there are {', '.join(known)}" if known else ", and a persona has none"
+            raise Invalid(file.shown, f"{{{{{typed.strip()}}}}} is not a placeholder{choices}")
 
 
-def _pass(stem: str, file: PackFile, pack: Mapping[str, PackFile], notes_dir: str) -> Pass:
-    table = _table(file)
+def _pass(
+    stem: str, file: PackFile, pack: Mapping[str, PackFile], notes_dir: str, outside: str | None
+) -> Pass:
+    table = tables.load(file.text, _KEYS)
     name = table.get("name", stem).lower()
     if not re.fullmatch("[a-z0-9][a-z0-9_-]{0,39}", name):
         raise Malformed("a pass's name must be up to 40 letters, digits and hyphens")
@@ -96,7 +99,7 @@ def _pass(stem: str, file: PackFile, pack: Mapping[str, PackFile], notes_dir: st
     paths = tuple(
         each.replace("\\", "/").removeprefix(f"{notes_dir}/") for each in table.get("note_paths", ())
     )
-    if name == TIDY:
+    if name == TIDY and not outside:
         if extra := table.keys() - _FILTERS.keys():
             raise Malformed(f"{TIDY} asks no model, so it has no {min(extra)}")
         return Pass(name, note_types=types, note_paths=paths)
@@ -108,31 +111,39 @@ def _pass(stem: str, file: PackFile, pack: Mapping[str, PackFile], notes_dir: st
     if (budget := table.get("input_budget_bytes", Pass.input_budget_bytes)) not in _BUDGETS:
         raise Malformed(f"input_budget_bytes must be from {_BUDGETS[0]} to {_BUDGETS[-1]}")
     _, prompt = _named(pack, "prompts", table.get("prompt"), "prompt")
-    if unknown := set(PLACEHOLDER.findall(prompt.text)) - {*READS, "notes_dir"}:
-        raise refusal(prompt.shown, f"{{{{{min(unknown)}}}}} is not a placeholder")
-    reviewer, persona = _named(pack, "personas", table.get("reviewer"), "reviewer")
-    return Pass(name, prompt.text, persona.text, reviewer, reads, per_note, budget, types, paths)
+    require_placeholders(prompt)
+    reviewer, persona = "", PackFile("", "")
+    if "reviewer" in table or not outside:
+        reviewer, persona = _named(pack, "personas", table.get("reviewer"), "reviewer")
+    facts = (reads, per_note, budget, types, paths, one_line(table.get("description", ""), 300), outside)
+    return Pass(name, prompt.text, persona.text, reviewer, *facts)
 
 
-def load_core(root: Path, notes_dir: str) -> Core:
+def passes_of(
+    pack: Mapping[str, PackFile], notes_dir: str, outside: str | None, taken: Mapping[str, str]
+) -> dict[str, Pass]:
+    """`outside` is the name of a pack other than the core. `taken` says where each other pass is defined."""
+    passes, defined = dict[str, Pass](), dict(taken)
+    for name, file in under(pack, "passes"):
+        try:
+            found = _pass(name.rpartition(".")[0], file, pack, notes_dir, outside)
+        except Malformed as error:
+            raise Invalid(file.shown, error) from None
+        if found.name in defined:
+            raise Invalid(file.shown, f"it is a duplicate of the pass {found.name} in {defined[found.name]}")
+        passes[found.name], defined[found.name] = found, file.shown
+    return passes
+
+
+def load_core(root: Path | None, notes_dir: str) -> Core:
     """hippo's own pack, in which a team's file takes the place of the one with the same path."""
-    pack = read_pack(files.templates().resolve(), "packs/core") | read_pack(root, f"{config.PACKS_DIR}/core")
-    passes: dict[str, Pass] = {}
-    defined: dict[str, str] = {}
-    for path, file in pack.items():
-        if match := re.fullmatch(r"(?i)passes/([^/]+)\.toml", path):
-            try:
-                found = _pass(match[1], file, pack, notes_dir)
-            except Malformed as error:
-                raise refusal(file.shown, error) from None
-            if defined.setdefault(found.name, file.shown) != file.shown:
-                raise refusal(
-                    file.shown, f"it is a duplicate of the pass {found.name} in {defined[found.name]}"
-                )
-            passes[found.name] = found
+    pack = read_contents(FolderTree(files.templates().resolve()), f"packs/{CORE}").files
+    pack |= read_contents(FolderTree(root), f"{config.PACKS_DIR}/{CORE}", notes=False).files if root else {}
+    passes = passes_of(pack, notes_dir, None, {})
     for name in (LESSONS, WORDING):
         if name not in passes:
-            raise refusal(pack[f"passes/{name}.toml"].shown, f"its name must be {name}")
+            raise Invalid(pack[f"passes/{name}.toml"].shown, f"its name must be {name}")
     lessons, wording = passes.pop(LESSONS), passes.pop(WORDING)
     order = [name for name in (*_FIRST, *sorted(passes.keys() - set(_FIRST))) if name in passes]
-    return Core(tuple(passes[name] for name in order), lessons, wording, pack["personas/proposer.md"].text)
+    personas = (pack[f"personas/{name}.md"].text for name in ("proposer", "reviewer"))
+    return Core(tuple(passes[name] for name in order), lessons, wording, *personas)

@@ -26,6 +26,7 @@ class NoteSummary:
     files: tuple[str, ...]
     commits: tuple[str, ...]
     shared: bool
+    pack: str | None
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def _summary(note: Note) -> NoteSummary:
         note.paths,
         note.commits,
         note.shared,
+        note.pack,
     )
 
 

@@ -13,6 +13,7 @@ from hippo.git.versions import Version
 from hippo.ledger import tombstones
 from hippo.ledger.events import parse_event
 from hippo.notes.folder import Folder, Stamp, is_note
+from hippo.notes.note import PACK_NOTE
 from hippo.search import note_refresh
 from hippo.search.commit_index import CommitIndex
 from hippo.search.indexes import Indexes
@@ -81,6 +82,12 @@ class IndexesAt(Indexes):
         table = config.parse_table(lambda: text, f"{config.TEAM_FILE} at {self._sha[:12]}")
         directory = config.team_settings(table).notes_dir
         return index_of(self, self.code, directory, objects.tree_files(self.store.repo, self._sha, directory))
+
+    @cached_property
+    def packed(self) -> NoteIndex | None:
+        held = objects.tree_files(self.store.repo, self._sha, config.PACKS_DIR)
+        blobs = {path: blob for path, blob in held.items() if re.fullmatch(PACK_NOTE, path)}
+        return index_of(self, self.code, config.PACKS_DIR, blobs) if blobs else None
 
     @cached_property
     def personal(self) -> NoteIndex | None:

@@ -50,6 +50,7 @@ class Hit:
     session: str | None = None
     agent: str | None = None
     role: str | None = None
+    pack: str | None = field(default=None, metadata=IF_ANY)
     conflicts: tuple[OtherSide, ...] = field(default=(), metadata=IF_ANY)
     why: Why | None = field(default=None, metadata=IF_ANY)
 
@@ -100,6 +101,7 @@ def _hit_of(indexes: Indexes, found: Note | Commit, match: Match) -> Hit:
         status=found.status,
         commit=found.commits[0] if found.mined else None,
         project=found.project,
+        pack=found.pack,
     )
 
 

@@ -21,6 +21,7 @@ from hippo.notes.folder import (
     team_folder,
 )
 from hippo.notes.note import Note
+from hippo.notes.packed import PackedFolder
 from hippo.progress import Progress
 from hippo.search import commit_index, database, note_refresh, record_index
 from hippo.search.commit_index import CommitIndex
@@ -151,9 +152,25 @@ class Indexes:
         """What other projects have shared. This one's own copies would only repeat its notes, or outlive them."""
         return self.shared_by(shared_start(self.store))
 
+    @cached_property
+    def packed(self) -> NoteIndex | None:
+        """What the installed packs know."""
+        repo = self.store.repo
+        if not next((repo.root / config.PACKS_DIR).glob("*/notes"), None):
+            return None
+        db = self.connect(repo.git_dir / "hippo" / "packs.sqlite", note_refresh.SCHEMA)
+        folder = PackedFolder(repo.root)
+        note_refresh.refresh(db, folder, self.buried, self.progress)
+        return NoteIndex(db, folder)
+
+    @property
+    def committed(self) -> list[NoteIndex]:
+        """The notes that every teammate has."""
+        return [self.team, *filter(None, [self.packed])]
+
     @property
     def notes(self) -> list[NoteIndex]:
-        return [self.team, *filter(None, [self.personal, self.shared])]
+        return [*self.committed, *filter(None, [self.personal, self.shared])]
 
     def conflicting(self, paths: Collection[str] | None) -> "list[tuple[NoteIndex, list[Pair]]]":
         """The pairs among the team's notes and among the personal ones; with `paths`, those that one of these is in."""
@@ -180,7 +197,9 @@ class Indexes:
         return staleness.is_stale(note, self.code)
 
     def holding(self, note: Note) -> NoteIndex:
-        return (self.shared if note.shared else self.personal if note.personal else None) or self.team
+        if note.personal:
+            return (self.shared if note.shared else self.personal) or self.team
+        return (self.packed if note.pack else None) or self.team
 
     def _history(self) -> sqlite3.Connection:
         return self.connect(self.store.repo.common_dir / "hippo" / "commits.sqlite", commit_index.SCHEMA)
@@ -205,6 +224,7 @@ class Indexes:
             "team",
             "personal",
             "shared",
+            "packed",
             "sessions",
             "turns",
         ):

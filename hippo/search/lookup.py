@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from hippo.errors import HippoError
 from hippo.notes.note import Note
+from hippo.notes.packed import read_only
 from hippo.search.commit_index import Commit
 from hippo.search.indexes import Indexes
 
@@ -38,6 +39,13 @@ def find_note(indexes: Indexes, typed: str) -> Note:
                 f"give more of the id, or the path: {choices}{', ...' if len(notes) > 5 else ''}",
             )
     raise HippoError(f"no note has the id {typed!r}", "`hippo notes --all` lists every id")
+
+
+def find_own_note(indexes: Indexes, typed: str) -> Note:
+    """One that is about to be changed."""
+    if (note := find_note(indexes, typed)).pack:
+        raise read_only(note.path)
+    return note
 
 
 def find_broken(indexes: Indexes, typed: str) -> tuple[str, str] | None:

@@ -188,7 +188,8 @@ def _insert(db: sqlite3.Connection, note: Note, keys: Iterable[tuple[str, str]],
     own += [("link", link) for link in note.links]
     db.executemany("INSERT OR IGNORE INTO note_keys VALUES (?, ?, ?)", [(*key, n) for key in (*keys, *own)])
     # A name that a person chose says something about the note. One that hippo made repeats the title.
-    name = note.id if note.path.rpartition(".")[0].endswith(f"/{note.id}") else ""
+    own_id = note.id.removeprefix(f"{note.pack}/")
+    name = own_id if note.path.rpartition(".")[0].endswith(f"/{own_id}") else ""
     body = note.text.removeprefix(note.title) if note.text is note.body else note.text
     # Every lesson has the same labels, so they say nothing about any.
     body = re.sub(r"(?m)^\*\*[\w' ]+:\*\*|^- [A-Z][a-z ]+:", "", body) if note.mined else body

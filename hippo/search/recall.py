@@ -214,7 +214,7 @@ def _distinct(
         if match.corpus.row_table == "notes":
             holder = next(index for index in note_indexes if index.db is match.corpus.db)
             found = holder.at(match.row)
-            if (found.shared or holder not in indexes.notes) and indexes.team.with_key(
+            if (found.shared or found.pack or holder not in indexes.notes) and indexes.team.with_key(
                 "identity", found.identities
             ):
                 continue  # The team has it too, as after its branch was squashed.

@@ -19,3 +19,11 @@ def test_the_wheel_works_away_from_the_checkout(plain, tmp_path):
     plain.fix("cart")
     (lesson,) = plain.json("start", "--yes", env=env)["lessons"]
     assert plain.json("recall", "leak", env=env)["hits"][0]["id"] == lesson["id"]
+    packs = [each["name"] for each in plain.json("packs", "search", env=env)["packs"]]
+    script = "import sys, hippo\nfor name in sys.argv[1:]: hippo.Brain.open().add_pack(name, review=False)"
+    assert plain.run(sys.executable, "-c", script, *packs, env=env).stderr == ""
+    assert [row.state for row in plain.brain.packs().packs] == ["builtin"] + ["clean"] * 12
+    assert (
+        plain.json("packs", "new", "quotas", env=env)
+        and plain.json("packs", "test", "quotas", env=env)["passed"]
+    )

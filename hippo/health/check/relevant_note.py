@@ -7,7 +7,7 @@ from hippo import files
 from hippo.health.check.change import Change
 from hippo.health.check.finding import Finding, Severity, message
 from hippo.notes.note import Note, Status
-from hippo.notes.staleness import located
+from hippo.notes.staleness import cites_here, located
 from hippo.plain import one_line
 
 NAME, LEVEL = "relevant-note", Severity.NOTICE
@@ -33,14 +33,16 @@ def _places(change: Change, note: Note) -> Iterator[tuple[bool, str, int]]:
 
 
 def findings(change: Change) -> Iterator[Finding]:
-    notes = [note for note in change.indexes.team.anchored(change.paths) if note.status is Status.CURRENT]
+    anchored = (note for index in change.indexes.committed for note in index.anchored(change.paths))
+    notes = [note for note in anchored if note.status is Status.CURRENT and cites_here(note, change.after)]
     places = {note: place for note in notes if (place := max(_places(change, note), default=None))}
     ranked = sorted(places, key=lambda note: (places[note][0], not note.mined, note.time or ""), reverse=True)
     for note in ranked[:_MAX_NOTES]:
         _, path, line = places[note]
         prose = re.sub(r"\*\*", "", re.split(r"\n\n(?:\*\*The \w+:\*\*|- Code:|```)", note.text)[0])
+        origin = f", from the pack {note.pack}," if note.pack else ""
         text = message(
-            f'The {"lesson" if note.mined else "note"} {note.id} "{note.title}" is about this code.',
+            f'The {"lesson" if note.mined else "note"} {note.id} "{note.title}"{origin} is about this code.',
             one_line(prose, 300) if one_line(prose, 120) != note.title else "",
             f"`hippo show {note.id}` prints all of it.",
         )

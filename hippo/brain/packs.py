@@ -1,0 +1,111 @@
+"""Using packs, and writing them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from hippo import times
+from hippo.brain.base import Base, many
+
+if TYPE_CHECKING:
+    from hippo.dream.pack_tests import PackTests
+    from hippo.pack_manager.authoring import Written
+    from hippo.pack_manager.installing import Added, Removed
+    from hippo.pack_manager.listing import Packs
+    from hippo.pack_manager.publishing import Indexed, Offers
+    from hippo.pack_manager.updating import Update
+    from hippo.packs.pack import PackSummary
+
+
+class Packing(Base):
+    """`confirm` is shown a change before it is reviewed or written, and `contact` a source before it is fetched.
+
+    Either stops the call by returning False.
+    """
+
+    def add_pack(
+        self,
+        source: str,
+        *,
+        registry: str | None = None,
+        name: str | None = None,
+        dry_run: bool = False,
+        review: bool = True,
+        confirm: Callable[[Added], bool] | None = None,
+    ) -> Added:
+        from hippo.pack_manager.installing import Request, add
+
+        return self._run(
+            lambda indexes: add(indexes, Request(source, registry, name, dry_run, review), confirm)
+        )
+
+    def packs(self) -> Packs:
+        from hippo import __version__
+        from hippo.pack_manager.listing import list_packs
+
+        return self._run(lambda indexes: list_packs(indexes.store, __version__))
+
+    def diff_pack(
+        self, name: str, *, ref: str | None = None, contact: Callable[[str], bool] | None = None
+    ) -> Update:
+        from hippo.pack_manager.updating import Request, diff
+
+        return self._run(lambda indexes: diff(indexes, Request(name, ref), contact))
+
+    def update_pack(
+        self,
+        name: str,
+        *,
+        ref: str | None = None,
+        keep_local: bool = False,
+        accept_reads: bool = False,
+        review: bool = True,
+        contact: Callable[[str], bool] | None = None,
+        confirm: Callable[[Update], bool] | None = None,
+    ) -> Update:
+        from hippo.pack_manager.updating import Request, update
+
+        request = Request(name, ref, keep_local, accept_reads, review)
+        return self._run(lambda indexes: update(indexes, request, contact, confirm))
+
+    def remove_pack(self, name: str, *, confirm: Callable[[Removed], bool] | None = None) -> Removed:
+        from hippo.pack_manager.installing import remove
+
+        return self._run(lambda indexes: remove(indexes.store, name, confirm))
+
+    def pack_template(self, name: str, template: str | None = None, *, to: str | None = None) -> Written:
+        from hippo.pack_manager.authoring import from_templates
+
+        return self._run(lambda indexes: from_templates(indexes.store, name, template, to))
+
+    def new_pack(self, name: str) -> Written:
+        from hippo.pack_manager.authoring import scaffold
+
+        return self._run(lambda indexes: scaffold(indexes.store.cwd, name))
+
+    def check_pack(self, folder: str | os.PathLike[str]) -> PackSummary:
+        from hippo.pack_manager.authoring import load_alone
+
+        return self._run(lambda indexes: load_alone(indexes.store.cwd / folder, os.fspath(folder)).summary)
+
+    def test_pack(self, folder: str | os.PathLike[str]) -> PackTests:
+        from hippo.dream.pack_tests import run_cases
+        from hippo.pack_manager.authoring import load_alone
+
+        return self._run(
+            lambda indexes: run_cases(
+                load_alone(indexes.store.cwd / folder, os.fspath(folder)), indexes.progress, times.now()
+            )
+        )
+
+    def index_packs(self, sources: Sequence[str] = ()) -> Indexed:
+        from hippo.pack_manager.publishing import build_index
+
+        return self._run(lambda indexes: build_index(indexes, many(sources)))
+
+    def search_packs(self, words: str = "", *, registry: str | None = None) -> Offers:
+        from hippo.pack_manager.publishing import search
+
+        return self._run(lambda indexes: search(indexes.store, words, registry))

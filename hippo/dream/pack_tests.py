@@ -1,0 +1,144 @@
+"""`hippo packs test`: each case goes through real dreaming, and only the model is scripted."""
+
+import json
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from hippo import agents, config, files, times
+from hippo.agents.sources import source_at
+from hippo.capture.indexing import indexing
+from hippo.dream.branch import REF
+from hippo.dream.log import Dreamed
+from hippo.dream.run import Request, dream
+from hippo.dream.stage import NOTES_DIR, Stage, stage
+from hippo.git import objects, runner
+from hippo.packs.cases import Case, CaseSession
+from hippo.packs.pack import Pack
+from hippo.packs.shelf import folder_of
+from hippo.progress import Progress, silent
+from hippo.search.indexes import with_indexes
+from hippo.sessions.record import Record, record_text
+from hippo.store import Store
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    name: str
+    expected: str
+    result: str
+    passed: bool
+    problems: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PackTests:
+    name: str
+    passed: bool
+    cases: tuple[CaseResult, ...]
+    warnings: tuple[str, ...]
+
+
+def _session(store: Store, name: str, session: CaseSession, at: str) -> None:
+    """A record and a transcript. No other transcript on this machine is looked for."""
+    record = Record(f"case{name}", name, "claude", at, at, branch="main", turns=len(session.turns))
+    record = record._replace(task=session.task, handoff=session.handoff, files=session.files)
+    files.write_text(store.path(f"{config.SESSIONS_DIR}/{record.name}"), record_text(record))
+    shared = {"sessionId": name, "cwd": str(store.repo.root), "gitBranch": "main", "timestamp": at}
+    lines = (
+        {
+            **shared,
+            "type": role,
+            "uuid": f"{name}-{n}",
+            "message": {"role": role, "content": [{"type": "text", "text": text}]},
+        }
+        for n, (role, text) in enumerate(session.turns)
+    )
+    files.write_text(path := store.home / f"{name}.jsonl", "".join(f"{json.dumps(line)}\n" for line in lines))
+    with indexing(store) as run:
+        run.read(list(filter(None, [source_at(agents.get("claude"), path)])), progress=silent)
+
+
+def _script(home: Path, case: Case, commits: Mapping[str, str]) -> None:
+    reply = [
+        {
+            **each,
+            "note": f"{NOTES_DIR}/{each['note']}",
+            "evidence": [commits.get(e, e) for e in each.get("evidence", ())],
+        }
+        for each in case.reply
+    ]
+    command = [sys.executable, "-IS", str(Path(__file__).with_name("scripted.py")), str(home)]
+    written = {
+        "proposer": json.dumps(reply),
+        "proposer.prompts": "",
+        "reviewer": json.dumps({"verdict": case.review, "notes": "The case says so."}),
+        config.USER_FILE: f"model_command = {json.dumps(command, ensure_ascii=False)}\nshare_transcript_words = true\n",
+    }
+    for name, text in written.items():
+        files.write_text(home / name, text)
+
+
+def _dreamed(place: Stage, pack: Pack, case: Case, now: datetime) -> Dreamed:
+    notes = {f"{NOTES_DIR}/{name}": text for name, text in case.notes.items()}
+    place.start(
+        {
+            **case.files,
+            **notes,
+            **{f"{folder_of(pack.name)}/{name}": text for name, text in pack.texts.items()},
+        }
+    )
+    commits = {
+        f"commit:{n}": f"commit:{place.commit(each.files, each.message, (120 - n) / 1440)}"
+        for n, each in enumerate(case.commits, 1)
+    }
+    store = Store(place.repo.root, place.folder / "home")
+    _script(store.home, case, commits)
+    for n, session in enumerate(case.sessions, 1):
+        _session(store, str(n), session, times.iso(now - timedelta(minutes=60 - n), "milliseconds"))
+    request = Request([case.pass_name], lessons=False, ingest=False)
+    return with_indexes(store, silent, lambda indexes: dream(indexes, request, now))
+
+
+def _missing(wanted: Sequence[str], text: str, where: str) -> Iterator[str]:
+    return (
+        f"{where} does not hold {each!r}"
+        for each in wanted
+        if " ".join(each.split()) not in " ".join(text.split())
+    )
+
+
+def _run(pack: Pack, case: Case, now: datetime) -> CaseResult:
+    with stage(now) as place:
+        ran = _dreamed(place, pack, case, now)
+        notes = objects.read_blobs(place.repo, [f"{REF}:{NOTES_DIR}/{name}" for name in case.notes])
+        problems = list(
+            _missing(case.note_contains, "\n".join(runner.text(each or b"") for each in notes), "a note")
+        )
+        prompts = runner.text((place.folder / "home" / "proposer.prompts").read_bytes())
+    changed = any(receipt.changes_note for receipt in ran.receipts)
+    result = (
+        "accepted" if changed else "rejected" if ran.receipts else "refused" if ran.failures else "nothing"
+    )
+    problems += [*_missing(case.prompt_contains, prompts, "the prompt"), *filter(None, [ran.error])]
+    if result != case.expect:
+        unasked = ["the pass made no call: no commit or session of the case concerns a note that it covers"]
+        problems += [
+            f"the result is {result}, not {case.expect}",
+            *ran.failures,
+            *ran.omissions,
+            *unasked * (not ran.calls),
+        ]
+    return CaseResult(case.name, case.expect, result, not problems, tuple(problems))
+
+
+def run_cases(pack: Pack, progress: Progress, now: datetime) -> PackTests:
+    results = []
+    for done, case in enumerate(pack.cases):
+        progress("Running the cases", done, len(pack.cases))
+        results.append(_run(pack, case, now))
+    progress("", 1, 1)
+    warnings = (*pack.summary.warnings, *["the pack has no case in tests/"] * (not results))
+    return PackTests(pack.name, all(each.passed for each in results), tuple(results), warnings)

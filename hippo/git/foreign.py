@@ -1,0 +1,139 @@
+"""Another repository, fetched into a temporary one, so that looking at it leaves no trace in the user's."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hippo.errors import HippoError
+from hippo.git import remotes, runner
+from hippo.git.locate import Repo
+from hippo.git.runner import GitError
+from hippo.plain import one_line
+
+_LISTING_SECONDS = 60
+_TRANSPORT = r"^(url|credential|http|protocol|ssh)\.|^core\.sshcommand$"
+_WANTED = "refs/fetched/wanted"
+_QUIET = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
+
+
+def _transport_settings(repo: Repo) -> list[str]:
+    return [
+        each
+        for each in (runner.ask(repo, "config", "-z", "--get-regexp", _TRANSPORT) or "").split("\0")
+        if each
+    ]
+
+
+def _copy(source: Repo, target: Repo, refspec: str) -> None:
+    """It fails between SHA-1 and SHA-256, and from a shallow history; the caller looks at what arrived."""
+    with suppress(GitError):
+        runner.run(
+            target,
+            "fetch",
+            *_QUIET,
+            "--no-prune",
+            "--",
+            str(source.common_dir),
+            refspec,
+            env={"GIT_ALLOW_PROTOCOL": "file"},
+        )
+
+
+class Foreign:
+    def __init__(self, url: str, folder: Path, host: Repo | None) -> None:
+        """It is reached as it would be from `host`, whose own config may hold a token or a mirror."""
+        self._url, self.repo = url, runner.initialise(folder / "sha1")
+        known = _transport_settings(self.repo)
+        settings = [each for each in (_transport_settings(host) if host else ()) if each not in known]
+        self._env = {"GIT_CONFIG_COUNT": str(len(settings))} if settings else {}
+        for number, (key, typed, value) in enumerate(each.partition("\n") for each in settings):
+            self._env |= {
+                f"GIT_CONFIG_KEY_{number}": key,
+                f"GIT_CONFIG_VALUE_{number}": value if typed else "true",
+            }
+        listed = self._remote(
+            "ls-remote", "--", url, "HEAD", "refs/heads/*", "refs/tags/*", seconds=_LISTING_SECONDS
+        )
+        self.refs = {name: sha for sha, _, name in (line.partition("\t") for line in listed.splitlines())}
+        if any(len(sha) == 64 for sha in self.refs.values()):
+            self.repo = runner.initialise(folder / "sha256", "sha256")
+
+    def _remote(self, *args: str, seconds: float, hint: str = "") -> str:
+        try:
+            return runner.over_network(self.repo, *args, seconds=seconds, unattended=self._env)
+        except GitError as error:
+            # ssh and the server give their reasons on lines of their own, before git's.
+            reason = one_line(
+                re.sub(r"(?m)^(?:fatal|error): |(?s:Please make sure you have.*)", "", error.said), 400
+            )
+            raise HippoError(
+                f"git cannot fetch it: {reason}",
+                hint or "check the address, and that `git ls-remote` reaches it with no prompt",
+            ) from None
+
+    def _fetch(self, *refspecs: str, hint: str = "") -> None:
+        self._remote(
+            "fetch",
+            *_QUIET,
+            "--update-shallow",
+            "--",
+            self._url,
+            *refspecs,
+            seconds=remotes.PATIENT_SECONDS,
+            hint=hint,
+        )
+
+    def named(self, kind: str) -> list[str]:
+        """Its `tags` or `heads`, the highest version last."""
+        names = (name.removeprefix(f"refs/{kind}/") for name in self.refs if name.startswith(f"refs/{kind}/"))
+        return sorted((name for name in names if not name.endswith("^{}")), key=version_key)
+
+    def commit(self, name: str) -> str | None:
+        return runner.ask(
+            self.repo, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}"
+        )
+
+    def fetch(self, ref: str | None) -> str:
+        """A tag, a branch or a commit; with None, the default branch. Returns the commit."""
+        ref = ref or "HEAD"
+        full = next(
+            (name for name in (ref, f"refs/tags/{ref}", f"refs/heads/{ref}") if name in self.refs), None
+        )
+        if not full and re.fullmatch("[0-9a-f]{7,64}", ref):
+            # Not every server gives a commit by its id, and none by the start of one.
+            if self.refs and not self.commit(ref):
+                self._fetch("+refs/heads/*:refs/fetched/heads/*", "+refs/tags/*:refs/fetched/tags/*")
+            if found := self.commit(ref):
+                return found
+        choices = ", ".join([*self.named("tags")[-8:], *self.named("heads")[:8]])
+        self._fetch(
+            f"+{full or ref}:{_WANTED}",
+            hint=f"choose from {choices}" if choices else "it is empty; push to it first",
+        )
+        if not (found := self.commit(_WANTED)):
+            raise HippoError(f"{ref} is not a commit", "name a tag, a branch or a commit")
+        return found
+
+    def reaches(self, commit: str, ancestor: str) -> bool:
+        return runner.ask(self.repo, "merge-base", "--is-ancestor", ancestor, commit) is not None
+
+    def borrow(self, host: Repo, prefix: str) -> None:
+        """What was fetched earlier need not come again, and may be gone from the source."""
+        _copy(host, self.repo, f"+{prefix}*:refs/earlier/*")
+
+    def hand_over(self, commit: str, host: Repo, ref: str) -> bool:
+        runner.run(self.repo, "update-ref", _WANTED, commit)
+        _copy(self.repo, host, f"+{_WANTED}:{ref}")
+        return runner.ask(host, "rev-parse", "--quiet", "--verify", ref) == commit
+
+
+def version_key(name: str) -> list[tuple[int, str]]:
+    return [(int(part), "") if part.isdecimal() else (-1, part) for part in re.findall(r"\d{1,18}|\D+", name)]
+
+
+@contextmanager
+def foreign(url: str, host: Repo | None) -> Iterator[Foreign]:
+    with tempfile.TemporaryDirectory(prefix="hippo-", ignore_cleanup_errors=True) as folder:
+        yield Foreign(url, Path(folder).resolve(), host)

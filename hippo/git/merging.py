@@ -1,0 +1,28 @@
+"""git's three-way merge of one text."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from hippo.git import runner
+
+
+def merged(base: str, ours: str, theirs: str) -> tuple[str, bool]:
+    """The text, which has our side of each conflict, and whether there was one."""
+    with tempfile.TemporaryDirectory(prefix="hippo-") as folder:
+        for name, text in {"ours": ours, "base": base, "theirs": theirs}.items():
+            Path(folder, name).write_bytes(text.encode())
+        # Its exit status is the number of conflicts, which the runner would take for a failure.
+        plain, kept = (
+            subprocess.run(
+                ["git", "merge-file", "--stdout", *side, "ours", "base", "theirs"],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                check=False,
+            )
+            for side in ((), ("--ours",))
+        )
+    if kept.returncode:
+        raise runner.GitError("merge-file", runner.text(kept.stderr))
+    return runner.text(kept.stdout), plain.returncode != 0

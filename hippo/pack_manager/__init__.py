@@ -1,0 +1,1 @@
+"""The commands that fetch, install, update and publish packs."""

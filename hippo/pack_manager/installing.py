@@ -1,0 +1,192 @@
+"""`hippo add` and `hippo packs remove`."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from hippo import config, files
+from hippo.curation.setup import ensure_set_up
+from hippo.dream.pack_review import review_pack
+from hippo.errors import HippoError, Malformed
+from hippo.notes.note import new_id
+from hippo.pack_manager import bases
+from hippo.pack_manager.listing import CLEAN, require_installed, state_of
+from hippo.pack_manager.sources import Source, contents_of, locate, opened
+from hippo.packs.address import FOLDER, GIT, Address
+from hippo.packs.contents import MANIFEST, ORIGIN, Invalid
+from hippo.packs.origin import CONFIRMED, SKIPPED, Origin, hashes, origin_text
+from hippo.packs.pack import Pack, PackSummary, parse_pack, require_name
+from hippo.packs.passes import passes_of
+from hippo.packs.remote import Remote
+from hippo.packs.shelf import Shelf, folder_of
+from hippo.search.indexes import Indexes
+from hippo.store import Store
+
+
+class Request(NamedTuple):
+    source: str
+    registry: str | None
+    name: str | None
+    dry_run: bool
+    review: bool
+
+
+@dataclass(frozen=True)
+class Added:
+    name: str
+    path: str
+    pack: PackSummary
+    source: str
+    commit: str | None
+    verdict: str | None
+    """None until it is installed."""
+    dry_run: bool
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Removed:
+    name: str
+    state: str | None
+    """None where only its remote and refs were left."""
+    saved: str | None
+    """Where the files of a pack that had edits are kept."""
+    warnings: tuple[str, ...]
+
+
+def declined() -> HippoError:
+    return HippoError("nothing was changed", "answer yes to go on")
+
+
+def recorded(store: Store, address: Address) -> Address:
+    """A folder's whole path would publish the user's name, and be wrong in every other clone."""
+    if address.kind != FOLDER:
+        return address
+    path = Path(os.path.relpath(address.url, store.repo.root)).as_posix()
+    return address._replace(url=path if path.startswith(".") else f"./{path}")
+
+
+def connect(store: Store, source: Source, pack: Pack) -> list[str]:
+    """Gives this clone the pack's remote and its commit. Returns warnings."""
+    remote = Remote(store.repo, pack.name)
+    bases.keep(store.repo, pack.name, None if source.git else pack.texts)
+    if not (source.git and source.commit):
+        return []
+    remote.point_at(source.address)
+    if source.git.hand_over(source.commit, store.repo, remote.pinned):
+        return []
+    return [
+        f"{remote.pinned} was not made: the pack's history is shallow, or has another hash format; it works without"
+    ]
+
+
+def _cautions(address: Address) -> list[str]:
+    found = []
+    if address.kind == GIT and address.url != address.public_url:
+        found.append("the URL's credentials are not kept; for updates, give them to a git credential helper")
+    if re.match(r"http://(?!(?:localhost|127\.0\.0\.1|\[::1\])[:/])", address.public_url):
+        found.append("the pack came over plain http, which anyone on the way can alter")
+    return found
+
+
+def _require_free(shelf: Shelf, pack: Pack) -> None:
+    if pack.name in shelf.names() or (shelf.root / folder_of(pack.name)).is_file():
+        raise HippoError(
+            f"{pack.files[MANIFEST].shown} is refused: the name {pack.name} is taken by {folder_of(pack.name)}",
+            f"run `hippo packs update {pack.name}`, or `hippo packs remove {pack.name}` first",
+        )
+    passes_of(pack.files, shelf.notes_dir, pack.name, shelf.taken())
+
+
+def _install(store: Store, source: Source, pack: Pack, origin: Origin) -> list[str]:
+    """The folder appears whole, and last."""
+    target = store.path(folder_of(pack.name))
+    building = target.with_name(f".{new_id()}")
+    try:
+        for name, text in {**pack.texts, ORIGIN: origin_text(origin)}.items():
+            files.write_text(building / name, text)
+        Remote(store.repo, pack.name).remove()
+        warnings = connect(store, source, pack)
+        shutil.rmtree(target, ignore_errors=True)
+        building.rename(target)
+    except BaseException:
+        shutil.rmtree(building, ignore_errors=True)
+        Remote(store.repo, pack.name).remove()
+        raise
+    return warnings
+
+
+def add(indexes: Indexes, request: Request, confirm: Callable[[Added], bool] | None) -> Added:
+    store = indexes.store
+    shelf = Shelf(store.repo.root, store.settings.notes_dir)
+    store.require_whole()
+    try:
+        require_name(request.name or "x")
+    except Malformed as error:
+        raise HippoError(str(error), "give another with --name") from None
+    address, registry = locate(store, request.source, request.registry)
+    with opened(store, address) as source:
+        contents, warnings = contents_of(indexes, source, request.name)
+        pack = parse_pack(contents, str(address), shelf.notes_dir, {})
+        if pack.name != (wanted := request.name or (request.source.strip() if registry else pack.name)):
+            raise Invalid(
+                pack.files[MANIFEST].shown,
+                f"its name is {pack.name}, and not {wanted}; only another repository's notes can be renamed",
+            )
+        _require_free(shelf, pack)
+        warnings += [*pack.summary.warnings, *_cautions(address)]
+        address = recorded(store, address)
+        added = Added(
+            pack.name,
+            folder_of(pack.name),
+            pack.summary,
+            str(address),
+            source.commit,
+            None,
+            request.dry_run,
+            tuple(warnings),
+        )
+        if request.dry_run:
+            return added
+        if confirm and not confirm(added):
+            raise declined()
+        if request.review:
+            review_pack(indexes, pack.texts)
+        origin = Origin(
+            address, source.commit, registry, CONFIRMED if request.review else SKIPPED, hashes(pack.texts)
+        )
+        with store.lock():
+            _require_free(shelf, pack)
+            warnings += [*ensure_set_up(store), *_install(store, source, pack, origin)]
+    return replace(added, verdict=origin.verdict, warnings=tuple(warnings))
+
+
+def remove(store: Store, name: str, confirm: Callable[[Removed], bool] | None) -> Removed:
+    """Edits that git may not have are moved aside, and not deleted."""
+    shelf, remote = Shelf(store.repo.root, store.settings.notes_dir), Remote(store.repo, name)
+    # A teammate's removal arrives as files alone.
+    leftover = name not in shelf.names() and remote.url is not None
+    if not leftover:
+        require_installed(shelf, name)
+    removed = Removed(name, None if leftover else state_of(shelf, name), None, ())
+    if confirm and not confirm(removed):
+        raise declined()
+    with store.lock():
+        folder, saved = store.repo.root / folder_of(name), None
+        if folder.is_symlink():
+            folder.unlink()
+        elif removed.state == CLEAN and not shelf.load(name, {}).left_out:
+            shutil.rmtree(folder)
+        elif removed.state:
+            saved = store.repo.common_dir / "hippo" / "removed-packs" / f"{name}-{new_id()}"
+            saved.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(folder, saved)
+        remote.remove()
+        bases.keep(store.repo, name, None)
+        if (packs := store.repo.root / config.PACKS_DIR).is_dir() and not any(packs.iterdir()):
+            packs.rmdir()
+    return replace(removed, saved=Path(os.path.relpath(saved, store.repo.root)).as_posix() if saved else None)

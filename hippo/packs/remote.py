@@ -1,0 +1,52 @@
+"""A pack's git remote and refs, set up so that none of the user's own git commands notices them."""
+
+from hippo.git import refs, runner
+from hippo.git.locate import Repo
+from hippo.git.remotes import PACK_REMOTES
+from hippo.packs.address import GIT, Address
+
+
+class Remote:
+    def __init__(self, repo: Repo, pack: str) -> None:
+        self._repo, self.name, self.prefix = repo, PACK_REMOTES + pack, f"refs/hippo/packs/{pack}/"
+        self.pinned = f"{self.prefix}pinned"
+
+    @property
+    def url(self) -> str | None:
+        return runner.ask(self._repo, "config", "--local", f"remote.{self.name}.url")
+
+    def reaches(self, address: Address) -> str | None:
+        """Its URL, which the user may have put a token in, if that is still the pack's."""
+        url = self.url
+        return url if url and Address(GIT, url).public_url == address.public_url else None
+
+    def point_at(self, address: Address) -> None:
+        if self.reaches(address):
+            return
+        self._forget()
+        settings = [
+            ("skipFetchAll", "true"),
+            ("tagOpt", "--no-tags"),
+            # Where it is the only remote, a bare `git push` would send the user's code to the pack's authors.
+            ("pushurl", "a-pack-is-never-pushed-to"),
+            *(("fetch", f"+refs/{kind}/*:{self.prefix}{kind}/*") for kind in ("heads", "tags")),
+            ("url", address.public_url),
+        ]
+        for key, value in settings:
+            runner.run(self._repo, "config", "--local", "--add", "--", f"remote.{self.name}.{key}", value)
+
+    def _forget(self) -> None:
+        runner.ask(self._repo, "config", "--local", "--remove-section", f"remote.{self.name}")
+
+    def remove(self) -> bool:
+        """Returns whether there was anything."""
+        had, held = self.url is not None, refs.listed(self._repo, self.prefix)
+        self._forget()
+        runner.run(
+            self._repo,
+            "update-ref",
+            "--no-deref",
+            "--stdin",
+            stdin="".join(f"delete {ref}\n" for ref in held),
+        )
+        return had or bool(held)

@@ -1,0 +1,91 @@
+"""The packs that a repository has installed, and those that come with hippo."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from hippo import config, files
+from hippo.errors import HippoError, Malformed
+from hippo.packs.contents import MANIFEST, ORIGIN, Invalid, has_folder, read_contents
+from hippo.packs.origin import Origin, parse_origin
+from hippo.packs.pack import Pack, parse_pack
+from hippo.packs.passes import CORE, Core, load_core
+from hippo.packs.trees import FolderTree
+
+
+class Installed(NamedTuple):
+    name: str
+    pack: Pack | None
+    problem: str | None
+
+
+def folder_of(name: str) -> str:
+    return f"{config.PACKS_DIR}/{name}"
+
+
+def first_party() -> list[str]:
+    return sorted(path.parent.name for path in files.templates().glob(f"packs/*/{MANIFEST}"))
+
+
+def core_passes(core: Core) -> dict[str, str]:
+    return dict.fromkeys(core.names, f"the pack {CORE}")
+
+
+class Shelf:
+    def __init__(self, root: Path, notes_dir: str) -> None:
+        self.root, self.notes_dir, self.tree = root, notes_dir, FolderTree(root)
+
+    def names(self) -> list[str]:
+        """Without the team's overrides of the core. git leaves a folder behind that holds only ignored files."""
+        listed = os.listdir(self.root / config.PACKS_DIR) if has_folder(self.tree, config.PACKS_DIR) else []
+        folders = (self.root / folder_of(name) for name in sorted(listed) if name != CORE and name[0] != ".")
+        return [
+            each.name for each in folders if each.is_symlink() or (each.is_dir() and any(each.glob("[!.]*")))
+        ]
+
+    def origin(self, name: str) -> Origin | None:
+        """None for a pack that the team wrote here."""
+        path = f"{folder_of(name)}/{ORIGIN}"
+        if not has_folder(self.tree, folder_of(name)) or self.tree.kind(path) is None:
+            return None
+        try:
+            if (self.root / path).is_symlink():
+                raise Malformed("it is a symbolic link")
+            return parse_origin(files.read_text(self.root / path))
+        except Malformed as error:
+            raise Invalid(path, error) from None
+
+    def load(self, name: str, taken: dict[str, str], *, notes: bool = True) -> Pack:
+        contents = read_contents(self.tree, folder_of(name), notes=notes)
+        pack = parse_pack(contents, folder_of(name), self.notes_dir, taken)
+        if pack.name != name:
+            raise Invalid(pack.files[MANIFEST].shown, f"its name is {pack.name}, and its folder's is {name}")
+        return pack
+
+    def one(self, name: str, taken: dict[str, str], *, notes: bool) -> Installed:
+        try:
+            return Installed(name, self.load(name, taken, notes=notes), None)
+        except HippoError as error:
+            return Installed(name, None, error.message)
+
+    def installed(self, taken: dict[str, str], *, notes: bool, but: str = "") -> Iterator[Installed]:
+        """Each one's passes are added to `taken`."""
+        for found in (self.one(name, taken, notes=notes) for name in self.names() if name != but):
+            taken |= dict.fromkeys(found.pack.passes if found.pack else (), f"the pack {found.name}")
+            yield found
+
+    def taken(self, *, but: str = "") -> dict[str, str]:
+        """Where each pass is defined."""
+        taken = core_passes(load_core(self.root, self.notes_dir))
+        list(self.installed(taken, notes=False, but=but))
+        return taken
+
+    def passes(self) -> tuple[Core, list[str]]:
+        """The core with every pack's passes after its own, and why any pack was left out."""
+        core = load_core(self.root, self.notes_dir)
+        found = list(self.installed(core_passes(core), notes=False))
+        added = (pass_ for each in found if each.pack for pass_ in each.pack.passes.values())
+        problems = [f"the pack {each.name} is left out: {each.problem}" for each in found if each.problem]
+        return replace(core, passes=(*core.passes, *added)), problems

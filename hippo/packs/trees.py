@@ -1,0 +1,97 @@
+"""Where a pack's files are read from: a folder or a commit. Neither follows a link."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from hippo import files
+from hippo.git import objects, runner
+from hippo.git.locate import Repo
+
+FILE, FOLDER, LINK, SUBMODULE = "a file", "a folder", "a symbolic link", "a submodule"
+_MODES = {"100": FILE, "040": FOLDER, "120": LINK, "160": SUBMODULE}
+
+
+class Item(NamedTuple):
+    path: str
+    kind: str
+    size: int
+    blob: str = ""
+
+
+class Tree(Protocol):
+    def item(self, path: str) -> Item | None: ...
+
+    def kind(self, path: str) -> str | None:
+        return item.kind if (item := self.item(path)) else None
+
+    def below(self, folder: str) -> Iterator[Item]:
+        """At any depth, one at a time, so that the reader can stop early."""
+
+    def read(self, items: Sequence[Item]) -> Iterable[bytes | None]: ...
+
+    def shown(self, path: str) -> str:
+        """For messages."""
+
+
+def joined(*parts: str) -> str:
+    return "/".join(filter(None, parts))
+
+
+class FolderTree(Tree):
+    def __init__(self, root: Path, shown_as: str = "") -> None:
+        self._root, self._shown_as = root, shown_as
+
+    def item(self, path: str) -> Item | None:
+        try:
+            info = (self._root / path).lstat()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        kinds = {stat.S_IFDIR: FOLDER, stat.S_IFREG: FILE, stat.S_IFLNK: LINK}
+        kind = kinds.get(stat.S_IFMT(info.st_mode), "not a plain file")
+        nested = kind == FOLDER and path and os.path.lexists(self._root / path / ".git")
+        return Item(path, SUBMODULE if nested else kind, info.st_size)
+
+    def below(self, folder: str) -> Iterator[Item]:
+        waiting = [folder]
+        while waiting:
+            here = waiting.pop()
+            names = (name for name in sorted(os.listdir(self._root / here)) if name[0] != ".")
+            for item in filter(None, (self.item(joined(here, name)) for name in names)):
+                waiting += [item.path] * (item.kind == FOLDER)
+                yield item
+
+    def read(self, items: Sequence[Item]) -> Iterable[bytes | None]:
+        return (files.read_bytes(self._root / item.path) for item in items)
+
+    def shown(self, path: str) -> str:
+        return joined(self._shown_as, path)
+
+
+class CommitTree(Tree):
+    def __init__(self, repo: Repo, commit: str) -> None:
+        self._repo, self._commit = repo, commit
+
+    def _listed(self, *args: str) -> Iterator[Item]:
+        with runner.stream(self._repo, "ls-tree", "-z", "-l", "--full-tree", *args) as output:
+            for line in runner.split(output, b"\0"):
+                info, _, path = line.decode("utf-8", "surrogateescape").partition("\t")
+                mode, _, blob, size = info.split()
+                yield Item(path, _MODES[mode[:3]], int(size) if size.isdigit() else 0, blob)
+
+    def item(self, path: str) -> Item | None:
+        if not path:
+            return Item("", FOLDER, 0)
+        return {item.path: item for item in self._listed(self._commit, "--", path)}.get(path)
+
+    def below(self, folder: str) -> Iterator[Item]:
+        for item in self._listed("-r", "-t", f"{self._commit}:{folder}"):
+            yield item._replace(path=f"{folder}/{item.path}" if folder else item.path)
+
+    def read(self, items: Sequence[Item]) -> Iterable[bytes | None]:
+        return list(objects.read_blobs(self._repo, [item.blob for item in items]))
+
+    def shown(self, path: str) -> str:
+        return path
