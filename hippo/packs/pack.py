@@ -95,7 +95,8 @@ def parse_pack(contents: Contents, where: str, notes_dir: str, taken: Mapping[st
     held = contents.files
     if MANIFEST not in held:
         raise HippoError(
-            f"{where} has no {MANIFEST}", "name the pack's own folder, as in URL//folder; or, for a repository's notes, commit its .hippo/"
+            f"{where} has no {MANIFEST}",
+            "name the pack's own folder, as in URL//folder; or, for a repository's notes, commit its .hippo/",
         )
     for name, file in held.items():
         require_plain(name, file)
