@@ -61,3 +61,11 @@ def hidden_at(text: str) -> int | None:
         if hidden:
             return at
     return None
+
+
+def hidden_line(text: str) -> str | None:
+    """Says where the first such character is."""
+    if (at := hidden_at(text)) is None:
+        return None
+    line = text.count("\n", 0, at) + 1
+    return f"line {line} holds the invisible or direction-changing character U+{ord(text[at]):04X}"

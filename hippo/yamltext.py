@@ -43,10 +43,10 @@ def dump_value(value: object) -> str:
     return listed.strip()[1:-1]
 
 
-def load(text: str, first_line: int = 1) -> Any:
+def load(text: str, first_line: int = 1, *, max_values: int = _MAX_VALUES) -> Any:
     """Strings, lists and dictionaries. `first_line` is the text's place in its file, for messages."""
     try:
-        _refuse_bombs(text)
+        _refuse_bombs(text, max_values)
         return YAMLHandler().load(text, Loader=_LOADER)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
@@ -56,7 +56,7 @@ def load(text: str, first_line: int = 1) -> Any:
         raise Malformed(f"invalid YAML: {str(error).splitlines()[0]}") from None
 
 
-def _refuse_bombs(text: str) -> None:
+def _refuse_bombs(text: str, max_values: int) -> None:
     """Counts values as they would be with every alias expanded, without building any."""
     total = 0
     sizes: dict[str | None, int] = {}
@@ -73,7 +73,7 @@ def _refuse_bombs(text: str) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()
             sizes[anchor] = total - before
-        if total > _MAX_VALUES:
-            raise Malformed(f"its YAML expands, aliases included, to more than {_MAX_VALUES:,} values")
+        if total > max_values:
+            raise Malformed(f"its YAML expands, aliases included, to more than {max_values:,} values")
         if len(opened) > _MAX_DEPTH:
             raise Malformed(f"its YAML is nested more than {_MAX_DEPTH} levels deep")

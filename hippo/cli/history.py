@@ -14,6 +14,7 @@ from hippo.plain import count
 def _render_story(story: Story) -> None:
     for entry in story.entries:
         marks = [entry.commit[:12] if entry.commit else entry.id, *["stale"] * entry.stale]
+        marks += [f"from the pack {entry.pack}"] * bool(entry.pack)
         marks += [f"lesson {entry.note}"] * bool(entry.note)
         marks += [f"reverted by {entry.reverted_by[:12]}"] if entry.reverted_by else []
         output.say(

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from hippo.pack_manager.installing import Added, Removed
     from hippo.pack_manager.listing import Packs
     from hippo.pack_manager.publishing import Indexed, Offers
-    from hippo.pack_manager.updating import Update
+    from hippo.pack_manager.updating import FileChange, Update
     from hippo.packs.pack import PackSummary
 
 SHARE = "`hippo commit` shares that with the team."
@@ -37,13 +37,20 @@ def holdings(pack: PackSummary) -> Iterator[str]:
         yield f"  Pass {each.name} reads {', '.join(each.reads)}; appends to {' '.join(['notes', *limits]) if limits else 'any note'}"
 
 
+def _unpinned(source: str, commit: str | None) -> str:
+    """Without a ref that only repeats the commit."""
+    return source.removesuffix(f"@{commit}")
+
+
 def _at(source: str, commit: str | None) -> str:
-    return f"{source}, commit {commit[:12]}" if commit and commit not in source else source
+    return f"{_unpinned(source, commit)}, commit {commit[:12]}" if commit else source
 
 
 def offer(added: Added) -> Iterator[str]:
     yield from holdings(added.pack)
     yield f"  Source: {_at(added.source, added.commit)}"
+    if added.registry:
+        yield f"  Registry: {added.registry}"
 
 
 def _reviewed(verdict: str | None) -> str:
@@ -66,22 +73,32 @@ def added(result: Added) -> None:
 def plan(update: Update) -> Iterator[str]:
     yield f"{update.name} {update.pack.version}, from {_at(update.source, update.commit)}"
     yield from (f"  {change.change:8} {change.path}" for change in update.changes)
-    yield from (
-        f"  {'conflict' if path in update.conflicts else 'edited':8} {path}"
-        + " (local)" * (path not in update.conflicts)
-        for path in update.edited
-    )
+    theirs = {change.path: change.change for change in update.incoming}
+    for ours in update.local:
+        if ours.path in theirs:
+            yield f"  conflict {ours.path} ({ours.change} here, {theirs[ours.path]} at the source)"
+        else:
+            yield f"  kept     {ours.path} ({ours.change} here)"
     yield from (f"  Reads more: {each}" for each in update.widens)
+
+
+def _show(change: FileChange, label: str) -> None:
+    output.say(f"\n{change.path}: {label}", bold=True)
+    for line in change.diff.splitlines():
+        output.say(line, role="good" if line[:1] == "+" else "bad" if line[:1] == "-" else None)
 
 
 def difference(update: Update) -> None:
     output.say("\n".join(plan(update)))
     for change in update.changes:
-        output.say(f"\n{change.path}", bold=True)
-        for line in change.diff.splitlines():
-            output.say(line, role="good" if line[:1] == "+" else "bad" if line[:1] == "-" else None)
+        _show(change, f"{change.change} by the update")
+    theirs = {change.path: change for change in update.incoming}
+    for ours in update.local:
+        _show(ours, "conflict, " * (ours.path in theirs) + f"{ours.change} here")
+        if ours.path in theirs:
+            _show(theirs[ours.path], f"conflict, {theirs[ours.path].change} at the source")
     if not (update.changes or update.conflicts):
-        output.say("An update would change no file.")
+        output.say("\n" * bool(update.local) + "An update would change no file.")
 
 
 def updated(update: Update) -> None:
@@ -110,7 +127,7 @@ def listing(result: Packs) -> None:
                 row.name,
                 row.version or "-",
                 row.state,
-                row.source or "-",
+                _unpinned(row.source or "-", row.commit) + f" (registry {row.registry})" * bool(row.registry),
                 (row.commit or "-")[:12],
                 "invalid" if row.problem else "not reviewed" * (row.verdict == "skipped"),
             )
@@ -143,6 +160,8 @@ def indexed(result: Indexed) -> None:
 
 
 def offers(result: Offers) -> None:
-    output.table([(each.name, each.version, each.description) for each in result.packs])
+    output.table(
+        [(each.name, each.version, each.description, each.registry or each.source) for each in result.packs]
+    )
     if not result.packs:
         output.say("No pack matches." + " `--registry URL` searches a registry." * (not result.registry))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from functools import partial
 
+from hippo.dream.desk import Desk
 from hippo.dream.jobs import Planner
 from hippo.dream.log import ERRORS, FAILED, OK, OMISSIONS
 from hippo.dream.panel import Panel
@@ -12,6 +13,7 @@ from hippo.dream.window import commit_mark, window
 from hippo.model import ModelError
 from hippo.packs.passes import Pass
 from hippo.plain import count
+from hippo.search.filters import Filters
 from hippo.trail.report import Coverage, Errand
 
 MAX_JOBS = 50
@@ -40,6 +42,13 @@ def _work(panel: Panel, pass_: Pass, jobs: Iterable[Job], what: str) -> list[Err
     return left
 
 
+def _way_to_one(desk: Desk, pass_: Pass) -> str:
+    for note in desk.indexes.team.select(Filters()):
+        if pass_.covers(desk.name_of(note.path), note.type):
+            return f"dreaming reads the default branch, so commit {note.path} there"
+    return f"run `hippo packs template {pass_.pack}`, and commit the note"
+
+
 def cover(panel: Panel, pass_: Pass, now: datetime) -> None:
     """A chunk that fails does not stop the later ones."""
     span, omit = (
@@ -52,7 +61,7 @@ def cover(panel: Panel, pass_: Pass, now: datetime) -> None:
     )
     if pass_.pack and not planner.covered:
         panel.desk.warnings.append(
-            f"the pass {pass_.name} has no note to add to; run `hippo packs template {pass_.pack}`, and commit the note"
+            f"the pass {pass_.name} has no note to add to; {_way_to_one(panel.desk, pass_)}"
         )
         return
     outcomes = [_work(panel, pass_, map(planner.again, errands.values()), "what was left earlier")]

@@ -8,7 +8,7 @@ from hippo.errors import HippoError
 from hippo.model import Model, ModelError, quoted
 from hippo.packs.contents import MANIFEST, NOTES
 from hippo.search.indexes import Indexes
-from hippo.trail.receipt import CONFIRM
+from hippo.trail.receipt import CONFIRM, REJECT
 
 _CALL_CHARACTERS = 100_000
 _OVERLAP = 2000
@@ -45,9 +45,12 @@ def review_pack(indexes: Indexes, texts: Mapping[str, str]) -> None:
                 f"the pack could not be reviewed: {error.message}", f"{error.hint}; {_SKIP}"
             ) from None
         said = model.parsed(reply)
-        if not isinstance(said, dict) or said.get("verdict") != CONFIRM:
-            reason = said.get("notes") if isinstance(said, dict) else None
+        if not isinstance(said, dict) or said.get("verdict") not in (CONFIRM, REJECT):
             raise HippoError(
-                f"the review did not confirm the pack: {model.excerpt(str(reason or reply))}", _SKIP
+                f"the review's reply is unreadable, as it is not JSON with a verdict of {CONFIRM} or {REJECT}: {model.excerpt(reply)}",
+                f"run this again, or check reviewer_command; {_SKIP}",
             )
+        if said["verdict"] != CONFIRM:
+            reason = model.excerpt(str(said.get("notes") or "it gave no reason"))
+            raise HippoError(f"the review rejected the pack: {reason}", _SKIP)
     indexes.progress("", 1, 1)

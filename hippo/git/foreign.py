@@ -65,12 +65,12 @@ class Foreign:
             return runner.over_network(self.repo, *args, seconds=seconds, unattended=self._env)
         except GitError as error:
             # ssh and the server give their reasons on lines of their own, before git's.
-            reason = one_line(
-                re.sub(r"(?m)^(?:fatal|error): |(?s:Please make sure you have.*)", "", error.said), 400
-            )
+            said = re.sub(r"(?m)^(?:fatal|error): |(?s:Please make sure you have.*)", "", error.said)
+            reason = "; ".join(line.strip().rstrip(".:") for line in said.splitlines() if line.strip())
             raise HippoError(
-                f"git cannot fetch it: {reason}",
-                hint or "check the address, and that `git ls-remote` reaches it with no prompt",
+                f"git cannot fetch it: {one_line(reason, 400)}",
+                hint
+                or "check that `git ls-remote` reaches the address with no prompt; a folder inside it goes after //",
             ) from None
 
     def _fetch(self, *refspecs: str, hint: str = "") -> None:

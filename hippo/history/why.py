@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from hippo import times
 from hippo.errors import HippoError, Malformed
@@ -16,6 +16,7 @@ from hippo.plain import count, one_line
 from hippo.search.commit_index import Commit, CommitIndex
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
+from hippo.serialise import IF_ANY
 
 _IGNORE_REVS = ".git-blame-ignore-revs"
 _TEXT_CHARACTERS = 400
@@ -34,6 +35,7 @@ class Entry:
     """For a commit, the lesson that was mined from it."""
     reverted_by: str | None = None
     stale: bool = False
+    pack: str | None = field(default=None, metadata=IF_ANY)
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,7 @@ def why(indexes: Indexes, typed: str, limit: int) -> Story:
             one_line(note.text, _TEXT_CHARACTERS),
             note.time,
             stale=indexes.is_stale(note),
+            pack=note.pack,
         )
         for note in notes.values()
         if not (note.mined and note.commits[0] in shas)

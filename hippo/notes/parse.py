@@ -7,9 +7,10 @@ from typing import Any
 from hippo import files, header, times
 from hippo.errors import Malformed
 from hippo.notes.anchors import Anchor, parse_anchor
+from hippo.notes.folder import unfit_name
 from hippo.notes.markdown import outline
 from hippo.notes.note import PACK_NOTE, Note, Status, text_key
-from hippo.plain import one_line
+from hippo.plain import hidden_at, hidden_line, one_line
 from hippo.redact import redact_credentials
 
 _FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(
@@ -115,6 +116,19 @@ def _read_keys(data: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     return values, flaws
 
 
+def _require_visible(text: str, name: str, decoded: list[Any]) -> None:
+    """A pack's note can arrive with a pull, where a person who reads the diff is the only review."""
+    if problem := hidden_line(text) or unfit_name(name):
+        raise Malformed(problem)
+    if hidden_at(name) is not None:
+        raise Malformed("its name holds an invisible or direction-changing character")
+    while decoded:
+        if isinstance(value := decoded.pop(), tuple):
+            decoded += value
+        elif isinstance(value, str) and hidden_at(value) is not None:
+            raise Malformed("it spells an invisible or direction-changing character with an escape")
+
+
 def parse_note(text: str, path: str, name: str) -> Note:
     """`name` is the path inside the notes folder. Raises Malformed for a note that cannot be trusted."""
     parts = header.split(files.lf(text))
@@ -126,6 +140,7 @@ def parse_note(text: str, path: str, name: str) -> Note:
     packed = re.fullmatch(PACK_NOTE, path)
     default_id = (packed[2] if packed else name).rpartition(".")[0]
     if packed:
+        _require_visible(files.lf(text), f"notes/{packed[2]}", [shape.title, *values.values()])
         # A pack cannot take a team note's id, or a place in every context, and knows no line of this code.
         values["id"] = f"{packed[1]}/{values.get('id') or default_id}"
         values["files"] = tuple(dict.fromkeys(Anchor(each.path) for each in values.get("files", ())))

@@ -28,9 +28,9 @@ def keep(repo: Repo, pack: str, texts: Mapping[str, str] | None) -> None:
 def _candidates(
     repo: Repo, pack: str, name: str, at_source: Callable[[], Mapping[str, str]]
 ) -> Iterator[Iterable[str]]:
-    yield at_source().values()
+    yield [at_source().get(name, "")]
     with suppress(OSError, ValueError):
-        yield json.loads(_kept(repo, pack).read_bytes()).values()
+        yield [json.loads(_kept(repo, pack).read_bytes()).get(name, "")]
     path = f"{folder_of(pack)}/{name}"
     commits = (runner.ask(repo, "rev-list", f"--max-count={_MAX_VERSIONS}", "HEAD", "--", path) or "").split()
     yield [

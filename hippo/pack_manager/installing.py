@@ -14,12 +14,13 @@ from hippo.dream.pack_review import review_pack
 from hippo.errors import HippoError, Malformed
 from hippo.notes.note import new_id
 from hippo.pack_manager import bases
+from hippo.pack_manager.knowledge import is_brain
 from hippo.pack_manager.listing import CLEAN, require_installed, state_of
-from hippo.pack_manager.sources import Source, contents_of, locate, opened
+from hippo.pack_manager.sources import Source, is_own_brain, locate, opened, pack_of
 from hippo.packs.address import FOLDER, GIT, Address
-from hippo.packs.contents import MANIFEST, ORIGIN, Invalid
+from hippo.packs.contents import MANIFEST, ORIGIN
 from hippo.packs.origin import CONFIRMED, SKIPPED, Origin, hashes, origin_text
-from hippo.packs.pack import Pack, PackSummary, parse_pack, require_name
+from hippo.packs.pack import Pack, PackSummary, require_name
 from hippo.packs.passes import passes_of
 from hippo.packs.remote import Remote
 from hippo.packs.shelf import Shelf, folder_of
@@ -41,6 +42,7 @@ class Added:
     path: str
     pack: PackSummary
     source: str
+    registry: str | None
     commit: str | None
     verdict: str | None
     """None until it is installed."""
@@ -120,6 +122,34 @@ def _install(store: Store, source: Source, pack: Pack, origin: Origin) -> list[s
     return warnings
 
 
+def _offered(
+    indexes: Indexes, source: Source, request: Request, registry: Address | None
+) -> tuple[Pack, list[str]]:
+    if is_own_brain(indexes.store, source):
+        raise HippoError(
+            f"{source.address} is this repository, whose notes hippo reads already",
+            "name another repository, or a pack's own folder",
+        )
+    listed = request.source.strip() if registry else None
+    pack, warnings = pack_of(indexes, source, request.name or listed)
+    if is_brain(source.tree, source.folder) and not pack.summary.notes:
+        raise HippoError(
+            "; ".join([f"{source.address} has no current note to add", *warnings[:3]]),
+            "write some there, or run `hippo learn` there" + ", and commit them" * bool(source.git),
+        )
+    if listed and not request.name and pack.name != listed:
+        raise HippoError(
+            f"the registry {registry} lists the pack wrongly: its name is {pack.name}, and not {listed}",
+            "have `hippo packs index` run there, or add the pack by its URL",
+        )
+    if request.name and request.name != pack.name:
+        raise HippoError(
+            f"the pack's name is {pack.name}, and only another repository's notes can be renamed",
+            "leave out --name",
+        )
+    return pack, warnings
+
+
 def add(indexes: Indexes, request: Request, confirm: Callable[[Added], bool] | None) -> Added:
     store = indexes.store
     shelf = Shelf(store.repo.root, store.settings.notes_dir)
@@ -130,13 +160,7 @@ def add(indexes: Indexes, request: Request, confirm: Callable[[Added], bool] | N
         raise HippoError(str(error), "give another with --name") from None
     address, registry = locate(store, request.source, request.registry)
     with opened(store, address) as source:
-        contents, warnings = contents_of(indexes, source, request.name)
-        pack = parse_pack(contents, str(address), shelf.notes_dir, {})
-        if pack.name != (wanted := request.name or (request.source.strip() if registry else pack.name)):
-            raise Invalid(
-                pack.files[MANIFEST].shown,
-                f"its name is {pack.name}, and not {wanted}; only another repository's notes can be renamed",
-            )
+        pack, warnings = _offered(indexes, source, request, registry)
         _require_free(shelf, pack)
         warnings += [*pack.summary.warnings, *_cautions(address)]
         address = recorded(store, address)
@@ -145,6 +169,7 @@ def add(indexes: Indexes, request: Request, confirm: Callable[[Added], bool] | N
             folder_of(pack.name),
             pack.summary,
             str(address),
+            str(registry) if registry else None,
             source.commit,
             None,
             request.dry_run,

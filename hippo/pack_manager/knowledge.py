@@ -10,7 +10,7 @@ from hippo.errors import Malformed
 from hippo.ledger import tombstones
 from hippo.ledger.events import parse_event
 from hippo.notes.folder import Folder, Stamp, is_note
-from hippo.notes.note import Status
+from hippo.notes.note import Note, Status
 from hippo.packs.contents import (
     MANIFEST,
     NOTES,
@@ -20,9 +20,11 @@ from hippo.packs.contents import (
     PackFile,
     has_folder,
     listing,
+    require_plain,
     require_within_limits,
     texts,
 )
+from hippo.packs.pack import packed_note
 from hippo.packs.trees import FILE, Item, Tree, joined
 from hippo.search import note_refresh
 from hippo.search.filters import Filters
@@ -80,25 +82,47 @@ def _buried(tree: Tree, folder: str) -> frozenset[str]:
     return tombstones.marks(events)
 
 
-def read_brain(indexes: Indexes, tree: Tree, folder: str, name: str) -> tuple[Contents, list[str]]:
-    """Each note gains a `project`, which says that its anchors are not to this code. Returns warnings too."""
+def _packed(note: Note, content: bytes, shown: str, name: str, ids: dict[str, tuple[str, str]]) -> PackFile:
+    """It gains a `project`, which says that its anchors are not to this code."""
+    if note.has_credential:
+        raise Invalid(shown, "it holds a credential")
+    try:
+        text = files.lf(files.decode(content))
+        # Before the key is added, so that a line's number is the one that it has at the source.
+        require_plain(NOTES + note.path, PackFile(shown, text))
+        file = PackFile(shown, header.with_keys(text, {"project": note.project or name}))
+        files.decode(file.text.encode())
+    except Malformed as error:
+        raise Invalid(shown, error) from None
+    packed_note(name, note.path, file, ids)
+    return file
+
+
+def read_brain(indexes: Indexes, tree: Tree, folder: str, name: str) -> tuple[Contents, list[Invalid]]:
+    """Returns the notes that are skipped too. Nobody wrote them for a pack, so one must not block the rest."""
     import tomlkit
 
-    directory = joined(folder, _notes_dir(tree, folder))
-    items = {each: item for each, item in listing(tree, directory) if is_note(f"n/{each}", "n")}
-    require_within_limits((NOTES, tree.shown(item.path), item.size) for item in items.values())
+    directory, skipped = joined(folder, _notes_dir(tree, folder)), list[Invalid]()
+    items = {}
+    for each, item in listing(tree, directory, skipped.append):
+        if is_note(f"n/{each}", "n") and item.size > files.MAX_BYTES:
+            skipped.append(Invalid(tree.shown(item.path), "it is larger than 1 MB"))
+        elif is_note(f"n/{each}", "n"):
+            items[each] = item
+    require_within_limits(tree.shown(directory), [item.size for item in items.values()])
     raw = {each: content or b"" for each, content in zip(items, tree.read(list(items.values())), strict=True)}
     index = NoteIndex(indexes.scratch(note_refresh.SCHEMA), _Held(raw))
     note_refresh.refresh(index.db, index.folder, _buried(tree, folder), indexes.progress)
-    held, warnings = {}, list(index.broken().values())
+    for each, problem in index.broken().items():
+        skipped.append(Invalid(tree.shown(items[each].path), problem.removeprefix(f"{each} is skipped: ")))
+    held, ids = {}, dict[str, tuple[str, str]]()
     for note in index.select(Filters((Status.CURRENT,))):
         try:
-            if note.has_credential:
-                raise Malformed("it holds a credential")
-            text = header.with_keys(files.lf(files.decode(raw[note.path])), {"project": note.project or name})
-            held[NOTES + note.path] = PackFile(tree.shown(items[note.path].path), text)
-        except Malformed as error:
-            warnings.append(f"{note.path} is skipped: {error}")
+            held[NOTES + note.path] = _packed(
+                note, raw[note.path], tree.shown(items[note.path].path), name, ids
+            )
+        except Invalid as error:
+            skipped.append(error)
     manifest = {
         "name": name,
         "version": "notes",
@@ -106,4 +130,5 @@ def read_brain(indexes: Indexes, tree: Tree, folder: str, name: str) -> tuple[Co
     }
     held[MANIFEST] = PackFile(MANIFEST, tomlkit.dumps(manifest))
     held[README] = PackFile(README, files.template("starter/knowledge.md").replace("$name", name))
-    return Contents(held), warnings
+    require_within_limits(tree.shown(directory), [len(file.text.encode()) for file in held.values()])
+    return Contents(held), skipped

@@ -24,6 +24,7 @@ class PackRow:
     edited: tuple[str, ...] = ()
     problem: str | None = None
     """Why it is not valid."""
+    registry: str | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ def _row(shelf: Shelf, found: Installed) -> PackRow:
         pack.summary.notes if pack else 0,
         tuple(edited),
         problem,
+        str(origin.registry) if origin and origin.registry else None,
     )
 
 

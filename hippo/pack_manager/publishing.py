@@ -40,6 +40,7 @@ class Offer:
     description: str
     source: str
     commit: str | None
+    registry: str | None = None
 
 
 @dataclass(frozen=True)
@@ -116,13 +117,9 @@ def build_index(indexes: Indexes, sources: Sequence[str]) -> Indexed:
 
 
 def search(store: Store, words: str, typed_registry: str | None) -> Offers:
-    """A registry that is asked for by name stands alone. The user's usual one comes after hippo's own packs."""
+    """hippo's own packs, and then the registry's."""
     registry = chosen_registry(store, typed_registry)
-    own = (
-        load_alone(files.templates() / "packs" / name, name).summary
-        for name in first_party()
-        if typed_registry is None
-    )
+    own = (load_alone(files.templates() / "packs" / name, name).summary for name in first_party())
     offers = [Offer(each.name, each.version, each.description, FIRST_PARTY, None) for each in own]
     if registry:
         offers += [
@@ -132,8 +129,9 @@ def search(store: Store, words: str, typed_registry: str | None) -> Offers:
                 each.description,
                 str(each.address(registry)._replace(ref=None)),
                 each.commit,
+                str(registry),
             )
-            for each in read_registry(store, registry).values()
+            for each in read_registry(store, registry, typed_registry).values()
         ]
     wanted = words.casefold().split()
     fitting = (

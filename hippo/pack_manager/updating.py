@@ -1,7 +1,7 @@
 """`hippo packs diff` and `hippo packs update`."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -15,10 +15,10 @@ from hippo.notes import patching
 from hippo.pack_manager import bases
 from hippo.pack_manager.installing import connect, declined
 from hippo.pack_manager.listing import require_installed
-from hippo.pack_manager.sources import Source, contents_of, in_registry, opened
+from hippo.pack_manager.sources import Source, contents_of, in_registry, opened, pack_of
 from hippo.packs.address import FOLDER, GIT, Address, checked_ref
 from hippo.packs.contents import MANIFEST, NOTES, ORIGIN, Contents, Invalid, PackFile, read_contents
-from hippo.packs.merging import Merge, merge, widenings
+from hippo.packs.merging import merge, widenings
 from hippo.packs.origin import CONFIRMED, SKIPPED, Origin, hashes, origin_text
 from hippo.packs.pack import Pack, PackSummary, parse_pack
 from hippo.packs.remote import Remote
@@ -56,7 +56,11 @@ class Update:
     changes: tuple[FileChange, ...]
     edited: tuple[str, ...]
     """The files that the team has changed."""
+    local: tuple[FileChange, ...]
+    """What it has done to each."""
     conflicts: tuple[str, ...]
+    incoming: tuple[FileChange, ...]
+    """What the source has done to each file that conflicts."""
     widens: tuple[str, ...]
     updated: bool
     verdict: str
@@ -92,7 +96,7 @@ def _target(indexes: Indexes, request: Request, origin: Origin, contact: Contact
         raise HippoError(str(error), "name one of the source's tags, branches or commits") from None
 
 
-def _history(source: Source, origin: Origin) -> Iterator[str]:
+def _history(source: Source, origin: Origin, request: Request) -> Iterator[str]:
     git, old, new, ref = source.git, origin.commit, source.commit, source.address.ref
     if not (git and old and new):
         return
@@ -109,11 +113,15 @@ def _history(source: Source, origin: Origin) -> Iterator[str]:
             if earlier
             else f"the history was rewritten, or this is another line of it: {new[:12]} does not come from the installed {old[:12]}"
         )
-    if ref in tags and version_key(tags[-1]) > version_key(ref):
+    if not request.ref and ref in tags and version_key(tags[-1]) > version_key(ref):
         yield f"the pack is pinned to {ref}, and its source has {tags[-1]}; `--ref {tags[-1]}` moves to that"
 
 
-def _merged(indexes: Indexes, source: Source, origin: Origin, ours: dict[str, str], theirs: Pack) -> Merge:
+def _base_texts(
+    indexes: Indexes, source: Source, origin: Origin, theirs: Pack
+) -> Callable[[str], str | None]:
+    """Gives a file as it was installed, or None where no copy of that is left."""
+
     @cache
     def at_source() -> dict[str, str]:
         with suppress(HippoError):
@@ -125,10 +133,13 @@ def _merged(indexes: Indexes, source: Source, origin: Origin, ours: dict[str, st
                 }
         return {}
 
+    @cache
     def base_text(name: str) -> str | None:
+        if name in theirs.files and files.stored_hash(theirs.files[name].text) == origin.hashes[name]:
+            return theirs.files[name].text
         return bases.find(indexes.store.repo, theirs.name, name, origin.hashes[name], at_source)
 
-    return merge(origin.hashes, ours, theirs.texts, base_text)
+    return base_text
 
 
 def _changes(old: dict[str, str], new: dict[str, str]) -> Iterator[FileChange]:
@@ -136,6 +147,22 @@ def _changes(old: dict[str, str], new: dict[str, str]) -> Iterator[FileChange]:
         if old.get(name) != new.get(name):
             kind = "added" if name not in old else "removed" if name not in new else "changed"
             yield FileChange(name, kind, patching.diff(old.get(name, ""), new.get(name, "")))
+
+
+def _side(
+    names: Iterable[str],
+    side: dict[str, str],
+    other: dict[str, str],
+    origin: Origin,
+    base_text: Callable[[str], str | None],
+) -> Iterator[FileChange]:
+    """What one side has done to these files. Where the base is lost, how it differs from the other side."""
+    for name in names:
+        base = base_text(name) if name in origin.hashes else ""
+        kind = "added" if name not in origin.hashes else "removed" if name not in side else "changed"
+        yield FileChange(
+            name, kind, patching.diff(other.get(name, "") if base is None else base, side.get(name, ""))
+        )
 
 
 def _installed_texts(shelf: Shelf, name: str) -> dict[str, str]:
@@ -157,13 +184,15 @@ def _planned(indexes: Indexes, shelf: Shelf, request: Request, contact: Contact)
         else address
     )
     with opened(store, place, Remote(store.repo, name).prefix) as source:
-        contents, warnings = contents_of(indexes, source, name)
-        theirs = parse_pack(contents, str(address), shelf.notes_dir, {})
+        theirs, warnings = pack_of(indexes, source, name)
         if theirs.name != name:
             raise Invalid(
-                theirs.files[MANIFEST].shown, f"its name is now {theirs.name}; add it as a new pack"
+                theirs.files[MANIFEST].shown,
+                f"its name is now {theirs.name}",
+                f"add it as a new pack, and run `hippo packs remove {name}`",
             )
-        texts, conflicts = _merged(indexes, source, origin, ours, theirs)
+        base_text, edited = _base_texts(indexes, source, origin, theirs), origin.edited(ours)
+        texts, conflicts = merge(origin.hashes, ours, theirs.texts, base_text)
         together = Contents({path: PackFile(f"{path}, once updated,", text) for path, text in texts.items()})
         result = parse_pack(together, folder_of(name), shelf.notes_dir, shelf.taken(but=name))
         running = shelf.one(name, {}, notes=False).pack
@@ -174,12 +203,14 @@ def _planned(indexes: Indexes, shelf: Shelf, request: Request, contact: Contact)
             origin.commit,
             source.commit,
             tuple(_changes(ours, texts)),
-            tuple(origin.edited(ours)),
+            tuple(edited),
+            tuple(_side(edited, ours, theirs.texts, origin, base_text)),
             tuple(conflicts),
+            tuple(_side(conflicts, theirs.texts, ours, origin, base_text)),
             tuple(widenings(running.passes if running else {}, result.passes)),
             False,
             origin.verdict,
-            (*warnings, *_history(source, origin)),
+            (*warnings, *_history(source, origin, request)),
         )
         registry = None if request.ref else origin.registry
         new = Origin(address, source.commit, registry, origin.verdict, hashes(theirs.texts))
@@ -206,7 +237,7 @@ def _require_allowed(update: Update, request: Request) -> None:
     if update.conflicts and not request.keep_local:
         raise HippoError(
             f"the update conflicts with local edits to {', '.join(update.conflicts)}",
-            "nothing was written; undo those edits, or pass --keep-local to keep your side of each conflict",
+            "nothing was written; `hippo packs diff` shows both sides. Undo those edits, or pass --keep-local to keep yours",
         )
     if update.widens and not request.accept_reads:
         raise HippoError(

@@ -92,8 +92,12 @@ def _split(typed: str, start: int) -> tuple[str, str, str | None]:
     return typed[:start] + path, folder, ref
 
 
+def _is_bare(path: Path) -> bool:
+    return os.path.isfile(path / "HEAD") and os.path.isdir(path / "objects")
+
+
 def parse_address(typed: str, cwd: Path) -> Address | None:
-    """None for a bare name. A folder is read as it is now, unless it is a bare repository or a ref is named."""
+    """None for a bare name. A folder is read as it is now, unless it is a bare repository or has // or @."""
     if not (typed := typed.strip()):
         raise Malformed("it is empty")
     _require_inert(typed)
@@ -102,9 +106,23 @@ def parse_address(typed: str, cwd: Path) -> Address | None:
     path = cwd / os.path.expanduser(typed)
     if host := _URL.match(typed) or (None if os.path.isdir(path) else _SCP.match(typed)):
         return git_address(*_split(typed, host.end()))
-    if os.path.isdir(path) and not ((path / "HEAD").is_file() and (path / "objects").is_dir()):
+    # The file system takes // for /, so the folder's being there does not settle it.
+    if os.path.isdir(path) and "//" not in typed[1:] and not _is_bare(path):
         return Address(FOLDER, os.path.realpath(path))
     place, folder, ref = _split(typed, 1)
-    if not os.path.isdir(path := cwd / os.path.expanduser(place)):
+    path = Path(os.path.realpath(cwd / os.path.expanduser(place)))
+    root = next(
+        (each for each in (path, *path.parents) if _is_bare(each) or os.path.exists(each / ".git")), None
+    )
+    if root and root != path and (os.path.isdir(path) or _is_bare(root)):
+        shown = root.as_posix() if os.path.isabs(place) else Path(os.path.relpath(root, cwd)).as_posix()
+        inside = (path / folder).relative_to(root).as_posix() if not os.path.isabs(folder) else folder
+        meant = f"{shown}//{inside}" + f"@{ref}" * bool(ref)
+        raise Malformed(
+            f"{_quoted(place)} is inside a repository; put // after its root, as in {_quoted(meant)}"
+        )
+    if not os.path.isdir(path):
         raise Malformed(f"{_quoted(typed)} is not a folder, or an https, ssh or file URL")
-    return git_address(Path(os.path.realpath(path)).as_uri(), folder, ref)
+    if not root:
+        raise Malformed(f"// and @ read commits, and {_quoted(place)} is not a git repository")
+    return git_address(path.as_uri(), folder, ref)

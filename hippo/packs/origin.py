@@ -10,8 +10,11 @@ from typing import NamedTuple
 from hippo import files, yamltext
 from hippo.errors import Malformed
 from hippo.packs.address import FIRST_PARTY, FOLDER, GIT, Address, folder_address, git_address
+from hippo.packs.contents import MAX_FILES
 
 CONFIRMED, SKIPPED = "confirm", "skipped"
+# It has a line for each file, so the limits of other records would not hold a full pack.
+MAX_ORIGIN_BYTES, _MAX_VALUES = 500 * MAX_FILES, 4 * MAX_FILES
 
 
 class Origin(NamedTuple):
@@ -68,7 +71,7 @@ def _address(data: object) -> Address:
 
 
 def parse_origin(text: str) -> Origin:
-    data = yamltext.load(files.lf(text))
+    data = yamltext.load(files.lf(text), max_values=_MAX_VALUES)
     address, listed, commit = _address(data), data.get("files"), data.get("commit")
     if not isinstance(listed, dict) or not all(isinstance(each, str) for each in listed.values()):
         raise Malformed("its files must give a hash for each path")

@@ -5,13 +5,25 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from hippo import config
 from hippo.errors import HippoError, Malformed
 from hippo.model import has_marker
 from hippo.notes.folder import unfit_name
+from hippo.notes.note import Note
 from hippo.notes.parse import parse_note
 from hippo.packs import tables
 from hippo.packs.cases import Case, parse_case
-from hippo.packs.contents import MANIFEST, README, THEME, Contents, Invalid, PackFile, require_plain, under
+from hippo.packs.contents import (
+    MANIFEST,
+    NOTES,
+    README,
+    THEME,
+    Contents,
+    Invalid,
+    PackFile,
+    require_plain,
+    under,
+)
 from hippo.packs.passes import CORE, Pass, passes_of, require_placeholders
 from hippo.packs.theme import parse_theme
 from hippo.plain import count, one_line
@@ -90,6 +102,24 @@ def _advice(contents: Contents, passes: Mapping[str, Pass]) -> Iterator[str]:
             yield f"the pass {each.name} does not read notes, so it has nothing to append to"
 
 
+def _flaws(note: Note) -> Iterator[str]:
+    yield from note.flaws
+    for path in note.paths if not note.project else ():
+        if re.search("[*?]", path):
+            yield f"{path} in files matches nothing: name a file or a folder, and not a pattern"
+
+
+def packed_note(pack: str, name: str, file: PackFile, ids: dict[str, tuple[str, str]]) -> Note:
+    """As it is read once installed. `ids` holds the file and text of each id so far, and gains this one's."""
+    with _reading(file) as text:
+        note = parse_note(text, f"{config.PACKS_DIR}/{pack}/{NOTES}{name}", name)
+    first, text_key = ids.setdefault(note.id, (file.shown, note.text_key))
+    if text_key != note.text_key:
+        own_id = note.id.removeprefix(f"{pack}/")
+        raise Invalid(file.shown, f"{own_id} is also the id of {first}", "give one of them another id")
+    return note
+
+
 def parse_pack(contents: Contents, where: str, notes_dir: str, taken: Mapping[str, str]) -> Pack:
     """`where` is for messages, and `taken` says where each pass that exists already is defined."""
     held = contents.files
@@ -114,9 +144,14 @@ def parse_pack(contents: Contents, where: str, notes_dir: str, taken: Mapping[st
         ):
             raise Invalid(file.shown, "it holds one of the markers that hippo puts around quoted text")
     warnings = list(_advice(contents, passes))
-    for name, file in (*under(held, "notes"), *under(held, "templates")):
+    ids: dict[str, tuple[str, str]] = {}
+    for name, file in under(held, "notes"):
+        warnings += [
+            f"{file.shown}: {flaw}" for flaw in _flaws(packed_note(manifest["name"], name, file, ids))
+        ]
+    for name, file in under(held, "templates"):
         with _reading(file) as text:
-            warnings += [f"{file.shown}: {flaw}" for flaw in parse_note(text, name, name).flaws]
+            warnings += [f"{file.shown}: {flaw}" for flaw in _flaws(parse_note(text, name, name))]
     templates, cases = {name: file.text for name, file in under(held, "templates")}, []
     for name, file in under(held, "tests"):
         with _reading(file) as text:

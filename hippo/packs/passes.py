@@ -11,7 +11,7 @@ from hippo.errors import Malformed
 from hippo.packs import tables
 from hippo.packs.contents import Invalid, PackFile, read_contents, under
 from hippo.packs.tables import TEXTS
-from hippo.packs.trees import FolderTree
+from hippo.packs.trees import FolderTree, Tree
 from hippo.plain import one_line
 
 CORE = "core"
@@ -130,15 +130,20 @@ def passes_of(
         except Malformed as error:
             raise Invalid(file.shown, error) from None
         if found.name in defined:
-            raise Invalid(file.shown, f"it is a duplicate of the pass {found.name} in {defined[found.name]}")
+            raise Invalid(
+                file.shown,
+                f"it is a duplicate of the pass {found.name} in {defined[found.name]}",
+                "give one of the two passes another name, or do without one of the packs",
+            )
         passes[found.name], defined[found.name] = found, file.shown
     return passes
 
 
-def load_core(root: Path | None, notes_dir: str) -> Core:
+def load_core(root: Path | Tree | None, notes_dir: str) -> Core:
     """hippo's own pack, in which a team's file takes the place of the one with the same path."""
     pack = read_contents(FolderTree(files.templates().resolve()), f"packs/{CORE}").files
-    pack |= read_contents(FolderTree(root), f"{config.PACKS_DIR}/{CORE}", notes=False).files if root else {}
+    tree = FolderTree(root) if isinstance(root, Path) else root
+    pack |= read_contents(tree, f"{config.PACKS_DIR}/{CORE}", notes=False).files if tree else {}
     passes = passes_of(pack, notes_dir, None, {})
     for name in (LESSONS, WORDING):
         if name not in passes:

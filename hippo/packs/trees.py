@@ -1,4 +1,4 @@
-"""Where a pack's files are read from: a folder or a commit. Neither follows a link."""
+"""Where a pack's files are read from: a folder, a commit or git's index. None follows a link."""
 
 import os
 import stat
@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from hippo import files
 from hippo.git import objects, runner
 from hippo.git.locate import Repo
 
@@ -64,7 +63,10 @@ class FolderTree(Tree):
                 yield item
 
     def read(self, items: Sequence[Item]) -> Iterable[bytes | None]:
-        return (files.read_bytes(self._root / item.path) for item in items)
+        for item in items:
+            with (self._root / item.path).open("rb") as file:
+                # The caller has judged it by that size.
+                yield file.read(item.size)
 
     def shown(self, path: str) -> str:
         return joined(self._shown_as, path)
@@ -89,6 +91,33 @@ class CommitTree(Tree):
     def below(self, folder: str) -> Iterator[Item]:
         for item in self._listed("-r", "-t", f"{self._commit}:{folder}"):
             yield item._replace(path=f"{folder}/{item.path}" if folder else item.path)
+
+    def read(self, items: Sequence[Item]) -> Iterable[bytes | None]:
+        return list(objects.read_blobs(self._repo, [item.blob for item in items]))
+
+    def shown(self, path: str) -> str:
+        return path
+
+
+class StagedTree(Tree):
+    """What git's index holds in one folder."""
+
+    def __init__(self, repo: Repo, folder: str) -> None:
+        self._repo, self._items = repo, {"": Item("", FOLDER, 0)}
+        lines = runner.run(repo, "ls-files", "--stage", "-z", "--", folder).split("\0")
+        staged = {path: info.split() for info, _, path in (line.partition("\t") for line in lines if line)}
+        blobs = "".join(f"{blob}\n" for _, blob, _ in staged.values())
+        sizes = runner.run(repo, "cat-file", "--batch-check=%(objectsize)", stdin=blobs).splitlines()
+        for (path, (mode, blob, _)), size in zip(staged.items(), sizes, strict=True):
+            for parent in (path.rsplit("/", depth)[0] for depth in range(path.count("/"), 0, -1)):
+                self._items.setdefault(parent, Item(parent, FOLDER, 0))
+            self._items[path] = Item(path, _MODES[mode[:3]], int(size) if size.isdigit() else 0, blob)
+
+    def item(self, path: str) -> Item | None:
+        return self._items.get(path)
+
+    def below(self, folder: str) -> Iterator[Item]:
+        return (item for path, item in self._items.items() if path.startswith(f"{folder}/"))
 
     def read(self, items: Sequence[Item]) -> Iterable[bytes | None]:
         return list(objects.read_blobs(self._repo, [item.blob for item in items]))

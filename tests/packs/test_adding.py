@@ -202,12 +202,8 @@ def test_ssh_has_no_terminal_to_ask_on(repo, source, model, tmp_path):
         ({"prompts/limits.md": "x" * 65537}, "prompts/limits.md is refused: it is larger than 64 KiB"),
         ({"personas/strict.md": "x" * 65537}, "personas/strict.md is refused: it is larger than 64 KiB"),
         (
-            {f"notes/{n}.md": "x" * 900_000 for n in range(9)},
-            "notes/8.md is refused: with it, the pack holds more than 8 MB",
-        ),
-        (
-            {f"notes/{n}.md": "x" for n in range(2000)},
-            "is refused: with it, the pack holds more than 2,000 files",
+            {f"notes/{n}.md": "x" * 900_000 for n in range(56)},
+            "bytes, and the limit is 50,000,000",
         ),
         ({"notes/a.md": f"key {AWS_KEY}"}, "notes/a.md is refused: line 1 holds a credential"),
         ({"notes/a.md": "café".encode("latin-1")}, "notes/a.md is refused: line 1 is not UTF-8"),

@@ -57,7 +57,7 @@ def test_lessons_learned_in_one_repository_are_recalled_in_another(repo, model, 
     result = repo.brain.add_pack(other.root.as_uri())
     assert (result.name, result.warnings) == (
         "billing-service",
-        ("key.md is skipped: it holds a credential",),
+        (f"docs/notes/key.md of {other.root.as_uri()} is skipped: it holds a credential",),
     )
     repo.brain.commit()
     (hit,) = repo.brain.recall("descriptor leak").hits
