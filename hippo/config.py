@@ -22,6 +22,7 @@ SESSIONS_DIR = f"{BRAIN_DIR}/sessions"
 RECEIPTS_DIR = f"{BRAIN_DIR}/receipts"
 PROPOSALS_DIR = f"{BRAIN_DIR}/proposals"
 REPORTS_DIR = f"{BRAIN_DIR}/reports"
+BRIEFS_DIR = f"{BRAIN_DIR}/briefs"
 PACKS_DIR = f"{BRAIN_DIR}/packs"
 DREAM_BRANCH = "hippo-dream"
 # Claude Code with no tools, hooks, MCP servers, instruction files or transcript.
@@ -99,8 +100,14 @@ def _clock_time(value: Any) -> str:
     return str(value)
 
 
-def _flag_or_text(value: Any) -> bool | str:
-    return value if isinstance(value, bool) else _text(value)
+def _clerk(value: Any) -> bool | str:
+    if not isinstance(value, bool) and not re.fullmatch(
+        r"(?:codex|claude)(?:/\w\S*)?|model_command", str(value)
+    ):
+        raise Malformed(
+            'it must be true, false, "codex", "claude", "model_command", or one with a model, as "claude/haiku"'
+        )
+    return value if isinstance(value, bool) else str(value)
 
 
 def _levels(value: Any) -> dict[str, str]:
@@ -149,7 +156,7 @@ KEYS = {
     "dream_at": Key(False, "03:30", _clock_time),
     "theme": Key(False, None, _text),
     "registry": Key(False, None, _text),
-    "clerk": Key(False, False, _flag_or_text),
+    "clerk": Key(False, False, _clerk),
 }
 
 
@@ -231,6 +238,7 @@ class UserSettings(NamedTuple):
     ingest_interval_minutes: int
     dream_at: str
     registry: str | None
+    clerk: bool | str
     warnings: tuple[str, ...]
 
 
@@ -252,5 +260,6 @@ def user_settings(home: Path) -> UserSettings:
         values["ingest_interval_minutes"],
         values["dream_at"],
         values["registry"],
+        values["clerk"],
         tuple(warnings),
     )

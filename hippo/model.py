@@ -89,6 +89,8 @@ class Model:
         self.name = os.path.basename(command[0]) if command else ""
         self._hung: ModelError | None = None
         self.calls = 0
+        self.output = ("", "")
+        """The last call's two streams, whole."""
 
     def ask(self, role: str, persona: str, prompt: str) -> str:
         """A model that has hung once is not waited for again."""
@@ -110,6 +112,7 @@ class Model:
             arguments = [each.replace(_PERSONA, str(folder / "persona.md")) for each in self._command[1:]]
             status = self._run([os.path.abspath(program), *arguments], role, folder)
             out, err = ((folder / file).read_text("utf-8-sig", "replace") for file in ("out", "err"))
+        self.output = out, err
         return self._reply(status, out.strip(), err.strip(), prompt)
 
     def _run(self, command: Sequence[str], role: str, folder: Path) -> int:

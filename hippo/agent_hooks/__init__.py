@@ -8,6 +8,7 @@ from hippo.agents.payload import Payload
 from hippo.brain.base import home_folder
 from hippo.progress import silent
 from hippo.search.indexes import with_indexes
+from hippo.sessions import lanes
 from hippo.store import Store
 
 _MODULES = {
@@ -24,7 +25,11 @@ def respond(agent: str, event: str, payload: Payload) -> str:
     if payload.cwd and not Path(payload.cwd).is_dir():
         return ""
     store = Store(Path(payload.cwd).absolute() if payload.cwd else None, home_folder())
-    if not (store.repo_if_any and store.set_up):
+    # A lane's work tree has no brain where that is not committed yet.
+    if not (
+        store.repo_if_any
+        and (store.set_up or (event in ("session-start", "prompt") and lanes.ledger_root(store)))
+    ):
         return ""
     handler = import_module(f"{__name__}.{_MODULES[event]}").respond
     return with_indexes(store, silent, lambda indexes: str(handler(Visit(indexes, agent, event, payload))))

@@ -5,6 +5,7 @@ from hippo.agent_hooks.visit import Visit
 from hippo.capture import live
 from hippo.capture.stretch import covered, read_stretch
 from hippo.sessions.journal import of_type
+from hippo.sessions.turn_directives import TurnDirectives
 
 _INDEX_SECONDS = 0.3
 _LEFT_BY_USER = ("clear", "resume", "prompt_input_exit")
@@ -14,6 +15,7 @@ def respond(visit: Visit) -> str:
     indexes, journal, payload = visit.indexes, visit.journal, visit.payload
     if not journal.session:
         return ""
+    TurnDirectives(visit.store.repo).drop(None, journal.session)
     with visit.store.lock():
         mark = covered(journal, live.records_of(indexes, journal))
         stretch = read_stretch(indexes, journal, mark, payload.transcript, _INDEX_SECONDS)

@@ -1,9 +1,11 @@
 """A session starts, or has just been compacted: it gets the required context."""
 
 from hippo import times
+from hippo.agent_hooks.directives import news
 from hippo.agent_hooks.visit import Visit
-from hippo.context.parts import opening
+from hippo.context.parts import note_parts, upkeep
 from hippo.git.diffs import uncommitted_marks
+from hippo.sessions import lanes
 
 
 def respond(visit: Visit) -> str:
@@ -15,4 +17,11 @@ def respond(visit: Visit) -> str:
     elif journal.session:
         # What is uncommitted already is somebody else's change, and the stop hook must know it from the agent's.
         journal.add("baseline", head=repo.head, marks=uncommitted_marks(repo))
-    return visit.give(opening(visit.indexes, times.now()))
+    indexes, now = visit.indexes, times.now()
+    parts = note_parts(indexes, (), now)
+    if lanes.current(visit.store) or any(map(indexes.work.count_open, ("task", "dispatch", "review"))):
+        from hippo.context.ledger import work_parts
+        from hippo.work.book import Book
+
+        parts += work_parts(Book(indexes, now))
+    return visit.give([*news(visit, parts, whole=True), *parts, *upkeep(indexes, now)])

@@ -13,7 +13,9 @@ from hippo.git.versions import WORK_TREE
 from hippo.health.check import scope
 from hippo.health.check.finding import Finding
 from hippo.health.check.run import Request, check
+from hippo.sessions import lanes
 from hippo.sessions.journal import Entry, of_type
+from hippo.sessions.turn_directives import TurnDirectives
 
 _RULES = ("undoes-fix", "repeats-revert", "secret", "lint", "stale-anchor")
 _MAX_FINDINGS = 10
@@ -64,10 +66,16 @@ def _key(finding: Finding) -> str:
 def respond(visit: Visit) -> str:
     journal, payload = visit.journal, visit.payload
     visit.note("stopped")
+    if journal.session and not (payload.lane or payload.kept_going):
+        TurnDirectives(visit.store.repo).turn_ends(journal.session)
     if may_keep_words(visit.store, journal.session):
         visit.note_words("reply", payload.reply, _MAX_REPLY)
         # Keeping up now leaves the end hook little to read, and lets other agents recall this turn.
         index_session(visit.indexes, journal, payload.transcript, _INDEX_SECONDS)
+        if visit.store.user.clerk and journal.session and not (payload.lane or lanes.current(visit.store)):
+            from hippo.clerk.desk import summon
+
+            summon(visit.store, journal, payload.transcript)
     if payload.kept_going:
         return ""
     reported = {key for entry in of_type(journal.entries, "reported") for key in entry["keys"]}

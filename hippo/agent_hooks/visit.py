@@ -43,19 +43,19 @@ class Visit:
         new = {
             note.text_key: note for note in notes if note.text_key not in given and not note.has_credential
         }
-        share = self._room // MAX_NOTES - 100
+        share = self.room // MAX_NOTES - 100
         return [
             Part(note.id, section(self.indexes, note, share), note=note)
             for note in list(new.values())[:MAX_NOTES]
         ]
 
     @property
-    def _room(self) -> int:
+    def room(self) -> int:
         return min(self.store.settings.budget_bytes, _MAX_BYTES) - _FRAME
 
     def give(self, parts: Sequence[Part]) -> str:
         required = sum(part.size + 2 for part in parts if part.required)
-        packed = pack(parts, max(self._room, min(required, self.store.settings.budget_bytes)))
+        packed = pack(parts, max(self.room, min(required, self.store.settings.budget_bytes)))
         if packed.text:
             notes = [
                 {

@@ -106,6 +106,7 @@ class _Claude(Agent):
     def setup(self) -> Setup:
         copies = {
             self.home() / "skills/hippo/SKILL.md": "claude/skills/hippo/SKILL.md",
+            self.home() / "commands/hippo/dispatch.md": "claude/skills/dispatch/SKILL.md",
             self.home() / "commands/hippo/ask.md": "claude/commands/ask.md",
             self.home() / "commands/hippo/day.md": "claude/commands/day.md",
         }

@@ -152,7 +152,10 @@ class _Codex(Agent):
         return path.name.startswith("rollout-") and path.name.endswith((".jsonl", ".jsonl.zst"))
 
     def setup(self) -> Setup:
-        copies = {self.home() / "skills/hippo/SKILL.md": "claude/skills/hippo/SKILL.md"}
+        copies = {
+            self.home() / "skills/hippo/SKILL.md": "claude/skills/hippo/SKILL.md",
+            self.home() / "skills/hippo-dispatch/SKILL.md": "claude/skills/dispatch/SKILL.md",
+        }
         return Setup(self.home() / "hooks.json", copies, hooks="codex/hooks.json")
 
     def advice(self, settings: Mapping[str, Any]) -> str:

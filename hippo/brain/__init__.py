@@ -13,6 +13,7 @@ from hippo import times
 from hippo.brain.base import many
 from hippo.brain.dreaming import Dreaming
 from hippo.brain.guarding import Guarding
+from hippo.brain.ledger import Ledger
 from hippo.brain.living import Living
 from hippo.brain.packs import Packing
 from hippo.brain.sessions import Sessions
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from hippo.search.recall import Recalled
 
 
-class Brain(Dreaming, Guarding, Living, Packing, Sessions):
+class Brain(Dreaming, Guarding, Ledger, Living, Packing, Sessions):
     """One repository's memory.
 
     It keeps nothing open between calls, so each call sees the files and HEAD as they are then, and

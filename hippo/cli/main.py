@@ -38,7 +38,8 @@ _COMMANDS = {
         "lessons": "lessons",
         "schedule": "schedule",
     },
-    "Work with agents": dict.fromkeys(("detect", "ingest", "session", "log", "hook"), "sessions"),
+    "Work with agents": dict.fromkeys(("detect", "ingest", "session", "hook"), "sessions"),
+    "Plan and delegate": {name: name for name in ("task", "directive", "dispatch", "log", "prior")},
     "Serve any client": {"mcp": "mcp", "serve": "serve", "auth": "serve"},
     "See what agents did": {
         **dict.fromkeys(("fleet", "resume", "xray", "incidents"), "insights"),

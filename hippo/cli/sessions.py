@@ -1,4 +1,4 @@
-"""`hippo detect`, `ingest`, `session`, `log` and `hook`."""
+"""`hippo detect`, `ingest`, `session` and `hook`."""
 
 from __future__ import annotations
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from hippo.capture.ingest import Detected, Ingested
     from hippo.capture.live import Begun
     from hippo.capture.recording import Recorded
-    from hippo.capture.session_log import SessionLog
 
 
 def _render_detected(result: Detected) -> None:
@@ -104,26 +103,6 @@ def end(notes: tuple[str, ...], handoff: str | None, as_json: bool, **named: str
         raise click.UsageError("give --note or --no-change, not both")
     text = None if handoff is None else read_text(handoff)
     output.report(open_brain().end_session(notes=notes, handoff=text, **named), as_json, _render_recorded)
-
-
-@click.group()
-def log() -> None:
-    """Generate the log of sessions."""
-
-
-def _render_log(result: SessionLog) -> None:
-    output.say(
-        f"Wrote {count(result.records, 'record')} to {result.path}" if result.path else result.text.rstrip()
-    )
-
-
-@log.command()
-@click.option("--stdout", is_flag=True, help="Print it, and write nothing.")
-@never_asks
-@json_option
-def sessions(stdout: bool, as_json: bool) -> None:
-    """Write every session record to log_path, which git ignores."""
-    output.report(open_brain().session_log(write=not stdout), as_json, _render_log)
 
 
 @click.command(context_settings={"ignore_unknown_options": True}, options_metavar="")

@@ -1,22 +1,51 @@
 """`hippo status`."""
 
+from collections.abc import Sequence
+
 import click
 
 from hippo.cli import output
 from hippo.cli.common import json_option, open_brain
 from hippo.health.status import BrainStatus
 from hippo.plain import count
+from hippo.work import lines
 
 _MAX_LISTED = 10
 
 
-def _list(heading: str, entries: tuple[str, ...]) -> None:
+def _list(heading: str, entries: Sequence[str], total: int = 0, where: str = "--json lists all") -> None:
     if entries:
         output.say(f"\n{heading}", bold=True)
         for entry in entries[:_MAX_LISTED]:
             output.say(f"  {entry}")
-        if len(entries) > _MAX_LISTED:
-            output.say(f"  and {len(entries) - _MAX_LISTED} more (--json lists all)")
+        if (more := max(total, len(entries)) - len(entries[:_MAX_LISTED])) > 0:
+            output.say(f"  and {more:,} more ({where})")
+
+
+def _render_work(result: BrainStatus) -> None:
+    if clerk := result.clerk:
+        cost = (
+            f"{count(clerk.calls, 'call')}, {count(clerk.tokens, 'token')}"
+            + f", ${clerk.dollars:.2f}" * bool(clerk.dollars)
+        )
+        done = f"{count(clerk.recorded, 'event')} recorded, {clerk.refused:,} refused, {count(clerk.failures, 'failure')}"
+        output.say(f"Clerk{'' if clerk.on else ' (off)'}: {cost}; {done}")
+        if clerk.failing:
+            output.say(
+                f"  Its last try failed, and is repeated after the next turn: {clerk.failing}", role="warning"
+            )
+    _list("Directives:", list(map(lines.directive, result.directives)))
+    _list("Directives that lanes propose:", list(map(lines.directive, result.proposed_directives)))
+    _list("Tasks:", list(map(lines.task, result.tasks)), result.open_tasks, "`hippo task` lists all")
+    _list(
+        "Delegations with no verdict:",
+        list(map(lines.dispatch, result.delegations[::-1])),
+        result.open_delegations,
+        "see `hippo log`",
+    )
+    _list(
+        "Open reviews:", list(map(lines.review, result.reviews[::-1])), result.open_reviews, "see `hippo log`"
+    )
 
 
 def _render(result: BrainStatus) -> None:
@@ -39,6 +68,7 @@ def _render(result: BrainStatus) -> None:
         output.say(f"{count(result.open_conflicts, 'open conflict')}; see `hippo conflicts`")
     if dream := result.last_dream:
         output.say(f"Last dream: {output.local_time(dream.at)}, {dream.status}")
+    _render_work(result)
     _list("Fading:", tuple(f"{each.strength:.2f}  {each.id}  {each.title}" for each in result.fading))
     _list("Overdue for review:", result.overdue)
     _list("Dangling links:", result.dangling_links)
@@ -46,7 +76,11 @@ def _render(result: BrainStatus) -> None:
 
 
 @click.command()
+@click.option("--inject", is_flag=True, help="Only what is open in the ledger, in a few lines for an agent.")
 @json_option
-def status(as_json: bool) -> None:
-    """Show counts, strengths, problems and uncommitted brain files."""
-    output.report(open_brain().status(), as_json, _render)
+def status(inject: bool, as_json: bool) -> None:
+    """Show counts, open work, problems and uncommitted brain files."""
+    if inject:
+        output.report(open_brain().capsule(), as_json, lambda capsule: click.echo(capsule.text, nl=False))
+    else:
+        output.report(open_brain().status(), as_json, _render)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from hippo import times
 from hippo.context import relevance
+from hippo.context.ledger import directive_parts, work_parts
 from hippo.context.packing import Part, pack
 from hippo.context.parts import note_parts, trail, upkeep
 from hippo.git import worktree
@@ -12,6 +13,8 @@ from hippo.plain import one_line
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
 from hippo.search.recall import budget_characters
+from hippo.work.book import Book
+from hippo.work.directives import for_audience
 
 _CONTEXT_NOTES = 5
 _BRIEF_NOTES = 10
@@ -41,7 +44,9 @@ def context(
     if scope:
         scoped = (note for index in indexes.notes for note in index.select(Filters(scope=scope)))
         notes = list(dict.fromkeys([*notes, *sorted(scoped, key=lambda note: note.time or "", reverse=True)]))
-    parts = note_parts(indexes, notes[:_CONTEXT_NOTES], now, scope) + (trail(indexes) if with_trail else [])
+    book = Book(indexes, now)
+    parts = directive_parts(for_audience(book)) + note_parts(indexes, notes[:_CONTEXT_NOTES], now, scope)
+    parts += (trail(indexes) if with_trail else []) + work_parts(book)
     room = indexes.store.settings.budget_bytes if budget is None else budget_characters(budget)
     return Context(*pack(parts + upkeep(indexes, now), room))
 
@@ -59,6 +64,7 @@ def brief(indexes: Indexes, task: str, budget: int | None, now: datetime) -> Con
     branch = worktree.branch(indexes.store.repo) or "none (detached HEAD)"
     parts = [
         Part("the task", f"# Task: {one_line(task, 300)}\nBranch: {branch}"),
+        *directive_parts(for_audience(Book(indexes, now), "executor")),
         *note_parts(indexes, notes, now),
         *[Part("related commits", "\n".join(["## Related commits", *lines]))] * bool(lines),
         *upkeep(indexes, now),

@@ -18,11 +18,6 @@ from hippo.trail import pulse
 _TRAIL = 5
 
 
-def opening(indexes: Indexes, now: datetime) -> list[Part]:
-    """What every session starts with, whatever its task."""
-    return note_parts(indexes, (), now) + upkeep(indexes, now)
-
-
 def note_parts(
     indexes: Indexes, relevant: Iterable[Note], now: datetime, scope: str | None = None
 ) -> list[Part]:

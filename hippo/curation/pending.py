@@ -14,6 +14,7 @@ _PATTERNS = {
     "receipt": rf"{re.escape(config.RECEIPTS_DIR)}/[^/.][^/]*\.yaml",
     "proposal": rf"{re.escape(config.PROPOSALS_DIR)}/[^/.][^/]*\.md",
     "report": rf"{re.escape(config.REPORTS_DIR)}/[^/.][^/]*\.md",
+    "brief": rf"{re.escape(config.BRIEFS_DIR)}/[^/.][^/]*\.md",
     "pack file": rf"{re.escape(config.PACKS_DIR)}(?:/[^/.][^/]*)+/(?:[^/.][^/]*\.(?i:md|markdown|toml)|origin\.yaml|(?i:licen[cs]e(?:\.txt)?))",
 }
 COUNTED = ("note", *_PATTERNS)

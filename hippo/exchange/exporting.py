@@ -15,7 +15,7 @@ from hippo.redact import find_credentials
 from hippo.search.indexes import Indexes
 from hippo.search.standings import Standings
 
-RECORD_KINDS = ("event", "session", "receipt", "proposal", "report")
+RECORD_KINDS = ("event", "session", "receipt", "proposal", "report", "brief")
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from hippo import times
+from hippo.clerk.desk import ClerkStatus, clerk_status
 from hippo.curation.pending import pending_files
 from hippo.curation.setup import ignored_warning
 from hippo.ledger.strength import FADING
@@ -13,6 +14,8 @@ from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
 from hippo.search.strengths import Strengths
 from hippo.trail import pulse
+from hippo.work.book import Book
+from hippo.work.views import WorkStatus, work_status
 
 _MAX_FADING = 20
 
@@ -31,7 +34,7 @@ class LastDream:
 
 
 @dataclass(frozen=True)
-class BrainStatus:
+class BrainStatus(WorkStatus):
     set_up: bool
     notes_dir: str
     notes: int
@@ -58,6 +61,7 @@ class BrainStatus:
     """The weakest of those."""
     open_conflicts: int
     last_dream: LastDream | None
+    clerk: ClerkStatus | None
 
 
 def status(indexes: Indexes, now: datetime) -> BrainStatus:
@@ -75,7 +79,17 @@ def status(indexes: Indexes, now: datetime) -> BrainStatus:
         key=lambda f: (f.strength, f.id),
     )
     weak = [each for each in values if each.strength < FADING]
+    ledger, notices = work_status(Book(indexes, now))
+    problems = (
+        *indexes.problems(),
+        *indexes.sessions.problems(),
+        *ignored,
+        *indexes.commits.warnings(),
+        *notices,
+    )
     return BrainStatus(
+        **vars(ledger),
+        clerk=clerk_status(store),
         shared=sum(note.shared for note in notes),
         mean_strength=round(sum(each.strength for each in values) / len(values), 2) if values else None,
         strong=len(values) - len(weak),
@@ -99,5 +113,5 @@ def status(indexes: Indexes, now: datetime) -> BrainStatus:
         overdue=tuple(note.id for note in team.overdue(times.iso(now))),
         dangling_links=tuple(f"{path}: {link}" for path, link in team.dangling_links()),
         uncommitted=tuple(dict.fromkeys(entry.path for entry in pending_files(store) if not store.at_home)),
-        warnings=(*indexes.problems(), *indexes.sessions.problems(), *ignored, *indexes.commits.warnings()),
+        warnings=tuple(dict.fromkeys(problems)),
     )

@@ -57,13 +57,17 @@ def new_event(
     return Event(ulid, kind, times.iso(at, "milliseconds"), by, source, subject, data)
 
 
+def ordered(events: Iterable[Event]) -> list[Event]:
+    """A copy of an event's file counts once."""
+    return sorted({event.id: event for event in events}.values(), key=lambda event: (event.at, event.id))
+
+
 def fold(
     events: Iterable[Event], steps: Mapping[str, Callable[[State | None, Event], State | None]]
 ) -> dict[str, State]:
     """Each subject's state. `steps` gives the next state by event type; other types are skipped."""
     states: dict[str, State | None] = {}
-    unique = {event.id: event for event in events}
-    for event in sorted(unique.values(), key=lambda event: (event.at, event.id)):
+    for event in ordered(events):
         if event.type in steps:
             states[event.subject] = steps[event.type](states.get(event.subject), event)
     return {subject: state for subject, state in states.items() if state is not None}

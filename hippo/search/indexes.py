@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from hippo.search.conflict_index import Pair
     from hippo.search.session_index import SessionIndex
     from hippo.search.turns.index import TurnIndex
+    from hippo.search.work_index import WorkIndex
 
 Result = TypeVar("Result")
 
@@ -49,7 +50,7 @@ class Indexes:
         self.progress = progress
         self._in_memory = in_memory
         self._open: dict[Path | int, sqlite3.Connection] = sharing._open if sharing else {}
-        self.touched: set[Path] = set()
+        self.touched: set[Path] = sharing.touched if sharing else set()
         self.uses_turns = False
         self.repairs: list[str] = []
         """What had to be done to the index of transcripts before this operation could run."""
@@ -62,6 +63,10 @@ class Indexes:
             except OSError:
                 self._open[path] = database.connect(path, schema, in_memory=True)
         return self._open[path]
+
+    def of_worktree(self, root: Path) -> "Indexes":
+        store = Store(root, self.store.home, self.store.access)
+        return Indexes(store, self.progress, in_memory=self._in_memory, sharing=self)
 
     def scratch(self, schema: str) -> sqlite3.Connection:
         """An empty index that lasts for this operation."""
@@ -79,6 +84,12 @@ class Indexes:
     def events(self) -> EventIndex:
         self.store.path(config.LEDGER_DIR)
         return EventIndex(self._records(), self.store.repo.root, config.LEDGER_DIR)
+
+    @cached_property
+    def work(self) -> "WorkIndex":
+        from hippo.search.work_index import WorkIndex
+
+        return WorkIndex(self.events.db)
 
     @cached_property
     def own_events(self) -> EventIndex | None:
@@ -218,6 +229,7 @@ class Indexes:
         """After a write, or after taking the lock: the next use looks at the files again."""
         for name in (
             "events",
+            "work",
             "own_events",
             "buried",
             "own_buried",

@@ -3,8 +3,10 @@
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from hippo import files
 from hippo.errors import Malformed
@@ -16,37 +18,60 @@ from hippo.search.database import get_meta, set_meta, writing
 SCHEMA = """
 CREATE TABLE months(shelf TEXT, month TEXT, stamp TEXT, PRIMARY KEY(shelf, month));
 CREATE TABLE records(
-    shelf TEXT, month TEXT, name TEXT, stamp TEXT, key TEXT, problem TEXT, data TEXT, UNIQUE(shelf, month, name));
+    shelf TEXT, month TEXT, name TEXT, stamp TEXT, key TEXT, subject TEXT, at TEXT, problem TEXT, data TEXT,
+    UNIQUE(shelf, month, name));
 CREATE INDEX records_by_key ON records(shelf, key);
+CREATE INDEX records_by_subject ON records(subject) WHERE subject IS NOT NULL;
+CREATE INDEX records_by_time ON records(shelf, at);
+CREATE TABLE unfolded(subject TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE states(family TEXT, subject TEXT, open INT, at TEXT, data TEXT);
+CREATE INDEX states_by_subject ON states(subject);
+CREATE INDEX states_by_time ON states(family, open, at);
+CREATE TABLE state_problems(subject TEXT, family TEXT, problem TEXT, PRIMARY KEY(subject, family, problem)) WITHOUT ROWID;
 CREATE TABLE standings(name TEXT PRIMARY KEY, used TEXT, good INT, bad INT, losses INT) WITHOUT ROWID
 """
+# Work is saved after so many records, so that a hook that runs out of time gets further the next time.
+BATCH = 1500
+
+
+class Row(NamedTuple):
+    key: str
+    """What a record is looked up by."""
+    data: object
+    subject: str | None = None
+    """Whose state has to be folded again when it comes or goes."""
+    at: str | None = None
+
+
+def _spelt(stat: os.stat_result) -> str:
+    return f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}"
 
 
 def _stamp(stat: os.stat_result) -> str | None:
     """None for what changed so lately that it may change again unnoticed."""
-    times = (stat.st_mtime_ns, stat.st_ctime_ns)
-    return f"{times} {stat.st_size}" if files.settled(*times) else None
+    return _spelt(stat) if files.settled(stat.st_mtime_ns, stat.st_ctime_ns) else None
 
 
 class Shelf:
-    """The files `YYYY/MM/<pattern>` of one folder. `parse` gives what a record is looked up by, and its data."""
+    """The files `YYYY/MM/*<suffix>` of one folder."""
 
     def __init__(
         self,
         db: sqlite3.Connection,
         root: Path,
         directory: str,
-        pattern: str,
-        parse: Callable[[str], tuple[str, object]],
+        suffix: str,
+        parse: Callable[[str], Row],
     ) -> None:
-        self._db, self._root, self._directory, self._pattern, self._parse = (
+        self._db, self._root, self._directory, self._suffix, self._parse = (
             db,
             root,
             directory,
-            pattern,
+            suffix,
             parse,
         )
         self._refresh()
+        self._reread_broken()
 
     def _refresh(self) -> None:
         """A month whose folder is unchanged is not opened."""
@@ -58,37 +83,65 @@ class Shelf:
         for month in {*stamps, *known}:
             if stamps.get(month) and stamps[month] == known.get(month):
                 continue
+            place = [self._directory, month]
+            stale, gone = self._differences(month)
+            for start in range(0, len(stale), BATCH):
+                with writing(self._db):
+                    self._db.execute("DELETE FROM months WHERE shelf = ? AND month = ?", place)
+                    self._read(month, stale[start : start + BATCH])
             with writing(self._db):
-                place = [self._directory, month]
-                self._read_month(month)
+                self._read(month, gone)
                 self._db.execute("DELETE FROM months WHERE shelf = ? AND month = ?", place)
                 if month in stamps:
-                    # A broken record may be mended in place, so its folder is looked at again.
-                    sql = "SELECT 1 FROM records WHERE shelf = ? AND month = ? AND key IS NULL"
-                    stamp = None if self._db.execute(sql, place).fetchone() else stamps[month]
-                    self._db.execute("INSERT INTO months VALUES (?, ?, ?)", [*place, stamp])
+                    self._db.execute("INSERT INTO months VALUES (?, ?, ?)", [*place, stamps[month]])
 
-    def _read_month(self, month: str) -> None:
-        place, directory = [self._directory, month], f"{self._directory}/{month}"
-        known = dict(self._db.execute("SELECT name, stamp FROM records WHERE shelf = ? AND month = ?", place))
-        changes = self._db.total_changes
-        for file in (self._root / directory).glob(self._pattern):
-            stamp = _stamp(file.lstat())
-            if known.pop(file.name, None) == stamp and stamp:
-                continue
-            try:
-                key, data = self._parse(files.read_text(files.inside(self._root, f"{directory}/{file.name}")))
-                row: tuple[str | None, ...] = (key, None, json.dumps(data))
-            except (Malformed, OSError) as error:
-                row = (None, f"{directory}/{file.name} is skipped: {error}", None)
-            self._db.execute(
-                "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [*place, file.name, stamp, *row],
+    def _differences(self, month: str) -> tuple[list[str], list[str]]:
+        """The names of the files that have to be read, and of those that are gone."""
+        sql = "SELECT name, stamp FROM records WHERE shelf = ? AND month = ?"
+        known, stale = dict(self._db.execute(sql, [self._directory, month])), []
+        with (
+            suppress(FileNotFoundError, NotADirectoryError),
+            os.scandir(self._root / self._directory / month) as listed,
+        ):
+            for entry in (entry for entry in listed if entry.name.endswith(self._suffix)):
+                old = known.pop(entry.name, None)
+                with suppress(FileNotFoundError):
+                    old = old if old and old == _spelt(entry.stat(follow_symlinks=False)) else None
+                stale += [] if old else [entry.name]
+        return stale, list(known)
+
+    def _read(self, month: str, names: Sequence[str]) -> None:
+        """Under the write lock, so that a slow process cannot record an older state over a newer."""
+        for name in names:
+            place, path = [self._directory, month, name], f"{self._directory}/{month}/{name}"
+            where = "FROM records WHERE shelf = ? AND month = ? AND name = ?"
+            subjects = [subject for (subject,) in self._db.execute(f"SELECT subject {where}", place)]
+            self._db.execute(f"DELETE {where}", place)
+            with suppress(FileNotFoundError, NotADirectoryError):
+                stamp = _stamp((self._root / path).lstat())
+                try:
+                    row = self._parse(files.read_text(files.inside(self._root, path)))
+                    values = [row.key, row.subject, row.at, None, json.dumps(row.data)]
+                except (Malformed, OSError) as error:
+                    values = [None, None, None, f"{path} is skipped: {error}", None]
+                self._db.execute(
+                    "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*place, stamp, *values]
+                )
+                subjects.append(values[1])
+            self._db.executemany(
+                "INSERT OR IGNORE INTO unfolded VALUES (?)", [[each] for each in subjects if each]
             )
-        sql = "DELETE FROM records WHERE shelf = ? AND month = ? AND name = ?"
-        self._db.executemany(sql, [(*place, name) for name in known])
-        if self._db.total_changes != changes:
+        if names:
             set_meta(self._db, f"generation of {self._directory}", os.urandom(8).hex())
+
+    def _reread_broken(self) -> None:
+        """One may be mended in place, which its folder does not show."""
+        sql = "SELECT month, name, stamp FROM records WHERE shelf = ? AND key IS NULL"
+        for month, name, stamp in self._db.execute(sql, [self._directory]).fetchall():
+            with suppress(FileNotFoundError):
+                if stamp != _spelt((self._root / self._directory / month / name).lstat()):
+                    with writing(self._db):
+                        self._read(month, [name])
 
     def data(self, keys: Sequence[str] | None = None) -> list[str]:
         """As JSON."""
@@ -109,9 +162,21 @@ class Shelf:
         return dict(self._db.execute(sql, [self._directory]))
 
 
+def _event_row(text: str) -> Row:
+    from hippo.ledger import work
+
+    event = work.checked(parse_event(text))
+    return Row(event.type, event, event.subject if event.type in work.FAMILY_OF else None, event.at)
+
+
 class EventIndex(Shelf):
     def __init__(self, db: sqlite3.Connection, root: Path, directory: str) -> None:
-        super().__init__(db, root, directory, "*.yaml", lambda text: ((e := parse_event(text)).type, e))
+        super().__init__(db, root, directory, ".yaml", _event_row)
+        self.db = db
+
+    def newest(self) -> Iterator[Event]:
+        sql = "SELECT data FROM records WHERE shelf = ? AND at IS NOT NULL ORDER BY at DESC, name DESC"
+        return (Event(*json.loads(data)) for (data,) in self._db.execute(sql, [self._directory]))
 
     def of_types(self, types: Sequence[str]) -> list[Event]:
         return [Event(*json.loads(data)) for data in self.data(types)]

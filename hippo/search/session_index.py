@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from itertools import islice
 
 from hippo import config
-from hippo.search.record_index import Shelf
+from hippo.search.record_index import Row, Shelf
 from hippo.sessions.record import LOCAL_DIR, Record, parse_record
 from hippo.store import Store
 
 
-def _keyed(text: str) -> tuple[str, Record]:
+def _keyed(text: str) -> Row:
     record = parse_record(text)
-    return record.branch or "", record
+    return Row(record.branch or "", record)
 
 
 class SessionIndex:
     def __init__(self, db: sqlite3.Connection, store: Store) -> None:
         store.path(config.SESSIONS_DIR)
-        self.shared = Shelf(db, store.repo.root, config.SESSIONS_DIR, "*.md", _keyed)
+        self.shared = Shelf(db, store.repo.root, config.SESSIONS_DIR, ".md", _keyed)
         self._local = (
-            [Shelf(db, store.repo.common_dir, LOCAL_DIR, "*.md", _keyed)] if store.access.private else []
+            [Shelf(db, store.repo.common_dir, LOCAL_DIR, ".md", _keyed)] if store.access.private else []
         )
 
     def records(self, branches: Sequence[str] | None = None) -> list[Record]:

@@ -33,6 +33,7 @@ def _flaws(path: str, content: bytes, notes_dir: str) -> list[str]:
     """Raises Malformed for a file that cannot be read at all."""
     from hippo import header, yamltext
     from hippo.ledger.events import parse_event
+    from hippo.ledger.work import checked
     from hippo.notes.parse import parse_note
     from hippo.sessions.record import parse_record
 
@@ -49,7 +50,7 @@ def _flaws(path: str, content: bytes, notes_dir: str) -> list[str]:
         except HippoError as error:
             raise Malformed(error.message) from None
     if kind == "event":
-        parse_event(text)
+        checked(parse_event(text))
     elif kind == "session":
         parse_record(text)
     elif path.endswith((".yaml", ".yml")):

@@ -1,0 +1,153 @@
+"""Tasks, directives, delegations and reviews."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from hippo import times
+from hippo.brain.base import Base, Result, many
+
+if TYPE_CHECKING:
+    from hippo.context.ledger import Capsule
+    from hippo.work.book import Book
+    from hippo.work.delegations import LoggedDispatch, LoggedReview
+    from hippo.work.directives import ChangedDirective, Directives
+    from hippo.work.tasks import ChangedTask, Tasks
+    from hippo.work.views import Distilled, Log, Priors, ShownTask
+
+
+class Ledger(Base):
+    def _in_book(self, operation: Callable[[Book], Result]) -> Result:
+        from hippo.work.book import Book
+
+        return self._run(lambda indexes: operation(Book(indexes, times.now())))
+
+    def tasks(self, *, all: bool = False) -> Tasks:
+        from hippo.work.tasks import list_tasks
+
+        return self._in_book(lambda book: list_tasks(book, everything=all))
+
+    def show_task(self, id: str) -> ShownTask:
+        from hippo.work.views import show_task
+
+        return self._in_book(lambda book: show_task(book, id))
+
+    def add_task(self, id: str, *, title: str, deps: Sequence[str] = ()) -> ChangedTask:
+        from hippo.work.tasks import add_task
+
+        return self._in_book(lambda book: add_task(book, id, title, deps))
+
+    def set_task(
+        self,
+        id: str,
+        *,
+        title: str | None = None,
+        deps: Sequence[str] | None = None,
+        status: str | None = None,
+        note: str | None = None,
+    ) -> ChangedTask:
+        """`status` is open, active, done or dropped. `deps` takes the place of the task's own."""
+        from hippo.work.tasks import set_task
+
+        return self._in_book(lambda book: set_task(book, id, title, deps, status, note))
+
+    def directives(self) -> Directives:
+        from hippo.work.directives import list_directives
+
+        return self._in_book(list_directives)
+
+    def add_directive(
+        self,
+        text: str,
+        *,
+        lifetime: str,
+        audience: str | None = None,
+        id: str | None = None,
+        session: str | None = None,
+    ) -> ChangedDirective:
+        from hippo.work.directives import add_directive
+
+        return self._in_book(lambda book: add_directive(book, text, lifetime, audience, id, session))
+
+    def accept_directive(self, id: str) -> ChangedDirective:
+        from hippo.work.directives import accept_directive
+
+        return self._in_book(lambda book: accept_directive(book, id))
+
+    def withdraw_directive(self, id: str) -> ChangedDirective:
+        from hippo.work.directives import withdraw_directive
+
+        return self._in_book(lambda book: withdraw_directive(book, id))
+
+    def log(
+        self,
+        *,
+        types: Sequence[str] = (),
+        ref: str | None = None,
+        source: str | None = None,
+        by: str | None = None,
+        since: str | None = None,
+        limit: int = 20,
+    ) -> Log:
+        from hippo.work.views import Wanted, recent
+
+        return self._in_book(lambda book: recent(book, Wanted(many(types), ref, source, by, since, limit)))
+
+    def log_dispatch(
+        self, id: str, *, kind: str, exec: str, scope: str, task: str | None = None
+    ) -> LoggedDispatch:
+        from hippo.work.delegations import log_dispatch
+
+        return self._in_book(lambda book: log_dispatch(book, id, kind, exec, scope, task))
+
+    def log_outcome(
+        self, ref: str | None = None, *, result: str, attr: str | None = None, note: str | None = None
+    ) -> LoggedDispatch:
+        from hippo.work.delegations import log_outcome
+
+        return self._in_book(lambda book: log_outcome(book, ref, result, attr, note))
+
+    def log_review(self, id: str, *, base: str, source: str, findings: int) -> LoggedReview:
+        from hippo.work.delegations import log_review
+
+        return self._in_book(lambda book: log_review(book, id, base, source, findings))
+
+    def log_review_status(self, ref: str, *, addressed: str, at: str | None = None) -> LoggedReview:
+        from hippo.work.delegations import log_review_status
+
+        return self._in_book(lambda book: log_review_status(book, ref, addressed, at))
+
+    def dispatch(
+        self,
+        arguments: Sequence[str],
+        *,
+        kind: str,
+        scope: str,
+        task: str | None = None,
+        briefs: Sequence[str] = (),
+        depth: int | None = None,
+        executor: str = "codex",
+        started: Callable[[LoggedDispatch], None] | None = None,
+    ) -> LoggedDispatch:
+        """Returns when the executor has ended. It uses this process's standard streams, and gets its signals."""
+        from hippo.work.wrapper import Request, dispatch
+
+        return dispatch(
+            self._run, Request(many(arguments), kind, scope, task, many(briefs), depth, executor), started
+        )
+
+    def prior(self) -> Priors:
+        from hippo.work.views import prior
+
+        return self._in_book(prior)
+
+    def distill(self, *, days: int = 30) -> Distilled:
+        from hippo.work.views import distill
+
+        return self._in_book(lambda book: distill(book, days))
+
+    def capsule(self) -> Capsule:
+        from hippo.context.ledger import capsule
+
+        return self._in_book(capsule)

@@ -1,0 +1,88 @@
+"""Takes one item of the clerk's reply to the command that a person would have typed."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from hippo.agents.turns import RESULT_MARK, Action, Kind
+from hippo.errors import HippoError
+from hippo.ledger import work
+from hippo.search.turns.index import IndexedTurn
+from hippo.work import delegations, directives, tasks
+from hippo.work.book import Book, NoNews
+
+_MIN_QUOTE = 8
+
+
+def _refused(problem: str) -> HippoError:
+    return HippoError(problem, "nothing was written")
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.replace("\u2019", "'").split())
+
+
+def cited(item: Any, shown: Mapping[str, IndexedTurn]) -> IndexedTurn:
+    if (
+        not isinstance(item, dict)
+        or item.get("event") not in tuple(work.FAMILY_OF)
+        or item["event"] == work.ENDED
+    ):
+        raise _refused("it is not one of the events that the clerk may infer")
+    if not (turn := shown.get(str(item.get("turn")))):
+        raise _refused("it cites no turn that it was shown")
+    if any(
+        each.action is Action.HIPPO and each.key == turn.key.removesuffix(RESULT_MARK)
+        for each in shown.values()
+    ):
+        raise NoNews  # That command has made its own record.
+    if work.FAMILY_OF[item["event"]] == work.DIRECTIVE:
+        if turn.kind is not Kind.PROMPT:
+            raise _refused("a directive must come from the user's own turn")
+        quote = _flat(str(item.get("text") or ""))
+        if len(quote) < min(_MIN_QUOTE, len(turn.text)) or quote not in _flat(turn.text):
+            raise _refused("its text is not the user's own words")
+    return turn
+
+
+def apply(book: Book, item: Mapping[str, Any], clean: Callable[[str], str]) -> None:
+    """`clean` makes a text fit to be committed."""
+
+    def maybe(key: str) -> str | None:
+        if isinstance(value := item.get(key), dict | bool):
+            raise _refused(f"its {key} is not text")
+        return (
+            None
+            if value is None
+            else clean(",".join(map(str, value)) if isinstance(value, list) else str(value))
+        )
+
+    def text(key: str) -> str:
+        return maybe(key) or ""
+
+    def number(key: str) -> int:
+        if type(item.get(key)) is not int:
+            raise _refused(f"its {key} is not a whole number")
+        return int(item[key])
+
+    name = text("id")
+    commands: dict[str, Callable[[], object]] = {
+        work.TASK: lambda: tasks.add_task(book, name, text("title"), text("deps")),
+        work.TASK_SET: lambda: tasks.set_task(
+            book, name, maybe("title"), maybe("deps"), maybe("status"), maybe("note")
+        ),
+        work.DIRECTIVE: lambda: directives.add_directive(
+            book, text("text"), text("lifetime"), maybe("audience"), name or None, None
+        ),
+        work.WITHDRAWN: lambda: directives.withdraw_directive(book, name),
+        work.DISPATCH: lambda: delegations.log_dispatch(
+            book, name, text("kind"), text("exec"), text("scope"), maybe("task")
+        ),
+        work.OUTCOME: lambda: delegations.log_outcome(
+            book, name, text("result"), maybe("attr"), maybe("note")
+        ),
+        work.REVIEW: lambda: delegations.log_review(
+            book, name, text("base"), text("source"), number("findings")
+        ),
+        work.REVIEW_STATUS: lambda: delegations.log_review_status(book, name, text("addressed"), maybe("at")),
+    }
+    commands[item["event"]]()

@@ -1,0 +1,84 @@
+"""`hippo directive`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hippo.cli import output
+from hippo.cli.common import json_option, never_asks, open_brain, wants_json
+from hippo.work import lines
+
+if TYPE_CHECKING:
+    from hippo.work.directives import ChangedDirective, Directives
+
+
+def _render_all(result: Directives) -> None:
+    for each in result.directives:
+        output.say(lines.directive(each))
+    if not result.directives:
+        output.say("No directive is live.")
+    if result.proposed:
+        output.say("\nProposed by lanes, for `hippo directive accept` or `withdraw`:", bold=True)
+    for each in result.proposed:
+        output.say(f"  {lines.directive(each)}")
+
+
+def _render(result: ChangedDirective) -> None:
+    verbs = {
+        "live": "Updated" if result.updated else "Added",
+        "proposed": "Proposed, and not live",
+        "withdrawn": "Withdrawn",
+    }
+    output.say(f"{verbs[result.state]}: {lines.directive(result)}")
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def directive(ctx: click.Context, as_json: bool) -> None:
+    """Keep instructions in every context; alone, list the live ones.
+
+    \b
+    Example:
+      hippo directive add --text "Do not touch the billing schema" --lifetime phase
+    """
+    if ctx.invoked_subcommand is None:
+        output.report(open_brain().directives(), as_json, _render_all)
+
+
+@directive.command()
+@click.option("--text", required=True)
+@click.option(
+    "--lifetime",
+    required=True,
+    metavar="turn|phase|durable",
+    help="A turn's stays in this clone. The others last until withdrawn.",
+)
+@click.option("--audience", metavar="main|executor|all", help="Default: all, or in an update what it was.")
+@click.option("--id", help="In lower-case kebab ASCII. Default: from the text.")
+@click.option("--session", metavar="ID", help="Whose turn it is for, where several sessions are live.")
+@never_asks
+@json_option
+def add(as_json: bool, **said: Any) -> None:
+    """Add a directive, or update the one with its id. From a lane, it is a proposal."""
+    output.report(open_brain().add_directive(**said), wants_json(as_json), _render)
+
+
+@directive.command()
+@click.argument("id")
+@never_asks
+@json_option
+def withdraw(id: str, as_json: bool) -> None:
+    """End a directive, or turn down a proposed one."""
+    output.report(open_brain().withdraw_directive(id), wants_json(as_json), _render)
+
+
+@directive.command()
+@click.argument("id")
+@never_asks
+@json_option
+def accept(id: str, as_json: bool) -> None:
+    """Make a lane's proposal live."""
+    output.report(open_brain().accept_directive(id), wants_json(as_json), _render)

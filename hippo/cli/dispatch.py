@@ -1,0 +1,58 @@
+"""`hippo dispatch`. Standard output is the executor's alone, so that its JSON can be piped."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hippo.brain import Brain
+from hippo.cli import output
+from hippo.cli.common import never_asks
+
+if TYPE_CHECKING:
+    from hippo.work.delegations import LoggedDispatch
+
+
+def _started(dispatch: LoggedDispatch) -> None:
+    output.warn(dispatch.warnings)
+    click.echo(f"dispatch: {dispatch.id}", err=True)
+
+
+@click.command()
+@click.option(
+    "--kind", required=True, metavar="TAG", help="The sort of work, such as impl. Priors are by kind."
+)
+@click.option("--scope", required=True, metavar="LINE", help="What it is to do.")
+@click.option("--task", help="The task that it serves.")
+@click.option(
+    "--brief",
+    "briefs",
+    multiple=True,
+    metavar="NAME",
+    help="A file in .hippo/briefs/, given on its input. Repeatable.",
+)
+@click.option(
+    "--depth", type=click.IntRange(0), help="How many further levels it may delegate. Default: none."
+)
+@click.option("--executor", default="codex", show_default=True, metavar="codex|claude")
+@never_asks
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="-- ARGUMENTS...")
+def dispatch(arguments: tuple[str, ...], **said: Any) -> None:
+    """Record a delegation, and run `codex exec` or `claude -p` on it.
+
+    The dispatch's id goes to stderr. Output, signals and the exit status pass through.
+
+    \b
+    Example:
+      hippo dispatch --kind impl --scope "Retry refunds" --brief testing -- -m gpt-5 "Make refunds retry"
+    """
+    ended = Brain.open().dispatch(arguments, started=_started, **said)
+    output.warn(ended.warnings)
+    spent = f"{ended.seconds} s" + (f" and {ended.tokens:,} tokens" if ended.tokens else "")
+    click.echo(
+        f"{ended.id} ended after {spent}. Check its work, then: hippo log outcome --ref {ended.id} --result ...",
+        err=True,
+    )
+    sys.exit(ended.exit)

@@ -1,0 +1,141 @@
+"""`hippo log`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hippo.cli import output
+from hippo.cli.common import json_option, never_asks, open_brain, since_filter, wants_json
+from hippo.plain import count, one_line
+from hippo.work import lines
+
+if TYPE_CHECKING:
+    from hippo.capture.session_log import SessionLog
+    from hippo.work.views import Log, Logged
+
+_UNSAID = ("dispatch", "replaces")
+
+
+def event_row(event: Logged) -> tuple[str, ...]:
+    values = (
+        (key, ",".join(map(str, value)) if isinstance(value, list) else str(value))
+        for key, value in event.data.items()
+    )
+    said = "; ".join(
+        f"{key} {value[:12] if key in ('base', 'commit') else value}"
+        for key, value in values
+        if key not in _UNSAID
+    )
+    who = (
+        event.by
+        if event.source == "cli"
+        else f"{event.by} ({'a claim' if event.source == 'executor' else event.source})"
+    )
+    return output.local_time(event.at), event.type, event.subject, one_line(said, 300), who
+
+
+def _render(result: Log) -> None:
+    output.table(list(map(event_row, result.events)))
+    if not result.events:
+        output.say("No record matches. `hippo log --help` shows what can be recorded.")
+
+
+@click.group(invoke_without_command=True)
+@click.option("--type", "types", multiple=True, help="Only events of this type, such as outcome. Repeatable.")
+@click.option("--ref", metavar="ID", help="Only those about this id. A task's include its dispatches'.")
+@click.option("--source", help="Only those from cli, wrapper, executor or clerk.")
+@click.option("--by", metavar="NAME", help="Only those whose author's name holds this.")
+@since_filter
+@click.option("--limit", "-n", type=click.IntRange(1), help="Default: 20.")
+@json_option
+@click.pass_context
+def log(ctx: click.Context, /, as_json: bool, **filters: Any) -> None:
+    """Record a delegation, an outcome or a review; alone, show recent records.
+
+    \b
+    Examples:
+      hippo log dispatch --id d7 --kind impl --exec codex/gpt-5/high --scope "Retry refunds"
+      hippo log outcome --ref d7 --result revised --attr brief
+    """
+    given = {key: value for key, value in filters.items() if value}
+    if ctx.invoked_subcommand is None:
+        output.report(open_brain().log(**given), as_json, _render)
+    elif given:
+        raise click.UsageError(
+            f"filters are for `hippo log` alone; put options after `{ctx.invoked_subcommand}`", ctx
+        )
+
+
+@log.command()
+@click.option("--id", required=True, help="A name of your own for it.")
+@click.option(
+    "--kind", required=True, metavar="TAG", help="The sort of work, such as impl. Priors are by kind."
+)
+@click.option("--exec", required=True, metavar="EXECUTOR/MODEL/EFFORT")
+@click.option("--scope", required=True, metavar="LINE", help="What it is to do.")
+@click.option("--task", help="The task that it serves.")
+@never_asks
+@json_option
+def dispatch(as_json: bool, **said: Any) -> None:
+    """Record work that you have handed to another agent."""
+    output.report(
+        open_brain().log_dispatch(**said), wants_json(as_json), lambda it: output.say(lines.dispatch(it))
+    )
+
+
+@log.command()
+@click.option("--ref", metavar="ID|task:TASK", help="The dispatch. In a lane, its own by default.")
+@click.option("--result", required=True, metavar="accepted|revised|refuted|no-go|lost")
+@click.option("--attr", metavar="work|brief|harness", help="What a failure is due to. Default: the work.")
+@click.option("--note", help="What was checked, or what was wrong.")
+@never_asks
+@json_option
+def outcome(as_json: bool, **said: Any) -> None:
+    """Record the verdict on a dispatch. From a lane, it is a claim."""
+    output.report(
+        open_brain().log_outcome(**said), wants_json(as_json), lambda it: output.say(lines.dispatch(it))
+    )
+
+
+@log.command()
+@click.option("--id", required=True, help="A name of your own for it.")
+@click.option("--base", required=True, metavar="SHA", help="The commit that was reviewed.")
+@click.option("--source", required=True, metavar="WHERE", help="Who or what reviewed it.")
+@click.option("--findings", required=True, type=int)
+@never_asks
+@json_option
+def review(as_json: bool, **said: Any) -> None:
+    """Record a review that has come in."""
+    output.report(
+        open_brain().log_review(**said), wants_json(as_json), lambda it: output.say(lines.review(it))
+    )
+
+
+@log.command("review-status")
+@click.option("--ref", required=True, metavar="ID", help="The review.")
+@click.option("--addressed", required=True, metavar="full|partial|none")
+@click.option("--at", metavar="SHA", help="The commit that addresses it.")
+@never_asks
+@json_option
+def review_status(as_json: bool, **said: Any) -> None:
+    """Record how far a review has been dealt with."""
+    output.report(
+        open_brain().log_review_status(**said), wants_json(as_json), lambda it: output.say(lines.review(it))
+    )
+
+
+def _render_log(result: SessionLog) -> None:
+    output.say(
+        f"Wrote {count(result.records, 'record')} to {result.path}" if result.path else result.text.rstrip()
+    )
+
+
+@log.command()
+@click.option("--stdout", is_flag=True, help="Print it, and write nothing.")
+@never_asks
+@json_option
+def sessions(stdout: bool, as_json: bool) -> None:
+    """Write every session record to log_path, which git ignores."""
+    output.report(open_brain().session_log(write=not stdout), wants_json(as_json), _render_log)

@@ -1,0 +1,57 @@
+"""`hippo prior`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from hippo.cli import output
+from hippo.cli.common import json_option, open_brain, wants_json
+
+if TYPE_CHECKING:
+    from hippo.ledger.priors import Cell
+    from hippo.work.views import Priors
+
+
+def _apart(cell: Cell) -> str:
+    numbers = {
+        "no-go": cell.no_go,
+        "lost": cell.lost,
+        "failed on the brief": cell.brief,
+        "failed on the harness": cell.harness,
+        "with no verdict": cell.open,
+    }
+    listed = ", ".join(f"{number} {name}" for name, number in numbers.items() if number)
+    return listed and f"apart: {listed}"
+
+
+def _render(result: Priors) -> None:
+    output.table([(cell.kind, cell.exec, cell.score, _apart(cell)) for cell in result.cells])
+    if not result.cells:
+        output.say("Nothing has been dispatched. `hippo dispatch` and `hippo log dispatch` record that.")
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def prior(ctx: click.Context, as_json: bool) -> None:
+    """Show each executor's first-pass rate, by kind of work.
+
+    A rate is accepted over accepted, revised and refuted, by each dispatch's first verdict, with a 95% interval.
+    It needs four verdicts.
+    """
+    if ctx.invoked_subcommand is None:
+        output.report(open_brain().prior(), as_json, _render)
+
+
+@prior.command()
+@click.option(
+    "--days", type=click.IntRange(1), default=30, show_default=True, help="How far back the advice looks."
+)
+@json_option
+def distill(days: int, as_json: bool) -> None:
+    """Print a page of routing advice, open delegations and open reviews."""
+    output.report(
+        open_brain().distill(days=days), wants_json(as_json), lambda page: output.say(page.text.rstrip())
+    )

@@ -1,0 +1,117 @@
+"""`hippo task`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hippo.cli import output
+from hippo.cli.common import json_option, never_asks, open_brain, wants_json
+from hippo.work import lines
+
+if TYPE_CHECKING:
+    from hippo.work.tasks import ChangedTask, Tasks
+    from hippo.work.views import ShownTask
+
+_deps_option = click.option("--deps", metavar="A,B", help="The tasks that must be finished first.")
+_note_option = click.option("--note", help="A remark to keep with it.")
+
+
+def _render_all(result: Tasks) -> None:
+    output.table([(each.id, each.status, each.title, lines.task_remarks(each)) for each in result.tasks])
+    if not result.tasks:
+        output.say("No task is open. `hippo task add fix/a-slug --title T` adds one.")
+
+
+def _render(result: ChangedTask) -> None:
+    output.say(lines.task(result))
+    if result.unblocked:
+        output.say(f"Can start now: {', '.join(result.unblocked)}")
+
+
+def _render_shown(result: ShownTask) -> None:
+    from hippo.cli.log import event_row
+
+    output.say(f"{result.id}: {result.title}", bold=True)
+    facts = {
+        "status": result.status,
+        "depends on": ", ".join(result.deps),
+        "blocks": ", ".join(result.blocks),
+        "note": result.note,
+    }
+    for line in (
+        *(f"{key}: {value}" for key, value in facts.items() if value),
+        *filter(None, [lines.task_remarks(result)]),
+    ):
+        output.say(line)
+    for each in result.dispatches:
+        output.say(f"dispatch {lines.dispatch(each)}")
+    output.say()
+    output.table(list(map(event_row, result.events)))
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def task(ctx: click.Context, as_json: bool) -> None:
+    """Plan work; alone, show what can start now.
+
+    \b
+    Examples:
+      hippo task add feat/refunds --title "Retry refunds" --deps fix/timeouts
+      hippo task done fix/timeouts
+    """
+    if ctx.invoked_subcommand is None:
+        output.report(open_brain().tasks(), as_json, _render_all)
+
+
+@task.command("list")
+@click.option("--all", "everything", is_flag=True, help="Include those that are done or dropped.")
+@json_option
+def list_(everything: bool, as_json: bool) -> None:
+    """List the open tasks."""
+    output.report(open_brain().tasks(all=everything), wants_json(as_json), _render_all)
+
+
+@task.command()
+@click.argument("id")
+@json_option
+def show(id: str, as_json: bool) -> None:
+    """Show one task, with its dispatches and its history."""
+    output.report(open_brain().show_task(id), wants_json(as_json), _render_shown)
+
+
+@task.command()
+@click.argument("id", metavar="TYPE/SLUG")
+@click.option("--title", required=True)
+@_deps_option
+@never_asks
+@json_option
+def add(id: str, title: str, deps: str | None, as_json: bool) -> None:
+    """Add a task."""
+    output.report(open_brain().add_task(id, title=title, deps=deps or ()), wants_json(as_json), _render)
+
+
+@task.command("set")
+@click.argument("id")
+@click.option("--title")
+@_deps_option
+@click.option("--status", metavar="open|active|done|dropped")
+@_note_option
+@never_asks
+@json_option
+def set_(id: str, as_json: bool, **changes: Any) -> None:
+    """Change a task. --deps "" clears its dependencies."""
+    output.report(open_brain().set_task(id, **changes), wants_json(as_json), _render)
+
+
+def _add_ending(name: str, status: str, summary: str) -> None:
+    def end(id: str, note: str | None, as_json: bool) -> None:
+        output.report(open_brain().set_task(id, status=status, note=note), wants_json(as_json), _render)
+
+    task.command(name, help=summary)(click.argument("id")(_note_option(never_asks(json_option(end)))))
+
+
+_add_ending("done", "done", "Mark a task as done.")
+_add_ending("drop", "dropped", "Give a task up. Nothing waits on it any more.")

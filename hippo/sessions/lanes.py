@@ -1,0 +1,52 @@
+"""What this clone alone knows of a dispatch: which work tree holds its record, and whether its wrapper still runs."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hippo import files
+from hippo.store import Store
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+DISPATCH_VARIABLE, DEPTH_VARIABLE = "HIPPO_DISPATCH", "HIPPO_DEPTH"
+
+
+def current(store: Store) -> str | None:
+    """The dispatch that this process works for."""
+    return (store.access.private and os.environ.get(DISPATCH_VARIABLE, "").strip()) or None
+
+
+def _file(store: Store, dispatch: str) -> Path:
+    return store.repo.common_dir / "hippo" / "lanes" / dispatch.encode("utf-8", "replace").hex()[:200]
+
+
+def note_root(store: Store, dispatch: str) -> None:
+    files.write_bytes(_file(store, dispatch), os.fsencode(store.repo.root))
+
+
+def ledger_root(store: Store) -> Path | None:
+    """For a lane in another work tree, the one that dispatched it. Its own has only what was committed."""
+    with suppress(OSError):
+        if lane := current(store):
+            root = Path(os.fsdecode(_file(store, lane).read_bytes()))
+            return root if root != store.repo.root and (root / ".git").exists() else None
+    return None
+
+
+def wrapper_lock(store: Store, dispatch: str) -> "BaseFileLock":
+    """The wrapper holds it while it lives, and the system frees it however that ends."""
+    from filelock import FileLock
+
+    return FileLock(_file(store, dispatch).with_suffix(".lock"), timeout=5, thread_local=False)
+
+
+def was_killed(store: Store, dispatch: str) -> bool:
+    """Of a wrapper that has recorded no end. One that ran in another clone cannot be told from a live one."""
+    if _file(store, dispatch).exists():
+        # A lock that is held raises a TimeoutError.
+        with suppress(OSError), wrapper_lock(store, dispatch).acquire(timeout=0):
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""The commands of the ledger: tasks, directives, delegations, reviews and priors."""

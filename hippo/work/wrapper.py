@@ -1,0 +1,178 @@
+"""`hippo dispatch`: records a delegation, runs its executor, and records how that ended."""
+
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hippo import agents, config, files, times
+from hippo.agents import executors, injected, sources
+from hippo.agents.reader import ODD_SHAPE
+from hippo.errors import HippoError, Malformed
+from hippo.ledger import work
+from hippo.ledger.events import Event
+from hippo.notes.note import new_id
+from hippo.plain import inert
+from hippo.redact import find_credentials
+from hippo.search.indexes import Indexes
+from hippo.sessions import lanes
+from hippo.store import Store
+from hippo.work import lines
+from hippo.work.book import Book, unknown
+from hippo.work.delegations import LoggedDispatch, begin_dispatch, logged
+from hippo.work.directives import for_audience
+from hippo.work.relay import Finished, relay
+
+Run = Callable[[Callable[[Indexes], Any]], Any]
+_OWN_SESSION = (
+    "--session-id",
+    "--resume",
+    "-r",
+    "--continue",
+    "-c",
+    "--no-session-persistence",
+    "--output-format",
+)
+
+
+class Request(NamedTuple):
+    arguments: Sequence[str]
+    kind: str
+    scope: str
+    task: str | None
+    briefs: Sequence[str]
+    depth: int | None
+    executor: str
+
+
+class _Begun(NamedTuple):
+    event: Event
+    file: Path
+    cwd: Path
+    preface: str
+    state: LoggedDispatch
+
+
+def _brief(store: Store, name: str) -> str:
+    known = {
+        path.stem: f"{config.BRIEFS_DIR}/{path.name}"
+        for path in sorted(store.path(config.BRIEFS_DIR).glob("[!.]*.md"))
+    }
+    if not (path := known.get(name.removeprefix(f"{config.BRIEFS_DIR}/").removesuffix(".md"))):
+        raise unknown("brief", name, known, f"write it in {config.BRIEFS_DIR}/NAME.md")
+    try:
+        if (store.repo.root / path).is_symlink():
+            raise Malformed("it is a symbolic link")
+        if find_credentials(text := files.lf(files.read_text(store.path(path)))):
+            raise Malformed("it holds a credential")
+    except Malformed as error:
+        raise HippoError(f"{path} is refused: {error}", "correct the file; nothing was dispatched") from None
+    return text.strip()
+
+
+def _preface(book: Book, briefs: Sequence[str]) -> str:
+    """The directives go here as well as through hooks, which an executor may not have, or may not trust."""
+    directives = [f"- {lines.directive(each)}" for each in for_audience(book, "executor")]
+    parts = [
+        injected.marked(inert("\n".join(["Directives, which hold for this work:", *directives])))
+    ] * bool(directives)
+    return "".join(f"{part}\n\n" for part in [*parts, *(_brief(book.store, name) for name in briefs)])
+
+
+def _depth(book: Book, asked: int | None) -> int:
+    """How many further levels the lane may delegate. It is advice."""
+    typed = os.environ.get(lanes.DEPTH_VARIABLE, "")
+    own = int(typed) if typed.isascii() and typed.isdigit() and len(typed) < 9 else 0
+    if asked is not None and asked < 0:
+        raise HippoError(f"a depth cannot be {asked}", "give 0 or more")
+    if book.lane and own <= (asked or 0):
+        book.warnings.append(f"this lane was given a depth of {own}, which this dispatch goes past")
+    return asked if asked is not None else max(own - 1, 0) if book.lane else 0
+
+
+def _claude_tokens(session: str) -> int | None:
+    """In its text mode, Claude Code prints no count. Its transcript has one."""
+    counts: dict[str, int] = {}
+    with suppress(OSError, *ODD_SHAPE):
+        for source in sources.of_session(agents.get("claude"), session, None):
+            counts |= {
+                turn.key: turn.tokens
+                for turns in source.agent.reader(source.path).read()
+                for turn in turns
+                if turn.tokens
+            }
+    return sum(counts.values()) or None
+
+
+def _ended(indexes: Indexes, start: Event, facts: dict[str, object]) -> LoggedDispatch:
+    book = Book(indexes, times.now(), source=work.WRAPPER)
+    with book.writing():
+        if not book.states.events(start.subject):
+            # A stash or a clean has taken it while the lane ran.
+            book.write(start)
+            book.indexes.reread()
+        return logged(
+            book, book.write(book.draft(work.ENDED, start.subject, {"dispatch": start.id, **facts}))
+        )
+
+
+def dispatch(run: Run, request: Request, started: Callable[[LoggedDispatch], None] | None) -> LoggedDispatch:
+    """`run` opens the indexes for one step, so that none is open, or retried, while the executor runs."""
+    if request.executor not in executors.COMMANDS:
+        raise HippoError(
+            f"there is no executor {request.executor!r}", f"choose from {', '.join(executors.COMMANDS)}"
+        )
+    name, mode = executors.COMMANDS[request.executor]
+    if not (program := shutil.which(name)):
+        raise HippoError(
+            f"{name} is not installed, or not on PATH",
+            "install it, or choose another with --executor; nothing was recorded",
+        )
+    dispatch_id, env = new_id(), dict(os.environ)
+    said = {
+        "kind": request.kind,
+        "exec": executors.label(name, request.arguments),
+        "scope": request.scope,
+        "task": request.task,
+        "briefs": request.briefs or None,
+    }
+
+    def begin(indexes: Indexes) -> _Begun:
+        book = Book(indexes, times.now(), source=work.WRAPPER)
+        preface = _preface(book, request.briefs)
+        env.update(
+            {lanes.DISPATCH_VARIABLE: dispatch_id, lanes.DEPTH_VARIABLE: str(_depth(book, request.depth))}
+        )
+        with book.writing():
+            event = begin_dispatch(book, dispatch_id, said)
+            with suppress(OSError):
+                alive.enter_context(lanes.wrapper_lock(book.store, dispatch_id))
+            return _Begun(event, book.store.path(event.path), indexes.store.cwd, preface, logged(book, event))
+
+    with ExitStack() as alive:
+        begun: _Begun = run(begin)
+        if started:
+            started(begun.state)
+        chosen = any(argument.partition("=")[0] in _OWN_SESSION for argument in request.arguments)
+        session = ["--session-id", str(uuid.uuid4())] if name == "claude" and not chosen else []
+        clock = time.monotonic()
+        try:
+            finished: Finished = relay(
+                [os.path.abspath(program), mode, *session, *request.arguments], begun.cwd, env, begun.preface
+            )
+        except (OSError, ValueError) as error:
+            begun.file.unlink(missing_ok=True)
+            raise HippoError(
+                f"{name} cannot be started: {getattr(error, 'strerror', error)}",
+                "check its installation; the dispatch is not kept",
+            ) from None
+        seconds = round(time.monotonic() - clock)
+        tokens = executors.spent(finished.out, finished.err).tokens
+        tokens = _claude_tokens(session[1]) if session and tokens is None else tokens
+        facts: dict[str, object] = {"exit": finished.status, "seconds": seconds, "tokens": tokens}
+        ended: LoggedDispatch = run(lambda indexes: _ended(indexes, begun.event, facts))
+    return ended
