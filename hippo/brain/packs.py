@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from hippo.pack_manager.authoring import Written
     from hippo.pack_manager.installing import Added, Removed
     from hippo.pack_manager.listing import Packs
+    from hippo.pack_manager.planning import Update
     from hippo.pack_manager.publishing import Indexed, Offers
-    from hippo.pack_manager.updating import Update
     from hippo.packs.pack import PackSummary
 
 
@@ -50,7 +50,8 @@ class Packing(Base):
     def diff_pack(
         self, name: str, *, ref: str | None = None, contact: Callable[[str], bool] | None = None
     ) -> Update:
-        from hippo.pack_manager.updating import Request, diff
+        from hippo.pack_manager.planning import Request
+        from hippo.pack_manager.updating import diff
 
         return self._run(lambda indexes: diff(indexes, Request(name, ref), contact))
 
@@ -65,7 +66,8 @@ class Packing(Base):
         contact: Callable[[str], bool] | None = None,
         confirm: Callable[[Update], bool] | None = None,
     ) -> Update:
-        from hippo.pack_manager.updating import Request, update
+        from hippo.pack_manager.planning import Request
+        from hippo.pack_manager.updating import update
 
         request = Request(name, ref, keep_local, accept_reads, review)
         return self._run(lambda indexes: update(indexes, request, contact, confirm))

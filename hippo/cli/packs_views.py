@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from hippo.dream.pack_tests import PackTests
     from hippo.pack_manager.installing import Added, Removed
     from hippo.pack_manager.listing import Packs
+    from hippo.pack_manager.planning import FileChange, Update
     from hippo.pack_manager.publishing import Indexed, Offers
-    from hippo.pack_manager.updating import FileChange, Update
     from hippo.packs.pack import PackSummary
 
 SHARE = "`hippo commit` shares that with the team."

@@ -16,7 +16,8 @@ from hippo.notes.note import new_id
 from hippo.pack_manager import bases
 from hippo.pack_manager.knowledge import is_brain
 from hippo.pack_manager.listing import CLEAN, require_installed, state_of
-from hippo.pack_manager.sources import Source, is_own_brain, locate, opened, pack_of
+from hippo.pack_manager.locating import locate
+from hippo.pack_manager.sources import Source, is_own_brain, opened, pack_of
 from hippo.packs.address import FOLDER, GIT, Address
 from hippo.packs.contents import MANIFEST, ORIGIN
 from hippo.packs.origin import CONFIRMED, SKIPPED, Origin, hashes, origin_text

@@ -49,15 +49,16 @@ def require_installed(shelf: Shelf, name: str) -> None:
 def _row(shelf: Shelf, found: Installed) -> PackRow:
     pack, problem = found.pack, found.problem
     origin: Origin | None = None
+    written_here = False
     try:
-        origin = shelf.origin(found.name)
+        written_here = (origin := shelf.origin(found.name)) is None
     except HippoError as error:
         pack, problem = None, error.message
     edited = origin.edited(pack.texts) if origin and pack else []
     return PackRow(
         found.name,
         pack.summary.version if pack else None,
-        LOCAL if not origin else EDITED if edited or problem else CLEAN,
+        LOCAL if written_here else EDITED if edited or problem else CLEAN,
         str(origin.address) if origin else None,
         origin.commit if origin else None,
         origin.verdict if origin else None,

@@ -7,14 +7,8 @@ from hippo import config, files
 from hippo.errors import HippoError
 from hippo.git import objects, runner, worktree
 from hippo.pack_manager.authoring import load_alone, valid_alone
-from hippo.pack_manager.sources import (
-    chosen_registry,
-    contents_of,
-    index_in,
-    opened,
-    read_registry,
-    repository_address,
-)
+from hippo.pack_manager.locating import chosen_registry, index_in, read_registry, repository_address
+from hippo.pack_manager.sources import contents_of, opened
 from hippo.packs.address import FIRST_PARTY, Address, git_address
 from hippo.packs.contents import MANIFEST, read_contents
 from hippo.packs.pack import Pack
