@@ -1,9 +1,11 @@
 import os
 import sys
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
+from hippo import times
 from tests.sandbox import FORKS, HIPPO, Clone
 from tests.snapshots import build_or_copy
 
@@ -100,3 +102,14 @@ def plain(empty):
 def repo(plain):
     build_or_copy(plain, _brain)
     return plain
+
+
+@pytest.fixture
+def travel(monkeypatch):
+    """Sets the library's clock that far from now."""
+
+    def by(**distance):
+        then = times.now() + timedelta(**distance)
+        monkeypatch.setattr(times, "now", lambda: then)
+
+    return by

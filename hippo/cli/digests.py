@@ -36,7 +36,7 @@ def _render(result: Assembled | Drilled) -> None:
 @click.option("--scope", help="Only the exchanges that name this word or path.")
 @json_option
 def assemble(session: str, as_json: bool, **options: Any) -> None:
-    """Fit a session to a budget: recent turns whole, older ones summarised."""
+    """Fit a session to a budget, summarising its older turns."""
     output.report(open_brain().assemble(session, **options), as_json, _render)
 
 

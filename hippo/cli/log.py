@@ -52,7 +52,7 @@ def _render(result: Log) -> None:
 @json_option
 @click.pass_context
 def log(ctx: click.Context, /, as_json: bool, **filters: Any) -> None:
-    """Record a delegation, an outcome or a review; alone, show recent records.
+    """Record delegations and reviews; alone, show recent records.
 
     \b
     Examples:

@@ -27,6 +27,8 @@ def _apart(cell: Cell) -> str:
 
 
 def _render(result: Priors) -> None:
+    if result.cells and output.interactive():
+        output.say("Accepted at the first verdict, with a 95% interval:", dim=True)
     output.table([(cell.kind, cell.exec, cell.score, _apart(cell)) for cell in result.cells])
     if not result.cells:
         output.say("Nothing has been dispatched. `hippo dispatch` and `hippo log dispatch` record that.")

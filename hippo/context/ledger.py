@@ -13,7 +13,7 @@ from hippo.work.book import Book
 from hippo.work.directives import for_audience
 
 _NAMED = 3
-_HEADING = "## Directives, which hold until they are withdrawn"
+_HEADING = "## Directives in force"
 
 
 @dataclass(frozen=True)

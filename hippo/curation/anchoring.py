@@ -14,14 +14,13 @@ from hippo.curation.tracing import Tracer
 from hippo.errors import HippoError, Malformed
 from hippo.git.changes import changes
 from hippo.git.versions import WORK_TREE, Version
+from hippo.ledger.events import VERIFIED
 from hippo.notes.anchors import Anchor, parse_anchor
 from hippo.notes.note import Note
 from hippo.notes.parse import items
 from hippo.notes.staleness import cites_here
 from hippo.search.indexes import Indexes
 from hippo.search.lookup import find_note, find_own_note
-
-VERIFIED = "verified"
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from hippo.errors import Malformed
 
 State = TypeVar("State")
 
+VERIFIED = "verified"
+
 _BASE32 = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _COMMON = ("id", "type", "at", "by", "source", "subject")
 

@@ -10,7 +10,7 @@ from hippo.errors import HippoError
 from hippo.ledger import predictions, priors, strength, tombstones, work
 from hippo.ledger.delegations import Dispatch, Review
 from hippo.ledger.directives import Directive
-from hippo.ledger.events import Event
+from hippo.ledger.events import VERIFIED, Event
 from hippo.ledger.priors import Cell
 from hippo.ledger.tasks import Task
 from hippo.work import lines
@@ -19,7 +19,9 @@ from hippo.work.delegations import in_flight
 from hippo.work.directives import list_directives
 from hippo.work.tasks import find_task, list_tasks
 
-_TYPES = tuple(dict.fromkeys((*work.FAMILY_OF, *strength.TYPES, *tombstones.TYPES, *predictions.TYPES)))
+_TYPES = tuple(
+    dict.fromkeys((*work.FAMILY_OF, *strength.TYPES, *tombstones.TYPES, *predictions.TYPES, VERIFIED))
+)
 _SOURCES = ("cli", "mcp", "http", work.WRAPPER, work.EXECUTOR, work.CLERK)
 _IN_STATUS = 20
 

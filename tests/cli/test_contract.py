@@ -30,6 +30,7 @@ def on_a_terminal(repo, *args, typed=""):
 def test_help_groups_commands_by_job(plain):
     text = plain.hippo("--help").stdout
     assert re.search(r"Set up:\n  start .*Find what is known:\n  recall ", text, re.DOTALL)
+    assert not re.search(r"\w\.\.\.$", text, re.MULTILINE)
     assert "hippo, version" in plain.run("git", "hippo", "--version").stdout
 
 
