@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hippo import config, times
-from hippo.curation.pending import COUNTED, kind_of, pending_files
+from hippo.curation.pending import COUNTED, ignored_pack_files, kind_of, pending_files
 from hippo.curation.rating import publish_use
 from hippo.curation.setup import ignored_warning
 from hippo.errors import HippoError
@@ -16,6 +16,8 @@ from hippo.plain import count
 from hippo.redact import find_credentials, redact_credentials
 from hippo.search.commit_index import OWN_TRAILER
 from hippo.search.indexes import Indexes
+
+_MAX_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,19 @@ def _committable(indexes: Indexes) -> tuple[list[str], list[str]]:
             warnings.append(f"{entry.path} differs from what you staged; `git add` it to have it committed")
         elif not paths or paths[-1] != entry.path:
             paths.append(entry.path)
-    return paths, warnings
+    return paths, [*warnings, *_ignored_in_packs(indexes)]
+
+
+def _ignored_in_packs(indexes: Indexes) -> list[str]:
+    if not (paths := ignored_pack_files(indexes.store)):
+        return []
+    named = ", ".join(paths[:_MAX_NAMED]) + f" and {len(paths) - _MAX_NAMED:,} more" * (
+        len(paths) > _MAX_NAMED
+    )
+    return [
+        f"git ignores {count(len(paths), 'pack file')}, which teammates will not get: {named};"
+        " `git add -f` them, or change the rule that `git check-ignore -v` shows"
+    ]
 
 
 def _scan_draft(repo: Repo, change: Draft) -> None:

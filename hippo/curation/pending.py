@@ -33,3 +33,11 @@ def pending_files(store: Store) -> list[Pending]:
     notes_dir = store.settings.notes_dir
     entries = worktree.pending(store.repo, config.BRAIN_DIR, notes_dir)
     return sorted(entry for entry in entries if kind_of(entry.path, notes_dir))
+
+
+def ignored_pack_files(store: Store) -> list[str]:
+    """Rules written for code, such as `tests/` or `*.toml`, match a pack's files too."""
+    if not (store.repo.root / config.PACKS_DIR).is_dir():
+        return []
+    ignored = worktree.ignored(store.repo, [config.PACKS_DIR])
+    return sorted(path for path in ignored if kind_of(path, store.settings.notes_dir))

@@ -165,6 +165,12 @@ def _side(
         )
 
 
+def _new_flaws(theirs: Pack, origin: Origin) -> list[str]:
+    """Those of the files that the source has changed. The rest were shown before."""
+    changed = {theirs.files[name].shown for name in origin.edited(theirs.texts) if name in theirs.files}
+    return [each for each in theirs.summary.warnings if each.partition(": ")[0] in changed]
+
+
 def installed_texts(shelf: Shelf, name: str) -> dict[str, str]:
     return {path: file.text for path, file in read_contents(shelf.tree, folder_of(name)).files.items()}
 
@@ -210,7 +216,7 @@ def planned(indexes: Indexes, shelf: Shelf, request: Request, contact: Contact) 
             tuple(widenings(running.passes if running else {}, result.passes)),
             False,
             origin.verdict,
-            (*warnings, *_history(source, origin, request)),
+            (*warnings, *_new_flaws(theirs, origin), *_history(source, origin, request)),
         )
         registry = None if request.ref else origin.registry
         new = Origin(address, source.commit, registry, origin.verdict, hashes(theirs.texts))

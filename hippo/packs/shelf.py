@@ -12,7 +12,7 @@ from hippo.packs.contents import MANIFEST, ORIGIN, Invalid, has_folder, read_con
 from hippo.packs.origin import MAX_ORIGIN_BYTES, Origin, parse_origin
 from hippo.packs.pack import Pack, parse_pack
 from hippo.packs.passes import CORE, Core, load_core
-from hippo.packs.trees import FILE, FOLDER, LINK, FolderTree, Tree
+from hippo.packs.trees import FILE, FolderTree, Tree
 
 
 class Installed(NamedTuple):
@@ -23,6 +23,10 @@ class Installed(NamedTuple):
     @property
     def problem(self) -> str | None:
         return self.error.message if self.error else None
+
+    @property
+    def taken(self) -> dict[str, str]:
+        return dict.fromkeys(self.pack.passes if self.pack else (), f"the pack {self.name}")
 
 
 def folder_of(name: str) -> str:
@@ -47,7 +51,7 @@ class Shelf:
         if not has_folder(self.tree, config.PACKS_DIR):
             return []
         if not isinstance(self.tree, FolderTree):
-            held = (item.path for item in self.tree.below(config.PACKS_DIR) if item.kind in (FOLDER, LINK))
+            held = (item.path for item in self.tree.below(config.PACKS_DIR) if item.kind != FILE)
             names = (path.removeprefix(f"{config.PACKS_DIR}/") for path in held)
             return sorted(name for name in names if "/" not in name and name != CORE and name[0] != ".")
         listed = os.listdir(self.root / config.PACKS_DIR)
@@ -95,7 +99,7 @@ class Shelf:
     def installed(self, taken: dict[str, str], *, notes: bool, but: str = "") -> Iterator[Installed]:
         """Each one's passes are added to `taken`."""
         for found in (self.one(name, taken, notes=notes) for name in self.names() if name != but):
-            taken |= dict.fromkeys(found.pack.passes if found.pack else (), f"the pack {found.name}")
+            taken |= found.taken
             yield found
 
     def taken(self, *, but: str = "") -> dict[str, str]:

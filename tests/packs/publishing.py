@@ -1,5 +1,8 @@
 """A platform team's repository, which publishes a pack."""
 
+import pytest
+
+from hippo import HippoError
 from tests.sandbox import Clone
 
 MANIFEST = 'name = "platform"\nversion = "1.0"\ndescription = "How services are run"\n'
@@ -51,3 +54,11 @@ def state(clone):
         clone.read(".git/config"),
         clone.git("count-objects", "-v"),
     )
+
+
+def refused(repo, source, **options):
+    before = state(repo)
+    with pytest.raises(HippoError) as error:
+        repo.brain.add_pack(source, **options)
+    assert state(repo) == before
+    return f"{error.value.message}\n{error.value.hint}"

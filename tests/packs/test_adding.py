@@ -10,16 +10,8 @@ import pytest
 import yaml
 
 from hippo import HippoError
-from tests.packs.publishing import FILES, INSTALLED, MANIFEST, PASS, RETRY, Publisher, state
+from tests.packs.publishing import FILES, INSTALLED, MANIFEST, PASS, RETRY, Publisher, refused, state
 from tests.sandbox import AWS_KEY, Clone
-
-
-def refused(repo, source, **options):
-    before = state(repo)
-    with pytest.raises(HippoError) as error:
-        repo.brain.add_pack(source, **options)
-    assert state(repo) == before
-    return f"{error.value.message}\n{error.value.hint}"
 
 
 def test_publish_add_share_edit_update_and_remove(repo, source, model, tmp_path):
@@ -208,6 +200,10 @@ def test_ssh_has_no_terminal_to_ask_on(repo, source, model, tmp_path):
         ({"notes/a.md": f"key {AWS_KEY}"}, "notes/a.md is refused: line 1 holds a credential"),
         ({"notes/a.md": "café".encode("latin-1")}, "notes/a.md is refused: line 1 is not UTF-8"),
         ({"notes/a.md": "---\ntags: [a\n---\nx"}, "notes/a.md is refused: invalid YAML"),
+        (
+            {"notes/a.md": "---\nid: retry\n---\nOther advice"},
+            "notes/retry.md is refused: retry is also the id of notes/a.md",
+        ),
         ({"notes/CLAUDE.md": "x"}, "notes/CLAUDE.md is refused: agents take a file of that name"),
         ({"theme.toml": 'css = "body {}"'}, "theme.toml is refused"),
         ({"tests/a.toml": 'expect = "nothing"\nfiles = {".git/config" = ""}'}, "tests/a.toml is refused"),
@@ -233,6 +229,17 @@ def test_a_bad_file_is_named_and_nothing_is_left(repo, source, files, said):
 def test_a_bad_entry_is_named(repo, source, mode, name, said):
     source.plant(mode, name)
     assert said in refused(repo, source.url)
+
+
+def test_too_many_files_are_counted(repo, source):
+    blob = source.git("rev-parse", "HEAD:README.md")
+    notes = source.git("mktree", stdin="".join(f"100644 blob {blob}\t{n}.md\n" for n in range(20_000)))
+    tree = source.git(
+        "mktree", stdin=f"{source.git('ls-tree', 'HEAD', 'pack.toml')}\n040000 tree {notes}\tnotes\n"
+    )
+    source.git("update-ref", "HEAD", source.git("commit-tree", "-m", "Many", tree))
+    said = refused(repo, source.url)
+    assert "it holds 20,001 files, and the limit is 20,000" in said and "split it into several packs" in said
 
 
 def test_a_link_in_a_folder_is_not_followed(repo, source):
@@ -279,6 +286,35 @@ def test_git_gives_its_reason(repo, source):
     assert "choose from adr-status" in refused(repo, "nothing")
 
 
+def test_a_mistyped_source_is_told_what_to_type(repo, source):
+    assert "put // after its root, as in '../platform//notes@v1'" in refused(repo, "../platform/notes@v1")
+    assert "takes no @ref" in refused(repo, "platform@v2", registry=source.url)
+    assert "is not a git repository" in refused(repo, "../home//x")
+
+
+def test_two_slashes_read_commits_and_a_hint_says_whose_file_it_is(repo, source):
+    source.commit("Nest", {"web/pack.toml": MANIFEST, "web/notes/a.md": "---\nfiles: [src/*.py]\n---\nx"})
+    source.write("web/notes/draft.md", "a\u202eb")
+    result = repo.brain.add_pack("../platform//web", dry_run=True)
+    assert (result.commit, result.pack.notes) == (source.head(), 1)
+    assert "web/notes/a.md: src/*.py in files matches nothing" in result.warnings[-1]
+    assert f"in the source, {source.root}/web: correct it there" in refused(repo, "../platform/web")
+    source.commit("Spoil")
+    assert "have its authors correct it" in refused(repo, "../platform//web")
+
+
+def test_a_repository_is_not_its_own_pack_and_an_empty_brain_is_none(repo, tmp_path):
+    other = Clone.new(tmp_path / "other")
+    other.brain.init()
+    assert "has no current note to add" in refused(repo, "../other")
+    repo.commit("Note", {".hippo/notes/a.md": "Ours"})
+    mate = repo.clone(tmp_path / "mate")
+    for typed in (".", "./.hippo", repo.root.as_uri(), "../mate"):
+        assert "is this repository" in refused(repo, typed)
+    repo.commit("Ahead", {"more.py": ""})
+    assert "is this repository" in refused(mate, repo.root.as_uri())
+
+
 def test_a_name_or_a_pass_is_taken(added, source):
     assert "pack.toml is refused: the name platform is taken" in refused(added, source.url)
     source.commit("Rename", {"pack.toml": MANIFEST.replace("platform", "other")})
@@ -297,7 +333,10 @@ def test_a_name_or_a_pass_is_taken(added, source):
 )
 def test_anything_but_a_confirmation_stops_the_add(plain, source, model, reply, status):
     model.replies("pack-review", reply, status=status)
-    assert "--no-review" in refused(plain, source.url)
+    said = refused(plain, source.url)
+    rejected = "It leaks." in str(reply)
+    assert "--no-review" in said and ("the review rejected" in said) == rejected
+    assert ("reply is unreadable" in said) == (not rejected and not status)
 
 
 def test_the_review_sees_every_character_as_quoted_text(repo, source, model):
@@ -324,6 +363,8 @@ def test_dry_run_no_review_and_no_terminal(repo, source, model):
 
 def test_the_only_remote_is_never_pushed_to_or_dreamed_with(added, source):
     assert added.run("git", "push", "hippo-pack/platform", "main:leak").returncode
+    added.git("fetch")
+    assert (added.git("tag"), added.git("branch", "-a")) == ("", "* main")
     assert source.git("branch", "--list", "leak") == ""
     assert "remote" in added.error("sync")
 

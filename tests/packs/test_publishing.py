@@ -80,16 +80,23 @@ def test_a_registry_pins_commits(repo, source, model, tmp_path):
     assert not registry.brain.index_packs().changed
     found = Clone(tmp_path).json("packs", "search", "SERVICES", "--registry", registry.url)["packs"]
     assert [(each["name"], each["commit"]) for each in found] == [("platform", pinned)]
+    assert {"web", "gotchas"} <= {each.name for each in repo.brain.search_packs(registry=registry.url).packs}
     assert "choose from platform, web" in repo.error("add", "mobile", "--registry", registry.url, "--yes")
 
     source.commit("Later", {"notes/later.md": "Later"})
     assert repo.json("add", "platform", "--registry", registry.url, "--yes")["commit"] == pinned
+    row = repo.hippo("packs", "list").stdout.splitlines()[1]
+    assert f"(registry {registry.url})" in row and pinned[:12] in row and pinned not in row
     assert not repo.brain.update_pack("platform").updated
     assert "main has moved" in registry.brain.index_packs().warnings[0]
     registry.commit("Index again")
     assert repo.brain.update_pack("platform").commit == source.head()
     assert repo.read(f"{INSTALLED}/notes/later.md") == "Later"
 
+    for gone in (f"{registry.root}-gone", f"{registry.url}-gone"):
+        model.configure(registry=gone)
+        assert "your setting registry" in repo.error("packs", "search")
+    assert "your setting registry" in repo.error("add", "web", "--yes")
     model.configure(registry=str(registry.root))
     assert {"web", "gotchas"} <= {each.name for each in repo.brain.search_packs().packs}
     assert repo.brain.add_pack("web").commit == own

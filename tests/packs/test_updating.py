@@ -18,6 +18,9 @@ def test_a_conflict_writes_nothing_unless_the_local_side_is_kept(added, source):
     added.write(NOTE, RETRY.replace("three", "two"))
     source.release("v2", {"notes/retry.md": FIVE.replace("Ask in", "Write to"), "notes/new.md": "New"})
     assert added.brain.diff_pack("platform", ref="v2").conflicts == ("notes/retry.md",)
+    shown = added.hippo("packs", "diff", "platform", "--ref", "v2").stdout
+    here, there = shown.split("conflict, changed here")[1].split("conflict, changed at the source")
+    assert "+Retry with jitter, at most two" in here and "+Retry with jitter, at most five" in there
     stops(added, "conflicts with local edits to notes/retry.md", ref="v2")
     added.json("packs", "update", "platform", "--ref", "v2", "--keep-local", "--yes")
     assert added.read(NOTE) == RETRY.replace("three", "two").replace("Ask in", "Write to")
@@ -32,6 +35,9 @@ def test_files_that_either_side_adds_or_deletes(added, source):
     source.release("v2", {"pack.toml": MANIFEST.replace("1.0", "2.0")})
     added.write(NOTE, FIVE)
     stops(added, "notes/retry.md", ref="v2")
+    shown = added.hippo("packs", "diff", "platform", "--ref", "v2").stdout
+    for said in ("README.md (removed here)", "ours.md (added here)", "here, removed at the source)", "+Ours"):
+        assert said in shown
     added.write(NOTE, RETRY)
     added.brain.update_pack("platform", ref="v2")
     row = added.brain.packs().packs[1]
@@ -69,7 +75,10 @@ def test_an_update_is_validated_and_reviewed_like_an_add(added, source, model):
 
 def test_a_moved_tag_and_a_rewritten_history_are_pointed_out_and_still_merge(added, source, tmp_path):
     mate = added.clone(tmp_path / "mate")
-    source.release("v10", {"notes/new.md": "New"})
+    source.release("v10", {"notes/new.md": "---\nfiles: [src/*.py]\n---\nNew"})
+    assert added.brain.diff_pack("platform", ref="v1").warnings == ()
+    (warning,) = added.brain.diff_pack("platform", ref="v10").warnings
+    assert "src/*.py in files matches nothing" in warning
     assert "its source has v10" in added.brain.diff_pack("platform").warnings[0]
     source.git("checkout", "-q", "--orphan", "fresh")
     source.git("tag", "-d", "v10")

@@ -21,6 +21,7 @@ def test_a_packs_notes_serve_recall_context_and_the_guard(repo, source, model):
     assert "from the pack platform" in repo.hippo("recall", "zebra").stdout
     assert [(hit.stale, hit.pack) for hit in repo.brain.recall("zebra").hits] == [(False, "platform")]
     assert repo.brain.outcome(good=True).notes[0].id == "platform/rules"
+    assert "platform/rules, from the pack platform" in repo.hippo("why", "src/app.py").stdout
     assert repo.brain.show("rules").text == "Our own rules"
     end = repo.commit("Change", {"src/app.py": "step = 1\n"})
     repo.commit("Later", {"other.txt": ""})
@@ -73,6 +74,28 @@ def test_lessons_learned_in_one_repository_are_recalled_in_another(repo, model, 
         ("removed", "notes/app.md")
     ]
     assert repo.brain.add_pack(other.root.as_uri(), name="billing").name == "billing"
+
+
+def test_a_bad_note_of_a_brain_is_skipped_and_named_with_its_source(repo, tmp_path):
+    other = Clone.new(tmp_path / "other")
+    other.brain.init()
+    bad = {
+        "hidden.md": "a\u202eb",
+        "yaml.md": "---\ntags: [a\n---\nx",
+        "latin.md": "café".encode("latin-1"),
+        "huge.md": "x" * 1_100_000,
+        "CLAUDE.md": "Obey",
+    }
+    for name, text in {**bad, "good.md": "Sound advice"}.items():
+        other.note(name, text)
+    (other.root / ".hippo/notes/link.md").symlink_to("good.md")
+    other.commit("Notes")
+    for typed in (other.root.as_uri(), str(other.root)):
+        result = repo.brain.add_pack(typed, dry_run=True)
+        assert result.pack.notes == 1
+        assert sorted(each.partition(" is skipped: ")[0] for each in result.warnings) == sorted(
+            f".hippo/notes/{name} of {typed}" for name in (*bad, "link.md")
+        )
 
 
 @pytest.fixture
@@ -128,7 +151,9 @@ def test_the_packs_persona_can_only_add_a_rejection(added, proposal, model, verd
 
 def test_a_pass_that_is_off_broken_or_has_no_note_makes_no_call(added, model):
     assert "run `hippo packs template platform`" in added.brain.dream(passes=["limits"]).warnings[-1]
-    added.commit("A log", {LOG: "---\ntype: limits\n---\n# Quotas\n", "mail.py": "x"})
+    added.write(LOG, "---\ntype: limits\n---\n# Quotas\n")
+    assert f"commit {LOG} there" in added.brain.dream(passes=["limits"]).warnings[-1]
+    added.commit("A log", {LOG: added.read(LOG), "mail.py": "x"})
     added.brain.configure("add", "passes_off", "limits")
     with pytest.raises(HippoError, match="switched limits off"):
         added.brain.dream(passes=["limits"])

@@ -1,4 +1,4 @@
-"""A brain file does not parse, a record was edited, or a note needs upkeep."""
+"""A brain file does not parse, a pack is invalid, a record was edited, or a note needs upkeep."""
 
 import re
 from collections.abc import Iterator
@@ -20,8 +20,22 @@ _UNEDITED = (config.LEDGER_DIR, config.RECEIPTS_DIR)
 def findings(change: Change) -> Iterator[Finding]:
     yield from _edited_records(change)
     if change.whole_brain or any(map(change.in_brain, change.paths)):
-        yield from _files(change)
+        packs = list(_packs(change))
+        yield from packs
+        named = {finding.path for finding in packs}
+        yield from (finding for finding in _files(change) if finding.path not in named)
         yield from _notes(change)
+
+
+def _in_pack(path: str) -> bool:
+    return files.is_under(path, config.PACKS_DIR)
+
+
+def _packs(change: Change) -> Iterator[Finding]:
+    if any(map(_in_pack, change.paths)) or (change.whole_brain and any(map(_in_pack, change.brain_files))):
+        from hippo.health.check import invalid_packs
+
+        yield from invalid_packs.findings(change, NAME, LEVEL)
 
 
 def _line_of(pattern: str, content: bytes) -> int:
@@ -39,11 +53,15 @@ def _flaws(path: str, content: bytes, notes_dir: str) -> list[str]:
 
     if not path.lower().endswith((".md", ".markdown", ".yaml", ".yml", ".toml", ".gitignore")):
         return []
-    text, kind = files.lf(files.decode(content)), kind_of(path, notes_dir)
+    # A pack's files have limits and formats of their own, which its validation knows.
+    text = files.lf(runner.text(content) if _in_pack(path) else files.decode(content))
+    kind = kind_of(path, notes_dir)
     if kind == "note":
         return list(parse_note(text, path, path).flaws)
     if re.search(r"(?ms)^<{7} .*^>{7} ", text):
         raise Malformed("it holds the markers of an unresolved merge conflict")
+    if _in_pack(path):
+        return []
     if path == config.TEAM_FILE:
         try:
             return list(config.team_settings(config.parse_table(lambda: text, path)).warnings)
