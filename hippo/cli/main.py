@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 
 import click
 
@@ -13,7 +14,8 @@ from hippo.errors import HippoError
 
 # By job, then by name: the module in this package that defines each command.
 _COMMANDS = {
-    "Set up": {"start": "setup", "init": "setup", "status": "status", "config": "settings"},
+    "Set up": {"start": "setup", "init": "setup", "config": "settings", "embed": "embed"},
+    "See how it stands": {name: name for name in ("status", "doctor", "dashboard")},
     "Find what is known": {
         "recall": "recall",
         "ask": "recall",
@@ -54,7 +56,7 @@ class _Hippo(click.Group):
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in _MODULES or not find_spec(f"hippo.cli.{_MODULES[cmd_name]}"):
             return None
         module = import_module(f"hippo.cli.{_MODULES[cmd_name]}")
         command: click.Command = getattr(module, cmd_name + "_" * (cmd_name == "import"))
