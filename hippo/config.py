@@ -239,13 +239,15 @@ class UserSettings(NamedTuple):
     dream_at: str
     registry: str | None
     clerk: bool | str
+    words_refused: bool
+    """`share_transcript_words` is set to false, which is more than not having been asked."""
     warnings: tuple[str, ...]
 
 
 def user_settings(home: Path) -> UserSettings:
     """A relative folder is taken from the user's home, so that it means the same wherever hippo runs."""
     name = f"$HIPPO_HOME/{USER_FILE}"
-    values, warnings = checked(read_table(home / USER_FILE, name), name, team=False)
+    values, warnings = checked(table := read_table(home / USER_FILE, name), name, team=False)
 
     def folders(key: str) -> tuple[Path, ...]:
         typed = (os.path.expandvars(each.strip()) for each in values[key] if each.strip())
@@ -261,5 +263,6 @@ def user_settings(home: Path) -> UserSettings:
         values["dream_at"],
         values["registry"],
         values["clerk"],
+        "share_transcript_words" in table and not values["share_transcript_words"],
         tuple(warnings),
     )

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -83,9 +83,9 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
 
 
 class Model:
-    def __init__(self, command: Sequence[str], setting: str) -> None:
-        """`setting` names where the command came from, for messages."""
-        self._command, self._setting = command, setting
+    def __init__(self, command: Sequence[str], setting: str, env: Mapping[str, str] | None = None) -> None:
+        """`setting` names where the command came from, for messages. `env` is added to our own."""
+        self._command, self._setting, self._env = command, setting, dict(env or {})
         self.name = os.path.basename(command[0]) if command else ""
         self._hung: ModelError | None = None
         self.calls = 0
@@ -130,7 +130,7 @@ class Model:
                 process = subprocess.Popen(
                     command,
                     cwd=folder / "empty",
-                    env=env,
+                    env=env | self._env,
                     stdin=prompt,
                     stdout=out,
                     stderr=err,

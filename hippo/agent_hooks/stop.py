@@ -1,6 +1,7 @@
 """The agent is about to hand back: it hears, once, what the guard finds in its own change."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from hippo import times
 from hippo.agent_hooks.visit import Visit
@@ -75,7 +76,9 @@ def respond(visit: Visit) -> str:
         if visit.store.user.clerk and journal.session and not (payload.lane or lanes.current(visit.store)):
             from hippo.clerk.desk import summon
 
-            summon(visit.store, journal, payload.transcript)
+            # The guard still has its say, and the next turn starts the clerk again.
+            with suppress(OSError):
+                summon(visit.store, journal, payload.transcript)
     if payload.kept_going:
         return ""
     reported = {key for entry in of_type(journal.entries, "reported") for key in entry["keys"]}

@@ -2,12 +2,25 @@
 
 import json
 import re
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 COMMANDS = {"codex": ("codex", "exec"), "claude": ("claude", "-p")}
 DEFAULT = "default"
+# Claude Code goes on without input that has not begun by then. Codex waits.
+PATIENCE = {"claude": 3.0}
+_NAMES_NO_SESSION = (
+    "--resume",
+    "-r",
+    "--continue",
+    "-c",
+    "--from-pr",
+    "--teleport",
+    "--no-session-persistence",
+)
+_UUID = "[0-9a-fA-F-]{36}"
 _CLAUDE_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
 
@@ -53,6 +66,39 @@ def label(executor: str, arguments: Sequence[str]) -> str:
     )
 
 
+def prepared(executor: str, arguments: Sequence[str], preface: str) -> tuple[list[str], str]:
+    """The arguments to run it with, and what is left of `preface` to go on its input."""
+    added = []
+    if executor == "claude":
+        # In its text mode it prints neither its tokens nor its session, whose transcript has them.
+        in_text = set(option_values(arguments, "--output-format")) <= {"text"}
+        if in_text and not any(True for _ in option_values(arguments, "--session-id", *_NAMES_NO_SESSION)):
+            added += ["--session-id", str(uuid.uuid4())]
+        if preface and "stream-json" in option_values(arguments, "--input-format"):
+            return [*added, "--append-system-prompt", preface, *arguments], ""
+    return [*added, *arguments], preface
+
+
+def reads_input(executor: str, arguments: Sequence[str]) -> bool:
+    """Codex's subcommands read it only in place of a prompt."""
+    return executor != "codex" or "-" in arguments or {"resume", "fork", "review"}.isdisjoint(arguments)
+
+
+def session(executor: str, arguments: Sequence[str], out: str, err: str) -> str | None:
+    if executor == "claude":
+        named = "\n".join(option_values(arguments, "--session-id", "--resume", "-r"))
+        found = re.fullmatch(f"({_UUID})", named)
+    else:
+        found = re.match(f'{{"type":"thread.started","thread_id":"({_UUID})"', out) or re.search(
+            f"(?m)^session id: ({_UUID})", _plain(err)
+        )
+    return found[1] if found else None
+
+
+def _plain(output: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*m", "", output)
+
+
 def _records(output: str) -> Iterator[dict[str, Any]]:
     for text in [output, *output.split("\n")] if "\n" in output.strip() else [output]:
         with suppress(ValueError, RecursionError):
@@ -63,7 +109,7 @@ def _records(output: str) -> Iterator[dict[str, Any]]:
 
 
 def spent(out: str, err: str) -> Spent:
-    """From the end of a run's two streams."""
+    """From a run's two streams. Codex's text leaves out cached input, and after a resume it counts the whole thread."""
     for record in reversed(list(_records(out))):
         if record.get("type") in ("result", "turn.completed") and isinstance(
             usage := record.get("usage"), dict
@@ -71,6 +117,6 @@ def spent(out: str, err: str) -> Spent:
             cost = record.get("total_cost_usd")
             tokens = sum(max(value, 0) for key in _CLAUDE_TOKENS if type(value := usage.get(key)) is int)
             return Spent(min(tokens, 10**14), cost if isinstance(cost, int | float) else None)
-    plain = re.sub(r"\x1b\[[\d;]*m", "", f"{out}\n{err}")
+    plain = _plain(f"{out}\n{err}")
     said = re.findall(r"(?im)^(?:\[.*\] )?tokens used:?\s+(\d[\d,.'\u00a0\u202f]{0,14})\s*$", plain)
     return Spent(int(re.sub(r"\D", "", said[-1])) if said else None)

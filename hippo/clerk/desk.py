@@ -41,6 +41,8 @@ class ClerkStatus:
     refusals: tuple[str, ...] = ()
     """The last few."""
     waiting: int = 0
+    withheld_by: str | None = None
+    """The setting that keeps it from recording anything in words."""
 
 
 def _read(path: Path) -> Any:
@@ -86,6 +88,13 @@ class Desk:
         )
 
 
+def withheld_by(store: Store) -> str | None:
+    """To switch the clerk on is to agree that it quotes a session, unless the user or the team has said no to that."""
+    if not store.settings.share_sessions:
+        return "share_sessions"
+    return "share_transcript_words" if store.user.words_refused else None
+
+
 def clerk_status(store: Store) -> ClerkStatus | None:
     """None where it is off and has never run."""
     desk = Desk(store)
@@ -96,6 +105,7 @@ def clerk_status(store: Store) -> ClerkStatus | None:
         account,
         on=bool(store.user.clerk),
         refusals=tuple(account.refusals),
+        withheld_by=withheld_by(store),
         waiting=len({each.session for each in desk.waiting()}),
     )
 

@@ -1,9 +1,11 @@
 """Takes one item of the clerk's reply to the command that a person would have typed."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from hippo.agents.turns import RESULT_MARK, Action, Kind
+from hippo.clerk.desk import withheld_by
 from hippo.errors import HippoError
 from hippo.ledger import work
 from hippo.search.turns.index import IndexedTurn
@@ -11,14 +13,25 @@ from hippo.work import delegations, directives, tasks
 from hippo.work.book import Book, NoNews
 
 _MIN_QUOTE = 8
+_CLAUSE = 200
+_PASTED = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*")
+# A "not" earlier in the same clause.
+_NEGATED = re.compile(r"(?i)(?:\b(?:not|no|never|cannot|dont|nobody|avoid|stop)|n't)\b[^.,;:!?\n\0]*\Z")
+# What these record cannot be said without words, and so is not recorded where none may be shared.
+_WORDED = (work.TASK, work.DIRECTIVE, work.DISPATCH, work.REVIEW)
 
 
 def _refused(problem: str) -> HippoError:
     return HippoError(problem, "nothing was written")
 
 
-def _flat(text: str) -> str:
-    return " ".join(text.replace("\u2019", "'").split())
+def _is_own(quote: str, prompt: str) -> bool:
+    """Whole words, outside anything pasted as a block or a quotation, and not cut from their "not"."""
+    own, words = _PASTED.sub("\0", prompt).replace("\u2019", "'"), quote.replace("\u2019", "'").split()
+    places = re.finditer(r"(?<![A-Za-z])" + r"\s+".join(map(re.escape, words)) + r"(?![A-Za-z])", own)
+    return len(" ".join(words)) >= min(_MIN_QUOTE, len(prompt)) and any(
+        not _NEGATED.search(own[max(place.start() - _CLAUSE, 0) : place.start()]) for place in places
+    )
 
 
 def cited(item: Any, shown: Mapping[str, IndexedTurn]) -> IndexedTurn:
@@ -38,14 +51,19 @@ def cited(item: Any, shown: Mapping[str, IndexedTurn]) -> IndexedTurn:
     if work.FAMILY_OF[item["event"]] == work.DIRECTIVE:
         if turn.kind is not Kind.PROMPT:
             raise _refused("a directive must come from the user's own turn")
-        quote = _flat(str(item.get("text") or ""))
-        if len(quote) < min(_MIN_QUOTE, len(turn.text)) or quote not in _flat(turn.text):
+        if not _is_own(str(item.get("text") or ""), turn.text):
             raise _refused("its text is not the user's own words")
     return turn
 
 
 def apply(book: Book, item: Mapping[str, Any], clean: Callable[[str], str]) -> None:
     """`clean` makes a text fit to be committed."""
+    if setting := withheld_by(book.store):
+        if item["event"] in _WORDED:
+            raise _refused(
+                f"a {item['event']} would put a session's words in the ledger, and {setting} is false"
+            )
+        item = {key: value for key, value in item.items() if key not in ("note", "title")}
 
     def maybe(key: str) -> str | None:
         if isinstance(value := item.get(key), dict | bool):
@@ -60,7 +78,7 @@ def apply(book: Book, item: Mapping[str, Any], clean: Callable[[str], str]) -> N
         return maybe(key) or ""
 
     def number(key: str) -> int:
-        if type(item.get(key)) is not int:
+        if not re.fullmatch("-?[0-9]{1,15}", str(item.get(key))):
             raise _refused(f"its {key} is not a whole number")
         return int(item[key])
 

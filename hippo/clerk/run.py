@@ -76,7 +76,7 @@ def _prompt(book: Book, stretch: Sequence[IndexedTurn]) -> str:
 
 
 def _ask(desk: Desk, book: Book, stretch: Sequence[IndexedTurn]) -> list[object]:
-    asked = backend.chosen(book.store.user)
+    asked = backend.chosen(book.store.user, desk.folder)
     persona = f"{files.template('prompts/clerk.md')}\n{files.template('prompts/untrusted.md')}"
     try:
         reply = asked.ask("clerk", persona, _prompt(book, stretch))
@@ -148,13 +148,8 @@ def _work_off(desk: Desk, home: Path, tried: set[Path]) -> None:
                 with_indexes(Store(Path(job.root), home), silent, partial(_read, desk, job))
         except Exception as error:
             # Nobody hears this process, so whatever stops it is kept for `hippo status`.
-            desk.keep(
-                replace(
-                    desk.account,
-                    failures=desk.account.failures + 1,
-                    failing=one_line(redact(str(error) or repr(error)), 300),
-                )
-            )
+            why = one_line(redact(str(error) or repr(error)), 300)
+            desk.keep(replace(desk.account, failures=desk.account.failures + 1, failing=why))
             tried.update(each.path for each in jobs)
             return
         for each in (each for each in desk.waiting() if each[1:3] == job[1:3] and each.path <= job.path):

@@ -1,18 +1,25 @@
 """Runs a program as if hippo were not in between: its input, output, signals and exit status pass through."""
 
 import os
+import select
 import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
-_TAIL_BYTES = 2_000_000
-# After the program has ended, something that it started may still hold its output open.
-_LINGER_SECONDS = 0.5
+_HEAD_BYTES, _TAIL_BYTES = 20_000, 2_000_000
+# After the program has ended, something that it started may still hold its output open, or write to it.
+_LINGER_SECONDS, _PIPE_BYTES = 0.5, 1 << 20
+
+
+class Input(NamedTuple):
+    preface: str = ""
+    """It goes before our own input."""
+    patience: float | None = None
+    """How many seconds the program would wait for input that does not begin."""
 
 
 class Finished(NamedTuple):
@@ -20,44 +27,58 @@ class Finished(NamedTuple):
     """As a shell gives it: 128 and the signal's number, for one that was killed."""
     out: str
     err: str
-    """The end of each."""
+    """Each without its middle, if it is long."""
+
+
+def _read(source: int) -> bytes:
+    """Node, which starts many agents, leaves its streams non-blocking."""
+    while True:
+        with suppress(BlockingIOError):
+            return os.read(source, 1 << 16)
+        select.select([source], [], [])
+
+
+def _write(target: int, data: bytes) -> None:
+    while data:
+        try:
+            data = data[os.write(target, data) :]
+        except BlockingIOError:
+            select.select([], [target], [])
 
 
 class _Copy(threading.Thread):
     def __init__(self, source: IO[bytes], target: int) -> None:
         super().__init__(daemon=True)
-        self._source, self._to, self.tail = source, target, bytearray()
-        self._waiting_since: float | None = None
+        self._source, self._to, self._kept = source, target, bytearray()
+        self._copied, self._writing = 0, False
         self.start()
 
     def run(self) -> None:
         # When our reader has gone, closing the pipe tells the program so.
         with self._source, suppress(OSError):
-            while True:
-                self._waiting_since = time.monotonic()
-                data = os.read(self._source.fileno(), 1 << 16)
-                self._waiting_since = None
-                if not data:
-                    return
-                self.tail += data
-                del self.tail[:-_TAIL_BYTES]
-                while data:
-                    data = data[os.write(self._to, data) :]
+            while data := _read(self._source.fileno()):
+                self._writing = True
+                self._kept += data
+                del self._kept[_HEAD_BYTES:-_TAIL_BYTES]
+                _write(self._to, data)
+                self._copied, self._writing = self._copied + len(data), False
 
-    def finish(self, ended: float) -> str:
-        """A slow reader is waited for, and a silent straggler is not."""
-        while self.is_alive() and not (
-            (since := self._waiting_since) and time.monotonic() - max(since, ended) > _LINGER_SECONDS
-        ):
-            self.join(0.05)
-        return bytes(self.tail).decode("utf-8", "replace")
+    def finish(self) -> str:
+        """A slow reader is waited for, and a straggler is not."""
+        most, idle = self._copied + 2 * _PIPE_BYTES, 0.0
+        while self.is_alive() and idle < _LINGER_SECONDS and self._copied < most:
+            self.join(0.02)
+            idle += 0 if self._writing else 0.02
+        return bytes(self._kept).decode("utf-8", "replace")
 
 
-def _feed(target: IO[bytes], preface: str) -> None:
+def _feed(target: IO[bytes], given: Input) -> None:
     with suppress(OSError), target:
-        data = preface.encode("utf-8", "replace")
-        while data:
-            data = data[os.write(target.fileno(), data) :] or (b"" if os.isatty(0) else os.read(0, 1 << 16))
+        _write(target.fileno(), given.preface.encode("utf-8", "replace"))
+        # Windows cannot wait on a pipe for a time.
+        if not os.isatty(0) and (sys.platform == "win32" or select.select([0], [], [], given.patience)[0]):
+            while data := _read(0):
+                _write(target.fileno(), data)
 
 
 def _heard_it_too(number: int) -> bool:
@@ -94,26 +115,31 @@ def _forwarding(processes: "list[subprocess.Popen[bytes]]", early: list[int]) ->
             signal.signal(number, handler)
 
 
-def relay(command: Sequence[str], cwd: os.PathLike[str], env: Mapping[str, str], preface: str) -> Finished:
-    """`preface` goes before our own input. Raises OSError if the program cannot be started."""
+def relay(command: Sequence[str], cwd: os.PathLike[str], env: Mapping[str, str], given: Input) -> Finished:
+    """Raises OSError if the program cannot be started."""
     processes: list[subprocess.Popen[bytes]] = []
     early: list[int] = []
     pipe = subprocess.PIPE
     with _forwarding(processes, early):
         process = subprocess.Popen(
-            command, bufsize=0, cwd=cwd, env=env, stdin=pipe if preface else None, stdout=pipe, stderr=pipe
+            command,
+            bufsize=0,
+            cwd=cwd,
+            env=env,
+            stdin=pipe if given.preface else None,
+            stdout=pipe,
+            stderr=pipe,
         )
         processes.append(process)
         for number in early:
             process.send_signal(number)
         if process.stdin:
-            threading.Thread(target=_feed, args=(process.stdin, preface), daemon=True).start()
+            threading.Thread(target=_feed, args=(process.stdin, given), daemon=True).start()
         copies = [
             _Copy(stream, number)
             for number, stream in enumerate((process.stdout, process.stderr), 1)
             if stream
         ]
         status = process.wait()
-    ended = time.monotonic()
-    out, err = (copy.finish(ended) for copy in copies)
+    out, err = (copy.finish() for copy in copies)
     return Finished(status if status >= 0 else 128 - status, out, err)

@@ -3,7 +3,6 @@
 import os
 import shutil
 import time
-import uuid
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -25,18 +24,9 @@ from hippo.work import lines
 from hippo.work.book import Book, unknown
 from hippo.work.delegations import LoggedDispatch, begin_dispatch, logged
 from hippo.work.directives import for_audience
-from hippo.work.relay import Finished, relay
+from hippo.work.relay import Finished, Input, relay
 
 Run = Callable[[Callable[[Indexes], Any]], Any]
-_OWN_SESSION = (
-    "--session-id",
-    "--resume",
-    "-r",
-    "--continue",
-    "-c",
-    "--no-session-persistence",
-    "--output-format",
-)
 
 
 class Request(NamedTuple):
@@ -94,18 +84,19 @@ def _depth(book: Book, asked: int | None) -> int:
     return asked if asked is not None else max(own - 1, 0) if book.lane else 0
 
 
-def _claude_tokens(session: str) -> int | None:
-    """In its text mode, Claude Code prints no count. Its transcript has one."""
+def _tokens(executor: str, arguments: Sequence[str], finished: Finished, since: float) -> int | None:
+    """The transcript comes first: it counts alike for both, and has what a killed run spent."""
     counts: dict[str, int] = {}
-    with suppress(OSError, *ODD_SHAPE):
-        for source in sources.of_session(agents.get("claude"), session, None):
-            counts |= {
-                turn.key: turn.tokens
-                for turns in source.agent.reader(source.path).read()
-                for turn in turns
-                if turn.tokens
-            }
-    return sum(counts.values()) or None
+    if session := executors.session(executor, arguments, finished.out, finished.err):
+        with suppress(OSError, *ODD_SHAPE):
+            for source in sources.of_session(agents.get(executor), session, None):
+                counts |= {
+                    turn.key: turn.tokens
+                    for turns in source.agent.reader(source.path).read()
+                    for turn in turns
+                    if turn.tokens and turn.time >= since
+                }
+    return sum(counts.values()) or executors.spent(finished.out, finished.err).tokens
 
 
 def _ended(indexes: Indexes, start: Event, facts: dict[str, object]) -> LoggedDispatch:
@@ -144,6 +135,10 @@ def dispatch(run: Run, request: Request, started: Callable[[LoggedDispatch], Non
     def begin(indexes: Indexes) -> _Begun:
         book = Book(indexes, times.now(), source=work.WRAPPER)
         preface = _preface(book, request.briefs)
+        if preface and not executors.reads_input(name, request.arguments):
+            book.warnings.append(
+                "codex will not read the briefs and directives here; give - as the prompt, and the prompt on stdin"
+            )
         env.update(
             {lanes.DISPATCH_VARIABLE: dispatch_id, lanes.DEPTH_VARIABLE: str(_depth(book, request.depth))}
         )
@@ -157,13 +152,11 @@ def dispatch(run: Run, request: Request, started: Callable[[LoggedDispatch], Non
         begun: _Begun = run(begin)
         if started:
             started(begun.state)
-        chosen = any(argument.partition("=")[0] in _OWN_SESSION for argument in request.arguments)
-        session = ["--session-id", str(uuid.uuid4())] if name == "claude" and not chosen else []
-        clock = time.monotonic()
+        arguments, preface = executors.prepared(name, request.arguments, begun.preface)
+        given = Input(preface, executors.PATIENCE.get(name))
+        clock, since = time.monotonic(), time.time()
         try:
-            finished: Finished = relay(
-                [os.path.abspath(program), mode, *session, *request.arguments], begun.cwd, env, begun.preface
-            )
+            finished = relay([os.path.abspath(program), mode, *arguments], begun.cwd, env, given)
         except (OSError, ValueError) as error:
             begun.file.unlink(missing_ok=True)
             raise HippoError(
@@ -171,8 +164,7 @@ def dispatch(run: Run, request: Request, started: Callable[[LoggedDispatch], Non
                 "check its installation; the dispatch is not kept",
             ) from None
         seconds = round(time.monotonic() - clock)
-        tokens = executors.spent(finished.out, finished.err).tokens
-        tokens = _claude_tokens(session[1]) if session and tokens is None else tokens
+        tokens = _tokens(name, arguments, finished, since)
         facts: dict[str, object] = {"exit": finished.status, "seconds": seconds, "tokens": tokens}
         ended: LoggedDispatch = run(lambda indexes: _ended(indexes, begun.event, facts))
     return ended

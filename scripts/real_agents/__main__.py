@@ -20,10 +20,14 @@ def main() -> int:
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--canary", action="store_true", help="check instead that dreaming keeps claude isolated")
     instead("--mcp", action="store_true", help="check instead that each lists and calls the MCP tools")
+    instead("--ledger", action="store_true", help="check instead `hippo dispatch` and the clerk")
     options = parser.parse_args()
     if options.canary and options.agent:
         parser.error("--canary runs claude alone")
-    names = ["claude"] if options.canary else list(dict.fromkeys(options.agent or PROGRAMS))
+    able = ["claude"] if options.canary else ["codex", "claude"] if options.ledger else list(PROGRAMS)
+    names = list(dict.fromkeys(options.agent or able))
+    if not set(names) <= set(able):
+        parser.error("--ledger runs only codex and claude")
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         programs = (options.programs or Path(temporary, "programs")).resolve()
@@ -36,6 +40,8 @@ def main() -> int:
             PROGRAMS[name].install(programs)
         if options.canary:
             return isolation.run("real_agents.canary", programs, scratch)
+        if options.ledger:
+            return isolation.run("real_agents.ledger", programs, scratch, *names)
         return isolation.run(
             "real_agents.table", programs, scratch, "mcp" if options.mcp else "hooks", *names
         )

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from uuid import uuid4
 
+# What each reply says that it cost, and how much of that was cached input.
+TOKENS, CACHED = 20, 4
+
 
 @dataclass(frozen=True)
 class Call:
@@ -35,7 +38,7 @@ def _event(kind: str, **fields: object) -> str:
 
 
 def messages(turn: Turn, model: str) -> Iterator[str]:
-    usage = {"input_tokens": 10, "output_tokens": 10}
+    usage = {"input_tokens": 10 - CACHED, "cache_read_input_tokens": CACHED, "output_tokens": 10}
     message = {"id": f"msg_{uuid4().hex}", "type": "message", "role": "assistant", "model": model}
     yield _event("message_start", message={**message, "content": [], "usage": usage})
     blocks = []
@@ -78,7 +81,8 @@ def responses(turn: Turn, model: str) -> Iterator[str]:
             items.append({"type": "function_call", "arguments": json.dumps(call.arguments), **named})
     for item in items:
         yield _event("response.output_item.done", item={"id": f"item_{uuid4().hex}", **item})
-    usage = {"input_tokens": 10, "output_tokens": 10, "total_tokens": 20}
+    cached = {"input_tokens_details": {"cached_tokens": CACHED}}
+    usage = {"input_tokens": 10, **cached, "output_tokens": 10, "total_tokens": TOKENS}
     yield _event("response.completed", response={**response, "usage": usage})
 
 

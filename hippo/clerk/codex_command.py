@@ -1,0 +1,123 @@
+"""Codex as a model and nothing more: no tools, hooks, MCP servers or transcript, at the user's own provider."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from hippo import agents, config, files
+from hippo.model import ROLE_VARIABLE, Model
+
+_OPTIONS = (
+    "--ephemeral",
+    "--ignore-user-config",
+    "--ignore-rules",
+    "--skip-git-repo-check",
+    "-s",
+    "read-only",
+)
+_SETTINGS = (
+    "model_instructions_file={system_prompt_file}",
+    "approval_policy=never",
+    "project_doc_max_bytes=0",
+    "web_search=disabled",
+    "agents.enabled=false",
+    "skills.include_instructions=false",
+    "include_permissions_instructions=false",
+    "include_environment_context=false",
+    "tools.experimental_request_user_input.enabled=false",
+)
+_FEATURES_OFF = (
+    "shell_tool",
+    "view_image",
+    "hooks",
+    "apps",
+    "plugins",
+    "goals",
+    "sleep_tool",
+    "image_generation",
+    "unbounded_connection_retries",
+)
+# Without these, the turns would go to OpenAI though the user has chosen another provider, or go unsigned.
+_CARRIED = (
+    "model",
+    "model_provider",
+    "openai_base_url",
+    "chatgpt_base_url",
+    "cli_auth_credentials_store",
+    "forced_login_method",
+    "forced_chatgpt_workspace_id",
+    "analytics",
+)
+_NO_TOOLS: dict[str, object] = {
+    "apply_patch_tool_type": None,
+    "tool_mode": None,
+    "experimental_supported_tools": [],
+    "supports_search_tool": False,
+}
+_CATALOGUE_SECONDS = 30
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(each)}" for key, each in value.items()) + "}"
+    return f"[{','.join(map(_toml, value))}]" if isinstance(value, list) else tomlkit.item(value).as_string()
+
+
+def _without_secrets(provider: dict[str, Any], env: dict[str, str]) -> dict[str, Any]:
+    """They move to `env`, since every user of the machine can read a command line."""
+
+    def variable(value: object) -> str:
+        env[name := f"HIPPO_CLERK_SECRET_{len(env)}"] = str(value)
+        return name
+
+    if token := provider.pop("experimental_bearer_token", None):
+        provider.setdefault("env_key", variable(token))
+    for header, value in provider.pop("http_headers", {}).items():
+        provider.setdefault("env_http_headers", {}).setdefault(header, variable(value))
+    return provider
+
+
+def _carried(env: dict[str, str]) -> Iterator[str]:
+    path = agents.get("codex").home() / "config.toml"
+    table = config.read_table(path, str(path))
+    table |= table.get("profiles", {}).get(table.get("profile"), {})
+    yield from (f"{key}={_toml(table[key])}" for key in _CARRIED if key in table)
+    if provider := table.get("model_providers", {}).get(name := table.get("model_provider")):
+        yield f"model_providers={_toml({name: _without_secrets(provider, env)})}"
+
+
+def _catalogue(folder: Path) -> list[str]:
+    """No setting takes away `apply_patch` or the JavaScript tool. Codex reads those from its list of models.
+
+    One that cannot print the list is left with its read-only sandbox, which refuses a patch.
+    """
+    with suppress(OSError, subprocess.SubprocessError, ValueError, LookupError, TypeError):
+        listed = subprocess.run(
+            [shutil.which("codex") or "codex", "debug", "models"],
+            cwd=Path.home(),
+            env={**os.environ, ROLE_VARIABLE: "clerk"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_CATALOGUE_SECONDS,
+            check=True,
+        )
+        models = [each | _NO_TOOLS for each in json.loads(listed.stdout)["models"]]
+        files.write_bytes(path := folder / "codex-models.json", json.dumps({"models": models}).encode())
+        return [f"model_catalog_json={_toml(str(path))}"]
+    return []
+
+
+def codex(model: str, folder: Path) -> Model:
+    """`folder` is for a file that it needs."""
+    env: dict[str, str] = {}
+    off = (f"features.{name}=false" for name in _FEATURES_OFF)
+    settings = (*_SETTINGS, *off, *_carried(env), *_catalogue(folder))
+    options = [part for each in settings for part in ("-c", each)] + ["--model", model] * bool(model)
+    return Model(["codex", "exec", *_OPTIONS, *options, "-"], "clerk", env)
