@@ -59,6 +59,8 @@ def _brief(store: Store, name: str) -> str:
             raise Malformed("it is a symbolic link")
         if find_credentials(text := files.lf(files.read_text(store.path(path)))):
             raise Malformed("it holds a credential")
+        if not text.strip():
+            raise Malformed("it is empty")
     except Malformed as error:
         raise HippoError(f"{path} is refused: {error}", "correct the file; nothing was dispatched") from None
     return text.strip()
