@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from hippo import times
 from hippo.brain.base import Base, many
@@ -17,7 +19,9 @@ if TYPE_CHECKING:
     from hippo.dream.review import Review
     from hippo.dream.sync import Synced
     from hippo.dream.views import NoteTrail, ShownProposal
-    from hippo.health.planted import DreamScore
+    from hippo.health.evaluation.asking import Asked
+    from hippo.health.evaluation.planted import DreamScore
+    from hippo.health.evaluation.run import Evaluation
     from hippo.installers.schedule import Schedule
 
 
@@ -89,7 +93,18 @@ class Dreaming(Base):
 
         return self._run(lambda indexes: schedule(indexes.store, action, source, github=github))
 
-    def eval_dream(self) -> DreamScore:
-        from hippo.health.planted import score
+    def eval(self, path: str | os.PathLike[str] | None = None, *, with_model: bool = False) -> Evaluation:
+        """`path` is a set's file or folder, by default the built-in one. A model's failure is `model.error`."""
+        from hippo.health.evaluation.run import evaluate
+        from hippo.store import Access
 
-        return self._run(lambda indexes: score(indexes, times.now()))
+        def opener(root: Path, home: Path) -> Asked:
+            return cast("Asked", type(self)(root, home, self._progress, Access(writes=False)))
+
+        return self._run(lambda indexes: evaluate(indexes, path, opener, times.now(), with_model=with_model))
+
+    def eval_dream(self) -> DreamScore:
+        from hippo.health.evaluation.planted import score_model
+        from hippo.health.evaluation.sets import built_in
+
+        return self._run(lambda indexes: score_model(indexes, built_in().planted, times.now()))

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, open_brain, stop_children_too
-from hippo.cli.dream import fail_with
+from hippo.cli.common import json_option, open_brain, stop_children_too, wants_json
+from hippo.plain import count, one_line
 
 if TYPE_CHECKING:
-    from hippo.health.planted import DreamScore
+    from hippo.health.evaluation.planted import DreamScore
+    from hippo.health.evaluation.run import Evaluation
+    from hippo.health.evaluation.scores import RecallScore, Share
+    from hippo.health.replay.guard import Tally
     from hippo.health.replay.report import HistoryReport
 
 _ROWS = {
@@ -26,16 +29,91 @@ _ROWS = {
 }
 
 
-@click.group()
-def eval() -> None:
-    """Measure the guard on this repository, or your model's dreaming."""
+class _SetOrCommand(click.Group):
+    """A first word that names no subcommand is a set, and is left in `ctx.args`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if next((arg for arg in args if not arg.startswith("-")), None) in self.commands:
+            return super().parse_args(ctx, args)
+        ctx.allow_interspersed_args = True
+        return click.Command.parse_args(self, ctx, args)
+
+
+def _say_share(label: str, share: Share | Tally) -> None:
+    figure = "none to try" if share.rate is None else f"{share.rate:6.1%}  {share.hits} of {share.tried}"
+    output.say(f"{label:34}{figure}")
+
+
+def _render_recall(score: RecallScore) -> None:
+    output.say(f"\n{'Recall':24}queries   hit@1   hit@5  hit@20    MRR", bold=True)
+    for kind, each in [*score.kinds.items(), ("all", score)]:
+        rates = "".join(f"{rate:8.1%}" for rate in (each.hit_at_1, each.hit_at_5, each.hit_at_20))
+        output.say(f"  {one_line(kind, 21):22}{each.queries:7}{rates}{each.mrr:7.3f}")
+
+
+def _say_model(score: DreamScore, indent: str = "") -> None:
+    output.say(f"{indent}Wrong claims corrected  {score.corrected} of {score.wrong}")
+    output.say(f"{indent}Right claims damaged    {score.damaged} of {score.right}")
+    output.say(
+        f"{indent}Model calls: {score.calls}. Refused by code: {len(score.failures)}. Rejected: {score.rejected}."
+    )
+
+
+def _render_set(result: Evaluation) -> None:
+    output.say(f"Set: {result.set}{' (synthetic)' * result.synthetic}. {result.description}".strip())
+    if result.own_brain:
+        output.say("It was put to a copy of this repository's brain.")
+    if context := result.context:
+        output.say(f"\nContext, for {count(context.tasks, 'task')}", bold=True)
+        for name in ("found", "precision", "quiet"):
+            _say_share(f"  {name}", getattr(context, name))
+    if result.recall:
+        _render_recall(result.recall)
+    if result.tidy or result.checks:
+        output.say("\nDreaming, by code alone: this says nothing of a model's judgement", bold=True)
+    if result.tidy:
+        _say_share("  tidy did as expected", result.tidy)
+    if result.checks:
+        _say_share("  scripted good proposals passed", result.checks.good_passed)
+        _say_share("  scripted bad proposals refused", result.checks.bad_refused)
+    if result.model and not result.model.error:
+        output.say("\nDreaming, with your model", bold=True)
+        _say_model(result.model, "  ")
+    if result.misses:
+        output.say("\nMisses", bold=True)
+        output.table([(each.part, one_line(each.case, 100), each.problem) for each in result.misses])
+
+
+def _fail_with(score: DreamScore | None) -> None:
+    if score and score.error:
+        output.fail(score.error, "check the model with `hippo config show model_command`", 1)
+
+
+@click.group(cls=_SetOrCommand, invoke_without_command=True, subcommand_metavar="[SET | COMMAND [ARGS]...]")
+@click.option("--with-model", is_flag=True, help="Also try your model on the set's dreaming cases.")
+@json_option
+@click.pass_context
+def eval(ctx: click.Context, with_model: bool, as_json: bool) -> None:
+    """Measure context, recall and dreaming, and list the misses.
+
+    SET is a .toml file or a folder; by default it is a small synthetic set. One that has only queries and
+    tasks is put to a copy of this repository's brain. Nothing of yours changes, and no transcript is read.
+    """
+    if ctx.invoked_subcommand:
+        if with_model:
+            raise click.UsageError(f"--with-model does not go with {ctx.invoked_subcommand}")
+        return
+    if len(ctx.args) > 1:
+        raise click.UsageError("give one set; a folder can hold several files")
+    stop_children_too()
+    result = open_brain().eval(*ctx.args, with_model=with_model)
+    output.report(result, as_json, _render_set)
+    _fail_with(result.model)
 
 
 def _render(report: HistoryReport) -> None:
     for name, label in _ROWS.items():
-        tally = getattr(report, name)
-        figure = "none to try" if tally.rate is None else f"{tally.rate:6.1%}  {tally.hits} of {tally.tried}"
-        output.say(f"{label:34}{figure}")
+        _say_share(label, getattr(report, name))
     if stopped := report.false_alarms.listed:
         output.say(f"\nStopped: {' '.join(sha[:12] for sha in stopped)}")
         output.say(f"`hippo check --range {stopped[-1][:12]}~..{stopped[-1][:12]}` shows why.")
@@ -54,18 +132,15 @@ def history(fixes: int, commits: int, as_json: bool) -> None:
 
     Each answer uses only the commits before it. Nothing in the repository changes.
     """
-    output.report(open_brain().eval_history(fixes=fixes, commits=commits), as_json, _render)
+    output.report(open_brain().eval_history(fixes=fixes, commits=commits), wants_json(as_json), _render)
 
 
 def _render_dream(score: DreamScore) -> None:
     if score.error:
         return
     output.table([(c.result, c.note, c.text) for c in score.claims if c.result != "kept"])
-    output.say(f"\nWrong claims corrected  {score.corrected} of {score.wrong}")
-    output.say(f"Right claims damaged    {score.damaged} of {score.right}")
-    output.say(
-        f"Model calls: {score.calls}. Refused by code: {len(score.failures)}. Rejected: {score.rejected}."
-    )
+    output.say()
+    _say_model(score)
 
 
 @eval.command()
@@ -77,5 +152,5 @@ def dream(as_json: bool) -> None:
     """
     stop_children_too()
     score = open_brain().eval_dream()
-    output.report(score, as_json, _render_dream)
-    fail_with(score.error)
+    output.report(score, wants_json(as_json), _render_dream)
+    _fail_with(score)

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from hippo import agents, config, files, times
-from hippo.agents.sources import source_at
-from hippo.capture.indexing import indexing
+from hippo import config, files, times
 from hippo.dream.branch import REF
 from hippo.dream.log import Dreamed
 from hippo.dream.run import Request, dream
@@ -21,7 +19,6 @@ from hippo.packs.shelf import folder_of
 from hippo.progress import Progress, silent
 from hippo.search.indexes import with_indexes
 from hippo.sessions.record import Record, record_text
-from hippo.store import Store
 
 
 @dataclass(frozen=True)
@@ -41,24 +38,12 @@ class PackTests:
     warnings: tuple[str, ...]
 
 
-def _session(store: Store, name: str, session: CaseSession, at: str) -> None:
-    """A record and a transcript. No other transcript on this machine is looked for."""
+def _session(place: Stage, name: str, session: CaseSession, at: str) -> None:
+    """A record and a transcript."""
     record = Record(f"case{name}", name, "claude", at, at, branch="main", turns=len(session.turns))
     record = record._replace(task=session.task, handoff=session.handoff, files=session.files)
-    files.write_text(store.path(f"{config.SESSIONS_DIR}/{record.name}"), record_text(record))
-    shared = {"sessionId": name, "cwd": str(store.repo.root), "gitBranch": "main", "timestamp": at}
-    lines = (
-        {
-            **shared,
-            "type": role,
-            "uuid": f"{name}-{n}",
-            "message": {"role": role, "content": [{"type": "text", "text": text}]},
-        }
-        for n, (role, text) in enumerate(session.turns)
-    )
-    files.write_text(path := store.home / f"{name}.jsonl", "".join(f"{json.dumps(line)}\n" for line in lines))
-    with indexing(store) as run:
-        run.read(list(filter(None, [source_at(agents.get("claude"), path)])), progress=silent)
+    files.write_text(place.repo.root / config.SESSIONS_DIR / record.name, record_text(record))
+    place.converse(name, session.turns, at)
 
 
 def _script(home: Path, case: Case, commits: Mapping[str, str]) -> None:
@@ -94,10 +79,10 @@ def _dreamed(place: Stage, pack: Pack, case: Case, now: datetime) -> Dreamed:
         f"commit:{n}": f"commit:{place.commit(each.files, each.message, (120 - n) / 1440)}"
         for n, each in enumerate(case.commits, 1)
     }
-    store = Store(place.repo.root, place.folder / "home")
+    store = place.store()
     _script(store.home, case, commits)
     for n, session in enumerate(case.sessions, 1):
-        _session(store, str(n), session, times.iso(now - timedelta(minutes=60 - n), "milliseconds"))
+        _session(place, str(n), session, times.iso(now - timedelta(minutes=60 - n), "milliseconds"))
     request = Request([case.pass_name], lessons=False, ingest=False)
     return with_indexes(store, silent, lambda indexes: dream(indexes, request, now))
 

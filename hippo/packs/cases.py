@@ -46,13 +46,13 @@ class Case(NamedTuple):
     note_contains: tuple[str, ...]
 
 
-def _choice(table: Mapping[str, Any], key: str, choices: Collection[str], default: str | None = None) -> str:
+def choice(table: Mapping[str, Any], key: str, choices: Collection[str], default: str | None = None) -> str:
     if (value := table.get(key, default)) not in choices:
         raise Malformed(f"{key} must be one of {', '.join(choices) or 'the passes, and this pack has none'}")
     return str(value)
 
 
-def _code(given: Mapping[str, str]) -> dict[str, str]:
+def staged_files(given: Mapping[str, str]) -> dict[str, str]:
     """These are written to a temporary repository, where they must not steer hippo."""
     found = {files.relative_path(path): text for path, text in given.items()}
     for path in found:
@@ -63,13 +63,18 @@ def _code(given: Mapping[str, str]) -> dict[str, str]:
 
 def _commit(table: Mapping[str, Any]) -> CaseCommit:
     values = tables.checked(table, {"message": str, "files": BY_NAME}, "message", "files")
-    return CaseCommit(values["message"], _code(values["files"]))
+    return CaseCommit(values["message"], staged_files(values["files"]))
+
+
+def turn_of(table: Mapping[str, Any]) -> tuple[str, str]:
+    """Its role and text."""
+    values = tables.checked(table, {"role": str, "text": str}, "text")
+    return choice(values, "role", ("user", "assistant")), values["text"]
 
 
 def _session(table: Mapping[str, Any]) -> CaseSession:
     values = tables.checked(table, {"task": str, "handoff": str, "files": TEXTS, "turns": TABLES})
-    turns = [tables.checked(turn, {"role": str, "text": str}, "text") for turn in values.get("turns", ())]
-    said = tuple((_choice(turn, "role", ("user", "assistant")), turn["text"]) for turn in turns)
+    said = tuple(map(turn_of, values.get("turns", ())))
     return CaseSession(values.get("task"), values.get("handoff", ""), tuple(values.get("files", ())), said)
 
 
@@ -81,11 +86,11 @@ def parse_case(name: str, text: str, passes: Collection[str], templates: Mapping
         raise Malformed(f"it has more than {_MAX_STEPS} commits or sessions")
     return Case(
         name,
-        _choice(table, "pass", passes, next(iter(passes)) if len(passes) == 1 else None),
-        _choice(table, "expect", RESULTS),
-        _choice(table, "review", ("confirm", "reject"), "confirm"),
-        {each: templates[each] for each in table.get("templates", ())} | _code(table.get("notes", {})),
-        _code(table.get("files", {})),
+        choice(table, "pass", passes, next(iter(passes)) if len(passes) == 1 else None),
+        choice(table, "expect", RESULTS),
+        choice(table, "review", ("confirm", "reject"), "confirm"),
+        {each: templates[each] for each in table.get("templates", ())} | staged_files(table.get("notes", {})),
+        staged_files(table.get("files", {})),
         tuple(map(_commit, table.get("commits", ()))),
         tuple(map(_session, table.get("sessions", ()))),
         tuple(tables.checked(each, _PROPOSAL, "note") for each in table.get("reply", ())),

@@ -2,11 +2,9 @@
 
 import json
 import sys
-import tomllib
 
 import pytest
 
-from hippo import files
 from tests.sandbox import AWS_KEY
 from tests.scripted import QUOTE
 
@@ -78,10 +76,6 @@ def test_learn_with_model_rewords_through_the_write_path(repo, model, committed)
 
 
 def test_eval_dream_counts_what_was_corrected_and_damaged(plain, model):
-    cases = {case["name"]: case for case in tomllib.loads(files.template("eval/dream.toml"))["case"]}
-    assert all(
-        claim in case["note"] for case in cases.values() for claim in [*case["right"], case.get("wrong", "")]
-    )
     edits = {"gateway": ("30", "75"), "sessions": ("Redis", "a file"), "workers": ("16", "2")}
     script = f"""
 import json, os, re, sys

@@ -1,0 +1,1 @@
+"""`hippo eval`: context, recall and dreaming, measured on a set in a temporary folder."""

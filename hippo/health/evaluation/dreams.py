@@ -1,0 +1,27 @@
+"""What both kinds of dreaming case need: one pass run on a stage, and the notes that it leaves."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from hippo.dream.branch import REF
+from hippo.dream.log import Dreamed
+from hippo.dream.run import Request, dream
+from hippo.dream.stage import NOTES_DIR, Stage
+from hippo.git import objects, runner
+from hippo.notes.note import Note
+from hippo.notes.parse import parse_note
+from hippo.progress import Progress
+from hippo.search.indexes import with_indexes
+
+
+def dreamed(
+    place: Stage, pass_name: str, paths: Sequence[str], progress: Progress, now: datetime
+) -> tuple[Dreamed, list[Note]]:
+    """As `hippo dream --pass`, but that no transcript is looked for."""
+    request = Request([pass_name], lessons=False, ingest=False)
+    ran = with_indexes(place.store(), progress, lambda own: dream(own, request, now))
+    texts = objects.read_blobs(place.repo, [f"{REF}:{path}" for path in paths])
+    return ran, [
+        parse_note(runner.text(text or b""), path, path.removeprefix(f"{NOTES_DIR}/"))
+        for path, text in zip(paths, texts, strict=True)
+    ]

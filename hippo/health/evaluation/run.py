@@ -1,0 +1,106 @@
+"""Runs each part that a set has cases for."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from hippo.dream.stage import stage
+from hippo.errors import HippoError
+from hippo.health.evaluation import brains, sets
+from hippo.health.evaluation.asking import Asked, Examiner, known_ids
+from hippo.health.evaluation.checking import ChecksScore, score_checks
+from hippo.health.evaluation.planted import DreamScore, score_model
+from hippo.health.evaluation.scores import ContextScore, Miss, RecallScore, Share
+from hippo.health.evaluation.sets import EvalSet
+from hippo.health.evaluation.tidying import score_tidy
+from hippo.search.indexes import Indexes, with_indexes
+from hippo.store import Store
+
+Opener = Callable[[Path, Path], Asked]
+"""Takes a repository and a home. Its recalls must renew nothing, or each query would sway the next."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A part for which the set has no case is None."""
+
+    set: str
+    description: str
+    synthetic: bool
+    own_brain: bool = False
+    """The queries and tasks were put to a copy of this repository's brain."""
+    context: ContextScore | None = None
+    recall: RecallScore | None = None
+    tidy: Share | None = None
+    checks: ChecksScore | None = None
+    model: DreamScore | None = None
+    misses: tuple[Miss, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def _object_format(store: Store, given: EvalSet) -> str:
+    if given.has_brain:
+        return "sha1"
+    if not (repo := store.repo_if_any):
+        raise HippoError(
+            f"{given.name} has no notes, commits or sessions, and there is no repository here to ask",
+            "run this in the clone that the set is about; if it has a notes/ folder, name the set's folder",
+        )
+    store.require_whole()
+    return "sha256" if len(repo.require_head()) == 64 else "sha1"
+
+
+def _on_a_brain(
+    result: Evaluation, indexes: Indexes, given: EvalSet, opener: Opener, now: datetime
+) -> Evaluation:
+    with stage(now, _object_format(indexes.store, given)) as place:
+        if not given.has_brain:
+            brains.copy(place, indexes.store)
+        built = brains.build(place, given, now) if given.has_brain else {}
+        ids = with_indexes(place.store(), indexes.progress, lambda own: known_ids(own, given, built))
+        examiner = Examiner(opener(place.repo.root, place.store().home), ids, indexes.progress)
+        context = examiner.context(given.tasks) if given.tasks else None
+        recall = examiner.recall(given.queries) if given.queries else None
+        tidy, misses = score_tidy(place, given, now) if given.tidied else (None, [])
+    return replace(
+        result,
+        own_brain=not given.has_brain,
+        context=context,
+        recall=recall,
+        tidy=tidy,
+        misses=(*examiner.misses, *misses),
+        warnings=tuple(dict.fromkeys([*result.warnings, *examiner.warnings])),
+    )
+
+
+def _model_misses(score: DreamScore) -> list[Miss]:
+    """A model that failed was not judged."""
+    return [
+        Miss("model", f"{claim.note}: {claim.text}", f"this {claim.planted} claim was {claim.result}")
+        for claim in score.claims
+        if claim.result not in ("kept", "corrected") and not score.error
+    ]
+
+
+def evaluate(
+    indexes: Indexes, path: str | os.PathLike[str] | None, opener: Opener, now: datetime, *, with_model: bool
+) -> Evaluation:
+    given = sets.built_in() if path is None else sets.load(indexes.store.cwd / path, Path(path).as_posix())
+    if with_model and not given.planted:
+        raise HippoError(
+            f"{given.name} has no [[dream]] to try a model on", "add one, or run it without the model"
+        )
+    result = Evaluation(given.name, given.description, given.synthetic, warnings=tuple(given.warnings))
+    if given.queries or given.tasks or given.tidied:
+        result = _on_a_brain(result, indexes, given, opener, now)
+    if any(case.proposals for case in given.planted):
+        checks, misses = score_checks(given.planted, now)
+        result = replace(result, checks=checks, misses=(*result.misses, *misses))
+    if with_model:
+        model = score_model(indexes, given.planted, now)
+        result = replace(result, model=model, misses=(*result.misses, *_model_misses(model)))
+    elif not (result.context or result.recall or result.tidy or result.checks):
+        raise HippoError(f"all the cases of {given.name} need a model", "add --with-model")
+    return result

@@ -1,0 +1,76 @@
+"""The figures, as pure functions of what was expected and what came."""
+
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+
+DEPTH = 20
+"""How many hits a query gets."""
+
+
+@dataclass(frozen=True)
+class Miss:
+    part: str
+    """`context`, `recall`, `tidy`, `checks` or `model`."""
+    case: str
+    problem: str
+
+
+@dataclass(frozen=True)
+class Share:
+    hits: int
+    tried: int
+    rate: float | None
+
+
+@dataclass(frozen=True)
+class ContextScore:
+    tasks: int
+    found: Share
+    """Of the expected notes, those that were shown."""
+    precision: Share
+    """Of the notes that were shown, those that were expected."""
+    quiet: Share
+    """Of the tasks that expect no note, those that got none."""
+
+
+@dataclass(frozen=True)
+class RankScore:
+    queries: int
+    hit_at_1: float
+    hit_at_5: float
+    hit_at_20: float
+    mrr: float
+
+
+@dataclass(frozen=True)
+class RecallScore(RankScore):
+    kinds: dict[str, RankScore]
+
+
+def share(outcomes: Iterable[bool]) -> Share:
+    listed = list(outcomes)
+    return Share(sum(listed), len(listed), round(sum(listed) / len(listed), 4) if listed else None)
+
+
+def context_score(tasks: Sequence[tuple[Set[str], Set[str]]]) -> ContextScore:
+    """Takes the expected and the shown notes of each task."""
+    return ContextScore(
+        len(tasks),
+        share(note in shown for expected, shown in tasks for note in expected),
+        share(note in expected for expected, shown in tasks for note in shown),
+        share(not shown for expected, shown in tasks if not expected),
+    )
+
+
+def _rank_score(ranks: Sequence[int | None]) -> RankScore:
+    found = list(filter(None, ranks))
+    totals = [*(sum(rank <= k for rank in found) for k in (1, 5, DEPTH)), sum(1 / rank for rank in found)]
+    return RankScore(len(ranks), *(round(total / len(ranks), 4) for total in totals))
+
+
+def recall_score(queries: Sequence[tuple[str, int | None]]) -> RecallScore:
+    """Takes each query's kind, and the rank of its first right answer if it got one."""
+    kinds = {
+        wanted: _rank_score([rank for kind, rank in queries if kind == wanted]) for wanted in dict(queries)
+    }
+    return RecallScore(**vars(_rank_score([rank for _, rank in queries])), kinds=kinds)
