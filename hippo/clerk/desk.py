@@ -110,13 +110,24 @@ def clerk_status(store: Store) -> ClerkStatus | None:
     )
 
 
-def summon(store: Store, journal: Journal, transcript: str | None) -> None:
-    """It outlives the hook, and holds none of the pipes that the agent waits on."""
+def clerk_warnings(clerk: ClerkStatus | None) -> list[str]:
+    """Why it records less than its user may expect."""
+    if not (clerk and clerk.on and clerk.withheld_by):
+        return []
+    return [f"{clerk.withheld_by} is false, so the clerk records no new task, directive, dispatch or review"]
+
+
+def enqueue(store: Store, journal: Journal, transcript: str | None) -> None:
     name = f"{journal.last_active:017.6f}-{os.urandom(4).hex()}.json"
     _write(
         Desk(store).folder / "waiting" / name,
         [journal.agent, journal.session, transcript, str(store.repo.root)],
     )
+
+
+def summon(store: Store, journal: Journal, transcript: str | None) -> None:
+    """It outlives the hook, and holds none of the pipes that the agent waits on."""
+    enqueue(store, journal, transcript)
     subprocess.Popen(
         [sys.executable, "-P", "-m", "hippo.clerk", str(store.home)],
         cwd=store.repo.root,

@@ -152,7 +152,7 @@ def _work_off(desk: Desk, home: Path, tried: set[Path]) -> None:
             desk.keep(replace(desk.account, failures=desk.account.failures + 1, failing=why))
             tried.update(each.path for each in jobs)
             return
-        for each in (each for each in desk.waiting() if each[1:3] == job[1:3] and each.path <= job.path):
+        for each in (each for each in jobs if (each.agent, each.session) == (job.agent, job.session)):
             each.path.unlink(missing_ok=True)
 
 

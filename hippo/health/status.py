@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from hippo import times
-from hippo.clerk.desk import ClerkStatus, clerk_status
+from hippo.clerk.desk import ClerkStatus, clerk_status, clerk_warnings
 from hippo.curation.pending import pending_files
 from hippo.curation.setup import ignored_warning
 from hippo.ledger.strength import FADING
@@ -80,16 +80,18 @@ def status(indexes: Indexes, now: datetime) -> BrainStatus:
     )
     weak = [each for each in values if each.strength < FADING]
     ledger, notices = work_status(Book(indexes, now))
+    clerk = clerk_status(store)
     problems = (
         *indexes.problems(),
         *indexes.sessions.problems(),
         *ignored,
         *indexes.commits.warnings(),
         *notices,
+        *clerk_warnings(clerk),
     )
     return BrainStatus(
         **vars(ledger),
-        clerk=clerk_status(store),
+        clerk=clerk,
         shared=sum(note.shared for note in notes),
         mean_strength=round(sum(each.strength for each in values) / len(values), 2) if values else None,
         strong=len(values) - len(weak),

@@ -5,10 +5,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
-from hippo import files
+from hippo import files, times
 from hippo.errors import HippoError
 from hippo.ledger import work
 from hippo.ledger.events import Event, event_text, new_event, ordered
+from hippo.ledger.work import State
 from hippo.search.indexes import Indexes
 from hippo.search.work_index import WorkIndex, folded
 from hippo.sessions import lanes
@@ -59,6 +60,10 @@ class Book:
             *self.states.problems(family),
             *list(self.indexes.events.broken().values())[:20],
         )
+
+    def current(self, kind: type[State]) -> list[State]:
+        """What the clerk could be telling of again: all that is open, and what began in the last day."""
+        return [*self.states.open(kind), *self.states.every(kind, times.iso(times.days_before(self.now, 1)))]
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -52,8 +52,9 @@ def begin_dispatch(book: Book, name: str, said: Mapping[str, object]) -> Event:
     if book.source == work.CLERK:
         scope = event.text("scope").casefold()
         if any(
-            each.scope.casefold() == scope or (task and (each.task, each.exec) == (task, event.text("exec")))
-            for each in book.states.open(Dispatch)
+            each.scope.casefold() == scope
+            or (task and each.open and (each.task, each.exec) == (task, event.text("exec")))
+            for each in book.current(Dispatch)
         ):
             raise NoNews
     book.write(event)

@@ -100,7 +100,7 @@ def add_task(book: Book, name: str, title: str, deps: Sequence[str]) -> ChangedT
                     "choose another id, or change it with `hippo task set`",
                 )
         if book.source == work.CLERK and event.text("title").casefold() in (
-            each.title.casefold() for each in book.states.open(Task)
+            each.title.casefold() for each in book.current(Task)
         ):
             raise NoNews
         _require_sound_deps(book, event)

@@ -47,12 +47,17 @@ class _Begun(NamedTuple):
     state: LoggedDispatch
 
 
+def _brief_name(typed: str) -> str:
+    """A shell completes its path, from whichever folder."""
+    return typed.replace("\\", "/").rpartition(f"{config.BRIEFS_DIR}/")[2].removesuffix(".md")
+
+
 def _brief(store: Store, name: str) -> str:
     known = {
         path.stem: f"{config.BRIEFS_DIR}/{path.name}"
         for path in sorted(store.path(config.BRIEFS_DIR).glob("[!.]*.md"))
     }
-    if not (path := known.get(name.removeprefix(f"{config.BRIEFS_DIR}/").removesuffix(".md"))):
+    if not (path := known.get(name)):
         raise unknown("brief", name, known, f"write it in {config.BRIEFS_DIR}/NAME.md")
     try:
         if (store.repo.root / path).is_symlink():
@@ -126,17 +131,18 @@ def dispatch(run: Run, request: Request, started: Callable[[LoggedDispatch], Non
             "install it, or choose another with --executor; nothing was recorded",
         )
     dispatch_id, env = new_id(), dict(os.environ)
+    briefs = list(dict.fromkeys(map(_brief_name, request.briefs)))
     said = {
         "kind": request.kind,
         "exec": executors.label(name, request.arguments),
         "scope": request.scope,
         "task": request.task,
-        "briefs": request.briefs or None,
+        "briefs": briefs or None,
     }
 
     def begin(indexes: Indexes) -> _Begun:
         book = Book(indexes, times.now(), source=work.WRAPPER)
-        preface = _preface(book, request.briefs)
+        preface = _preface(book, briefs)
         if preface and not executors.reads_input(name, request.arguments):
             book.warnings.append(
                 "codex will not read the briefs and directives here; give - as the prompt, and the prompt on stdin"
