@@ -60,7 +60,9 @@ def _say_model(score: DreamScore, indent: str = "") -> None:
 
 
 def _render_set(result: Evaluation) -> None:
-    output.say(f"Set: {result.set}{' (synthetic)' * result.synthetic}. {result.description}".strip())
+    output.say(f"Set: {result.set}{' (synthetic)' * result.synthetic}", bold=True)
+    if result.description:
+        output.say(result.description)
     if result.own_brain:
         output.say("It was put to a copy of this repository's brain.")
     if context := result.context:
@@ -128,7 +130,7 @@ def _render(report: HistoryReport) -> None:
 )
 @json_option
 def history(fixes: int, commits: int, as_json: bool) -> None:
-    """Replay the history, to see how the guard and `where` would have done.
+    """Replay the history, to try the guard and `where`.
 
     Each answer uses only the commits before it. Nothing in the repository changes.
     """
@@ -146,7 +148,7 @@ def _render_dream(score: DreamScore) -> None:
 @eval.command()
 @json_option
 def dream(as_json: bool) -> None:
-    """Plant wrong and right claims, and see what your model does to them.
+    """See what your model does to wrong and right claims.
 
     It runs the pass verify on ten synthetic notes in a temporary repository, in about 16 model calls.
     """

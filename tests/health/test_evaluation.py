@@ -129,11 +129,24 @@ def test_the_built_in_set_runs_outside_a_repository_and_leaves_nothing(tmp_path)
 def test_queries_alone_are_put_to_a_copy_of_the_brain(plain, home):
     sha = plain.fix("cart")
     plain.brain.start()
+    cited, merged = (
+        plain.commit("Peel the mango", {"m.py": "1"}),
+        plain.commit("Stone the olive", {"o.py": "1"}),
+    )
+    merge = ["-p", "HEAD~", "-p", "HEAD", "-m", "Stone the olive (#1)\n\nOlive, olive."]
+    plain.git("update-ref", "HEAD", plain.git("commit-tree", "HEAD^{tree}", *merge))
+    plain.note("cites.md", f"---\ncommits: [{sha}, {cited}]\n---\n# Mango")
     plain.note("stale.md", "---\nfiles: [gone.py]\n---\n# Kiwi\n\nKiwi skin.")
     plain.note("fresh.md", "---\nfiles: [src/app.py:1-2, src]\n---\n# Kiwi\n\nKiwi skin, and the pips too.")
     plain.brain.remember("Kiwi", personal=True)
     text = f"""
-    query = [{{ text = "kiwi", expect = ".hippo/notes/fresh.md" }}, {{ text = "leak", expect = "commit:{sha[:9]}" }}]
+    query = [
+      {{ text = "kiwi", expect = ".hippo/notes/fresh.md" }},
+      # Recall gives a lesson, a note and a merge in place of these commits.
+      {{ text = "leak", expect = "commit:{sha[:9]}" }},
+      {{ text = "peel", expect = "commit:{cited}" }},
+      {{ text = "olive", expect = "commit:{merged}" }},
+    ]
     task = [{{ text = "Edit src/app.py", expect = ["fresh"] }}]
     """
     plain.write("ours.toml", text)

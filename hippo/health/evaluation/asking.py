@@ -6,14 +6,11 @@ from typing import Protocol
 
 from hippo.context.block import Context
 from hippo.health.evaluation import scores
+from hippo.health.evaluation.answers import Answer
 from hippo.health.evaluation.cases import Query, Task, source_of
 from hippo.health.evaluation.scores import DEPTH, ContextScore, Miss, RecallScore
-from hippo.health.evaluation.sets import EvalSet, Invalid
-from hippo.plain import one_line
 from hippo.progress import Progress
-from hippo.search.filters import Filters
 from hippo.search.hits import Hit
-from hippo.search.indexes import Indexes
 from hippo.search.recall import MAX_BUDGET, Recalled
 
 # Further down than this, a reader is unlikely to look.
@@ -30,51 +27,22 @@ class Asked(Protocol):
     def context(self, *, task: str) -> Context: ...
 
 
-def _cited_as(indexes: Indexes, typed: str) -> str | None:
-    """Only a whole id or path will do: a start of one may come to mean another note."""
-    if sha := re.fullmatch("commit:([0-9a-f]{7,64})", typed.lower()):
-        commits = indexes.commits.starting(sha[1])
-        return f"commit:{commits[0].sha}" if len(commits) == 1 else None
-    found = (n for key in ("id", "name") for index in indexes.committed for n in index.with_key(key, [typed]))
-    return next((note.id for note in found), None)
-
-
-def known_ids(indexes: Indexes, given: EvalSet, built: Mapping[str, str]) -> dict[str, str]:
-    """What hippo calls each note, and each thing that the set expects, by the set's name for it."""
-    ids = {note.id: note.id for index in indexes.committed for note in index.select(Filters())} | dict(built)
-    asked: list[Query | Task] = [*given.queries, *given.tasks]
-    for case in asked:
-        for typed in case.expect:
-            if not (found := ids.get(typed) or _cited_as(indexes, typed)):
-                where, hint = "the set", ""
-                if not given.has_brain:
-                    where, hint = (
-                        "this repository",
-                        "`hippo recall QUERY` prints the ids of notes and commits",
-                    )
-                    hint = "your transcripts are not read" if source_of(typed) == "sessions" else hint
-                problem = f"{one_line(case.text, 60)!r} expects {typed}, and nothing in {where} has that id"
-                raise Invalid(case.file, problem, hint)
-            ids[typed] = found
-    return ids
-
-
 class Examiner:
-    def __init__(self, brain: Asked, ids: Mapping[str, str], progress: Progress) -> None:
-        self._brain, self._ids, self._progress = brain, ids, progress
-        self._names = {cited: typed for typed, cited in ids.items() if source_of(typed) == "history"}
+    def __init__(self, brain: Asked, answers: Mapping[str, Answer], progress: Progress) -> None:
+        self._brain, self._answers, self._progress = brain, answers, progress
+        self._names = {each.id: typed for typed, each in answers.items() if source_of(typed) == "history"}
         self.misses: list[Miss] = []
         self.warnings: list[str] = []
 
     def _shown(self, task: str) -> set[str]:
-        return set(_CITATION.findall(self._brain.context(task=task).text)) & self._ids.keys()
+        return set(_CITATION.findall(self._brain.context(task=task).text)) & self._answers.keys()
 
     def context(self, tasks: Sequence[Task]) -> ContextScore:
         """A note that every context holds, as a pinned one, counts only where it is expected."""
         standing, outcomes = self._shown(_NO_TASK), []
         for done, task in enumerate(tasks):
             self._progress("Asking for context", done, len(tasks))
-            expected = {self._ids[each] for each in task.expect}
+            expected = {self._answers[each].id for each in task.expect}
             shown = self._shown(task.text) - (standing - expected)
             outcomes.append((expected, shown))
             wrong = {"lacks": expected - shown, "shows": shown - expected}
@@ -84,9 +52,8 @@ class Examiner:
         return scores.context_score(outcomes)
 
     def _rank(self, query: Query, hits: Sequence[Hit]) -> int | None:
-        """A lesson stands in for its commit."""
-        expected = {self._ids[each] for each in query.expect}
-        right = (n for n, hit in enumerate(hits, 1) if expected & {hit.id, f"commit:{hit.commit}"})
+        expected = [self._answers[each] for each in query.expect]
+        right = (n for n, hit in enumerate(hits, 1) if any(each.is_given_by(hit) for each in expected))
         rank = next(right, None)
         if rank is None or rank > _GOOD_RANK:
             place = f"at rank {rank}" if rank else f"not in the top {DEPTH}"

@@ -9,7 +9,8 @@ from pathlib import Path
 from hippo.dream.stage import stage
 from hippo.errors import HippoError
 from hippo.health.evaluation import brains, sets
-from hippo.health.evaluation.asking import Asked, Examiner, known_ids
+from hippo.health.evaluation.answers import answers
+from hippo.health.evaluation.asking import Asked, Examiner
 from hippo.health.evaluation.checking import ChecksScore, score_checks
 from hippo.health.evaluation.planted import DreamScore, score_model
 from hippo.health.evaluation.scores import ContextScore, Miss, RecallScore, Share
@@ -59,8 +60,8 @@ def _on_a_brain(
         if not given.has_brain:
             brains.copy(place, indexes.store)
         built = brains.build(place, given, now) if given.has_brain else {}
-        ids = with_indexes(place.store(), indexes.progress, lambda own: known_ids(own, given, built))
-        examiner = Examiner(opener(place.repo.root, place.store().home), ids, indexes.progress)
+        known = with_indexes(place.store(), indexes.progress, lambda own: answers(own, given, built))
+        examiner = Examiner(opener(place.repo.root, place.store().home), known, indexes.progress)
         context = examiner.context(given.tasks) if given.tasks else None
         recall = examiner.recall(given.queries) if given.queries else None
         tidy, misses = score_tidy(place, given, now) if given.tidied else (None, [])
