@@ -1,6 +1,7 @@
 """The event record, and the order in which every clone folds events."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
@@ -91,6 +92,11 @@ def parse_event(text: str) -> Event:
     for key, value in common.items():
         if not isinstance(value, str) or not (value or key in ("by", "source")):
             raise Malformed(f"it has no {key}")
+    # A word that we do not know may be a later release's, and passes in silence. A mistyped one must not.
+    for key in ("type", "source"):
+        common[key] = common[key].strip().lower()
+        if not re.fullmatch("[a-z0-9_-]*", common[key]):
+            raise Malformed(f"its {key} {common[key][:80]!r} is not a word in ASCII letters and hyphens")
     at = times.parse_time(common["at"])
     if at.year >= 9999:
         raise Malformed("no event could come after its time")

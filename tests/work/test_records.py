@@ -167,10 +167,11 @@ def test_a_malformed_event_is_named_and_skipped(repo):
     folder = ".hippo/ledger/2026/01"
     repo.write(f"{folder}/torn.yaml", "id: [")
     repo.write(f"{folder}/untitled.yaml", f"id: A\ntype: task\n{common}")
+    repo.write(f"{folder}/mistyped.yaml", f"id: D\ntype: task.\n{common}title: D")
     repo.write(f"{folder}/future.yaml", f"id: B\ntype: not-known-yet\n{common}")
     repo.write(
         f"{folder}/typed.yaml",
-        f"\ufeffid: C\ntype: task\n{common}title: 1.10\ndeps: feat/a, feat/gone\n".replace("\n", "\r\n"),
+        f"\ufeffid: C\ntype: Task\n{common}title: 1.10\ndeps: feat/a, feat/gone\n".replace("\n", "\r\n"),
     )
     found = repo.brain.tasks()
     assert [(task.title, task.waiting_on) for task in found.tasks] == [
@@ -181,6 +182,7 @@ def test_a_malformed_event_is_named_and_skipped(repo):
         sum(name in each for each in found.warnings) for name in ("torn", "untitled", "feat/gone", "future")
     ] == [1, 1, 1, 0]
     assert {each.path for each in repo.brain.check().findings} == {
+        f"{folder}/mistyped.yaml",
         f"{folder}/torn.yaml",
         f"{folder}/untitled.yaml",
     }
