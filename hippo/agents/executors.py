@@ -20,6 +20,7 @@ _NAMES_NO_SESSION = (
     "--teleport",
     "--no-session-persistence",
 )
+_APPEND = "--append-system-prompt"
 _UUID = "[0-9a-fA-F-]{36}"
 _CLAUDE_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
@@ -75,7 +76,9 @@ def prepared(executor: str, arguments: Sequence[str], preface: str) -> tuple[lis
         if in_text and not any(True for _ in option_values(arguments, "--session-id", *_NAMES_NO_SESSION)):
             added += ["--session-id", str(uuid.uuid4())]
         if preface and "stream-json" in option_values(arguments, "--input-format"):
-            return [*added, "--append-system-prompt", preface, *arguments], ""
+            # Only the last of this option counts.
+            own = "".join(list(option_values(arguments, _APPEND))[-1:])
+            return [*added, *arguments, _APPEND, preface + own], ""
     return [*added, *arguments], preface
 
 

@@ -34,9 +34,13 @@ def _started(dispatch: LoggedDispatch) -> None:
     help="A file in .hippo/briefs/, given on its input. Repeatable.",
 )
 @click.option(
-    "--depth", type=click.IntRange(0), help="How many further levels it may delegate. Default: none."
+    "--depth",
+    type=click.IntRange(0),
+    help="How many further levels it may delegate. Default: 0, or in a lane one less than its own.",
 )
-@click.option("--executor", default="codex", show_default=True, metavar="codex|claude")
+@click.option(
+    "--executor", default="codex", show_default=True, metavar="codex|claude", help="The program to run."
+)
 @never_asks
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="-- ARGUMENTS...")
 def dispatch(arguments: tuple[str, ...], **said: Any) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import sys
 import time
 from collections.abc import Iterator
@@ -21,6 +22,9 @@ CHOICES = {
     "claude": (("--model", "claude-opus-4-6", "--effort", "high"), "claude/claude-opus-4-6/high"),
 }
 AS_JSON = {"codex": ("--json",), "claude": ("--output-format", "json")}
+# Codex's sandbox lets a lane write in /tmp, where the other work tree is here.
+CONFINED = ("-s", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true")
+STREAMED = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
 CLERK_SECONDS = 90
 
 
@@ -28,6 +32,8 @@ def _prepare(sandbox: Sandbox) -> None:
     brief = sandbox.repo / ".hippo/briefs/testing.md"
     brief.parent.mkdir(parents=True)
     brief.write_text(f"Run the tests, {BRIEF}.\n")
+    # Codex runs commands in a login shell, and the system's profile sets PATH afresh.
+    (sandbox.home / ".profile").write_text(f"export PATH={shlex.quote(sandbox.environment['PATH'])}\n")
     for command in (
         ("git", "config", "--global", "user.name", "Check"),
         ("git", "config", "--global", "user.email", "check@example.com"),
@@ -43,6 +49,14 @@ def _prepare(sandbox: Sandbox) -> None:
 
 def _report(sandbox: Sandbox, *command: str) -> dict:
     return json.loads(sandbox.run("hippo", *command, "--json", check=True).stdout)
+
+
+def _last(sandbox: Sandbox) -> dict:
+    return _report(sandbox, "status")["delegations"][-1]
+
+
+def _piped(text: str) -> tuple[str, ...]:
+    return ("sh", "-c", f'echo {shlex.quote(text)} | "$@"', "sh")
 
 
 def _lanes(program: Program, sandbox: Sandbox, model: mock.Model) -> Claims:
@@ -65,8 +79,13 @@ def _lanes(program: Program, sandbox: Sandbox, model: mock.Model) -> Claims:
     def dispatch(*arguments: str, before: tuple[str, ...] = ()) -> tuple[str, str, int, dict, list[str]]:
         sent = len(model.requests)
         ran = sandbox.run(*before, *wrapper, *arguments)
-        record = _report(sandbox, "status")["delegations"][-1]
-        return ran.stdout, ran.stderr, ran.returncode, record, [each.body for each in model.requests[sent:]]
+        return (
+            ran.stdout,
+            ran.stderr,
+            ran.returncode,
+            _last(sandbox),
+            [each.body for each in model.requests[sent:]],
+        )
 
     claim = 'cd ../lane && hippo log outcome --result accepted --note "depth $HIPPO_DEPTH"'
     model.unplayed = [Turn(call=program.shell(claim)), Turn(text=REPLY)]
@@ -90,12 +109,33 @@ def _lanes(program: Program, sandbox: Sandbox, model: mock.Model) -> Claims:
     whole = [json.loads(line) for line in out.splitlines()]
     yield "so too with JSON output, which stays JSON", bool(whole) and record["tokens"] == TOKENS * len(sent)
     if program.name == "codex":
-        *_, record, sent = dispatch(
-            "resume", whole[0]["thread_id"], "-", before=("sh", "-c", 'echo Go on | "$@"', "sh")
-        )
+        *_, record, sent = dispatch("resume", whole[0]["thread_id"], "-", before=_piped("Go on"))
     else:
         *_, record, sent = dispatch("--resume", whole[0]["session_id"], "Go on")
     yield "a resumed lane counts only its new tokens", record["tokens"] == TOKENS * len(sent)
+
+    inner = shlex.join([*wrapper, *options, *choices, "Tidy the rest"])
+    model.unplayed = [Turn(call=program.shell(inner)), Turn(text=REPLY), Turn(text="Delegated.")]
+    *_, record, sent = dispatch(*options, *choices, "Tidy up")
+    yield (
+        "it can dispatch a lane of its own, and hears the reply",
+        bool(record["parent"]) and record["exit"] == 0 and REPLY in sent[-1],
+    )
+
+    if program.name == "codex":
+        model.unplayed = [Turn(call=program.shell("hippo log outcome --result no-go")), Turn(text=REPLY)]
+        dispatch("-m", "gpt-5.5", *CONFINED, "-C", "../lane", "Tidy up")
+        for command in ("git -C ../lane add .", "git -C ../lane commit -m Report", "git merge lane"):
+            sandbox.run(*command.split())
+        yield (
+            "confined to its own work tree, it still reports, and a merge brings that",
+            (sandbox.run("git", "log", "-1", "--format=%s").stdout.strip(), _last(sandbox)["claim"])
+            == ("Report", "no-go"),
+        )
+    else:
+        said = json.dumps({"type": "user", "message": {"role": "user", "content": "Tidy up"}})
+        *_, sent = dispatch(*STREAMED, "--append-system-prompt", RULE, before=_piped(said))
+        yield "with streamed input, the brief joins the system prompt", BRIEF in sent[0] and RULE in sent[0]
 
     _, err, status, record, _ = dispatch("--no-such-option")
     yield "its own failure passes through", status == record["exit"] != 0 and "--no-such-option" in err

@@ -82,9 +82,10 @@ def test_a_lane_reads_its_directives_then_its_briefs_then_the_input(repo, progra
     assert [f"For {each} " in given for each in ("main", "executor", "all")] == [False, True, True]
     assert repo.brain.log(types=["dispatch"]).events[0].data["briefs"] == ["testing", "style"]
     assert "will not read the briefs" in repo.hippo(*DISPATCH, "--", "resume", "--last", "Go on").stderr
-    streamed = ("--executor", "claude", "--", "--input-format", "stream-json")
+    streamed = ("--executor", "claude", "--", "--input-format", "stream-json", "--append-system-prompt=Mine")
     assert repo.hippo(*DISPATCH, *briefs, *streamed, stdin="{}").stdout == "{}"
-    assert "Be brief." in programs.arguments[programs.arguments.index("--append-system-prompt") + 1]
+    assert programs.arguments[-2] == "--append-system-prompt"
+    assert programs.arguments[-1].endswith("Be brief.\n\nMine")
 
 
 def test_bad_input_starts_nothing_and_records_nothing(repo, programs):
