@@ -13,5 +13,9 @@ class HippoError(Exception):
         return self.message
 
 
+class NoSuchChoice(HippoError):
+    """A word that is not one of a fixed few. On the command line, that is misuse."""
+
+
 class Malformed(ValueError):
     """Stored text that cannot be read. The caller knows the file, and names it."""

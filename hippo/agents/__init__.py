@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from hippo.errors import HippoError
+from hippo.errors import NoSuchChoice
 
 if TYPE_CHECKING:
     from hippo.agents.interface import Agent
@@ -21,6 +21,6 @@ def name_of(typed: str) -> str:
 
 def get(typed: str) -> Agent:
     if (name := name_of(typed)) not in NAMES:
-        raise HippoError(f"there is no agent called {typed!r}", f"choose from {', '.join(NAMES)}")
+        raise NoSuchChoice(f"there is no agent called {typed!r}", f"choose from {', '.join(NAMES)}")
     agent: Agent = import_module(f"hippo.agents.{name}").AGENT
     return agent

@@ -61,7 +61,13 @@ def _render(result: Checked) -> None:
     metavar="RULE",
     help="Run just this rule. Repeatable.",
 )
-@click.option("--format", "form", type=click.Choice(["text", "github", "gitlab", "sarif"]), default="text")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "github", "gitlab", "sarif"]),
+    default="text",
+    help="For a person, or for a CI system. Default: text.",
+)
 @never_asks
 @json_option
 def check(form: str, as_json: bool, **options: Any) -> None:

@@ -1,18 +1,61 @@
 """What the commands share: their options, and a Brain that shows progress."""
 
 import sys
-import time
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import click
 
 from hippo import files
 from hippo.brain import Brain
-from hippo.cli import output
 from hippo.errors import HippoError, Malformed
 from hippo.progress import silent
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+Callback = TypeVar("Callback", bound=Callable[..., Any])
+
+
+class _Whole(click.types.IntParamType):
+    """As click's range, which would put `INTEGER RANGE` and `[x>=1]` into the help."""
+
+    name = "n"
+
+    def __init__(self, least: int, most: int | None) -> None:
+        self._range = click.IntRange(least, most)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return self._range.convert(super().convert(value, param, ctx), param, ctx)
+
+
+def number_option(
+    name: str, text: str, default: int | None = None, *, least: int = 1, most: int | None = None
+) -> Callable[[Callback], Callback]:
+    said = text if default is None else f"{text} Default: {default}."
+    return click.option(name, type=_Whole(least, most), default=default, help=said)
+
+
+def choice_option(
+    name: str, choices: Sequence[str], text: str, **more: Any
+) -> Callable[[Callback], Callback]:
+    return click.option(name, type=click.Choice(choices, case_sensitive=False), help=text, **more)
+
+
+def _json_here_or_before(ctx: click.Context, option: click.Parameter, given: bool) -> bool:
+    return given or bool(ctx.parent and ctx.parent.params.get("as_json"))
+
+
+def shows(subcommand: str) -> None:
+    """For a group that is called alone: that subcommand is its view."""
+    ctx = click.get_current_context()
+    if ctx.invoked_subcommand is None and isinstance(ctx.command, click.Group):
+        command = ctx.command.commands[subcommand]
+        with command.make_context(subcommand, [], parent=ctx) as own:
+            command.invoke(own)
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, callback=_json_here_or_before, help="Print one JSON object."
+)
+budget_option = number_option("--budget", "The most tokens.", 4000)
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 # Scripts may pass --yes to every command that writes, whether or not it has a question.
 never_asks = click.option("--yes", "-y", is_flag=True, expose_value=False, hidden=True)
@@ -73,38 +116,6 @@ def read_text(name: str) -> str:
         ) from None
 
 
-class _Bar:
-    """One progress bar at a time, shown only once the work has proved slow."""
-
-    def __init__(self) -> None:
-        self._started = time.monotonic()
-        self._bar: Any = None
-        self._task: Any = None
-
-    def __call__(self, label: str, done: int, total: int) -> None:
-        if done >= total:
-            self.close()
-        elif self._bar:
-            self._bar.update(self._task, description=label, completed=done, total=total)
-        elif time.monotonic() - self._started > 0.3:
-            from rich.console import Console
-            from rich.progress import BarColumn, MofNCompleteColumn, Progress
-            from rich.theme import Theme
-
-            # Only colour tells the two parts of a bar apart, so rich's grey for the rest stays.
-            accent = output.rich_style("accent", sys.stderr)
-            console = Console(stderr=True, theme=Theme({"bar.complete": accent, "progress.download": accent}))
-            columns = ("{task.description}", BarColumn(), MofNCompleteColumn())
-            self._bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
-            self._task = self._bar.add_task(label, completed=done, total=total)
-            self._bar.start()
-
-    def close(self) -> None:
-        if self._bar:
-            self._bar.stop()
-            self._bar = None
-
-
 def wants_json(as_json: bool) -> bool:
     """In a group that has a view of its own, --json may come before the subcommand too."""
     parent = click.get_current_context().parent
@@ -123,6 +134,8 @@ def stop_children_too() -> None:
 def open_brain() -> Brain:
     if not sys.stderr.isatty():
         return Brain.open(progress=silent)
-    bar = _Bar()
+    from hippo.cli.bar import Bar
+
+    bar = Bar()
     click.get_current_context().call_on_close(bar.close)
     return Brain.open(progress=bar)

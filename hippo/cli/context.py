@@ -3,12 +3,10 @@
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, open_brain
+from hippo.cli.common import json_option, number_option, open_brain
 from hippo.context.block import Context
 
-_budget_option = click.option(
-    "--budget", type=click.IntRange(min=1), help="The most tokens, at 4 bytes each."
-)
+_budget_option = number_option("--budget", "The most tokens, at 4 bytes each.")
 
 
 def _render(result: Context) -> None:

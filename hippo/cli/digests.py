@@ -7,15 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, open_brain
+from hippo.cli.common import budget_option, json_option, number_option, open_brain
 
 if TYPE_CHECKING:
     from hippo.insights.assembling import Assembled
     from hippo.insights.drilling import Drilled
-
-_budget = click.option(
-    "--budget", type=click.IntRange(min=1), default=4000, help="The most tokens. Default: 4000."
-)
 
 
 def _render(result: Assembled | Drilled) -> None:
@@ -28,8 +24,8 @@ def _render(result: Assembled | Drilled) -> None:
 
 @click.command()
 @click.argument("session")
-@_budget
-@click.option("--tail", type=click.IntRange(min=0), help="The most turns to give whole. Default: what fits.")
+@budget_option
+@number_option("--tail", "The most turns to give whole. Default: what fits.", least=0)
 @click.option(
     "--summarize/--no-summarize", default=True, help="Whether older turns are summarised or left out."
 )
@@ -42,9 +38,9 @@ def assemble(session: str, as_json: bool, **options: Any) -> None:
 
 @click.command()
 @click.argument("id")
-@click.option("--depth", type=click.IntRange(1, 10), default=1, help="How many levels to open. Default: 1.")
-@click.option("--limit", type=click.IntRange(min=1), default=50, help="The most items. Default: 50.")
-@_budget
+@number_option("--depth", "How many levels to open.", 1, most=10)
+@number_option("--limit", "The most items.", 50)
+@budget_option
 @json_option
 def drill(id: str, as_json: bool, **options: Any) -> None:
     """Expand a summary, or a joined note, into what it stands for."""

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, never_asks, open_brain, wants_json
+from hippo.cli.common import choice_option, json_option, never_asks, open_brain
+from hippo.ledger import work
 from hippo.work import lines
 
 if TYPE_CHECKING:
@@ -49,21 +50,21 @@ def directive(ctx: click.Context, as_json: bool) -> None:
 
 
 @directive.command()
-@click.option("--text", required=True)
-@click.option(
+@click.option("--text", required=True, help="The instruction, in one line.")
+@choice_option(
     "--lifetime",
+    work.LIFETIMES,
+    "A turn's stays in this clone. The others last until withdrawn.",
     required=True,
-    metavar="turn|phase|durable",
-    help="A turn's stays in this clone. The others last until withdrawn.",
 )
-@click.option("--audience", metavar="main|executor|all", help="Default: all, or in an update what it was.")
+@choice_option("--audience", work.AUDIENCES, "Default: all, or in an update what it was.")
 @click.option("--id", help="In lower-case kebab ASCII. Default: from the text.")
 @click.option("--session", metavar="ID", help="Whose turn it is for, where several sessions are live.")
 @never_asks
 @json_option
 def add(as_json: bool, **said: Any) -> None:
     """Add a directive, or update the one with its id. From a lane, it is a proposal."""
-    output.report(open_brain().add_directive(**said), wants_json(as_json), _render)
+    output.report(open_brain().add_directive(**said), as_json, _render)
 
 
 @directive.command()
@@ -72,7 +73,7 @@ def add(as_json: bool, **said: Any) -> None:
 @json_option
 def withdraw(id: str, as_json: bool) -> None:
     """End a directive, or turn down a proposed one."""
-    output.report(open_brain().withdraw_directive(id), wants_json(as_json), _render)
+    output.report(open_brain().withdraw_directive(id), as_json, _render)
 
 
 @directive.command()
@@ -81,4 +82,4 @@ def withdraw(id: str, as_json: bool) -> None:
 @json_option
 def accept(id: str, as_json: bool) -> None:
     """Make a lane's proposal live."""
-    output.report(open_brain().accept_directive(id), wants_json(as_json), _render)
+    output.report(open_brain().accept_directive(id), as_json, _render)

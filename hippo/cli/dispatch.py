@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hippo.agents.executors import COMMANDS
 from hippo.brain import Brain
 from hippo.cli import output
-from hippo.cli.common import never_asks
+from hippo.cli.common import choice_option, never_asks, number_option
 
 if TYPE_CHECKING:
     from hippo.work.delegations import LoggedDispatch
@@ -33,14 +34,8 @@ def _started(dispatch: LoggedDispatch) -> None:
     metavar="NAME",
     help="A file in .hippo/briefs/, given on its input. Repeatable.",
 )
-@click.option(
-    "--depth",
-    type=click.IntRange(0),
-    help="How many further levels it may delegate. Default: 0, or in a lane one less than its own.",
-)
-@click.option(
-    "--executor", default="codex", show_default=True, metavar="codex|claude", help="The program to run."
-)
+@number_option("--depth", "How many further levels it may delegate. Default: none.", least=0)
+@choice_option("--executor", tuple(COMMANDS), "The program to run. Default: codex.", default="codex")
 @never_asks
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="-- ARGUMENTS...")
 def dispatch(arguments: tuple[str, ...], **said: Any) -> None:

@@ -5,7 +5,7 @@ import textwrap
 import click
 
 from hippo.cli import output
-from hippo.cli.common import TextCommand, json_option, open_brain
+from hippo.cli.common import TextCommand, json_option, number_option, open_brain
 from hippo.history.where import Places
 from hippo.history.why import Story
 from hippo.plain import count
@@ -30,7 +30,7 @@ def _render_story(story: Story) -> None:
 
 @click.command()
 @click.argument("place", metavar="PATH[:A-B]")
-@click.option("--limit", type=click.IntRange(min=1), default=20, help="The most entries. Default: 20.")
+@number_option("--limit", "The most entries.", 20)
 @json_option
 def why(place: str, limit: int, as_json: bool) -> None:
     """Tell the story of a file or of some lines, newest first.
@@ -59,7 +59,7 @@ def _render_places(result: Places) -> None:
 
 @click.command(cls=TextCommand)
 @click.argument("query", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(min=1), default=5, help="The most files. Default: 5.")
+@number_option("--limit", "The most files.", 5)
 @json_option
 def where(query: tuple[str, ...], limit: int, as_json: bool) -> None:
     """List the files where a bug or task most likely lives.

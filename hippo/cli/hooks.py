@@ -12,7 +12,7 @@ import click
 from hippo import agents
 from hippo.cli import output
 from hippo.cli.check import render_findings
-from hippo.cli.common import json_option, never_asks, open_brain, yes_option
+from hippo.cli.common import json_option, never_asks, open_brain, shows, yes_option
 
 if TYPE_CHECKING:
     from hippo.installers.manage import Hooks
@@ -26,8 +26,9 @@ _DEADLINE_SECONDS = 20
 _STOPPED = 3
 
 
-@click.group()
-def hooks() -> None:
+@click.group(invoke_without_command=True)
+@json_option
+def hooks(as_json: bool) -> None:
     """Put hippo into git, CI or an agent.
 
     \b
@@ -36,6 +37,7 @@ def hooks() -> None:
       hippo hooks install --agent claude
       hippo hooks status
     """
+    shows("status")
 
 
 def render_hooks(result: Hooks) -> None:
@@ -47,9 +49,7 @@ def render_hooks(result: Hooks) -> None:
 
 
 def _agents(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]) -> tuple[str, ...]:
-    if set(map(agents.name_of, typed)) - set(agents.NAMES):
-        raise click.BadParameter(f"choose from {', '.join(agents.NAMES)}")
-    return typed
+    return tuple(agents.get(name).name for name in typed)
 
 
 def _add_action(action: str, summary: str) -> None:
@@ -114,7 +114,8 @@ def _give_up() -> None:
 
 @hooks.command()
 @click.argument("message_file")
-def run(message_file: str) -> None:
+@json_option
+def run(message_file: str, as_json: bool) -> None:
     """Check what is staged, as git's commit-msg hook.
 
     It exits 3 to stop the commit. After a fault of its own it warns and exits 0.
@@ -129,7 +130,8 @@ def run(message_file: str) -> None:
         return
     finally:
         deadline.cancel()
-    output.report(result, False, render_findings)
+    output.report(result, as_json, render_findings)
     if not result.passed:
-        output.say(f"hippo stopped the commit. Your message is kept in {message_file}.", bold=True)
+        if not as_json:
+            output.say(f"hippo stopped the commit. Your message is kept in {message_file}.", bold=True)
         sys.exit(_STOPPED)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hippo.cli import output
-from hippo.cli.common import all_projects_option, json_option, open_brain
+from hippo.cli.common import all_projects_option, json_option, number_option, open_brain
 from hippo.plain import count, one_line
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ def _render_incidents(result: Incidents) -> None:
 
 
 @click.command()
-@click.option("--days", type=click.IntRange(min=1), default=7, help="How far back to look. Default: 7.")
+@number_option("--days", "How far back to look.", 7)
 @all_projects_option
 @json_option
 def incidents(days: int, all_projects: bool, as_json: bool) -> None:

@@ -3,7 +3,7 @@
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, never_asks, open_brain, stop_children_too
+from hippo.cli.common import json_option, never_asks, number_option, open_brain, stop_children_too
 from hippo.cli.dream import fail_with, render_dream
 from hippo.history.learn import Learned
 from hippo.plain import count
@@ -26,14 +26,14 @@ def render_lessons(result: Learned) -> None:
 
 
 @click.command()
-@click.option("--days", type=click.IntRange(min=1), help="Only commits of the last N days.")
+@number_option("--days", "Only commits of the last N days.")
 @click.option(
     "--all",
     "everything",
     is_flag=True,
     help="Look through the whole history; with no --limit, write every lesson.",
 )
-@click.option("--limit", type=click.IntRange(min=1), help="How many lessons to aim for. Default: 25.")
+@number_option("--limit", "How many lessons to aim for. Default: 25.")
 @click.option("--dry-run", is_flag=True, help="List the lessons and write nothing.")
 @click.option(
     "--with-model", is_flag=True, help="Then have your model propose better wording, on hippo-dream."

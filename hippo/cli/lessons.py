@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, never_asks, open_brain, stop_children_too, wants_json
+from hippo.cli.common import json_option, never_asks, open_brain, stop_children_too
 from hippo.config import DREAM_BRANCH
 
 if TYPE_CHECKING:
@@ -50,9 +50,7 @@ def scan(candidates: bool, as_json: bool) -> None:
     """Draft rules from the last 30 days of this repository's sessions."""
     stop_children_too()
     empty = "No new correction or repeated failure was found." if candidates else "No new rule was drafted."
-    output.report(
-        open_brain().scan_lessons(candidates=candidates), wants_json(as_json), lambda r: _render(r, empty)
-    )
+    output.report(open_brain().scan_lessons(candidates=candidates), as_json, lambda r: _render(r, empty))
 
 
 def _render_decided(result: Decided) -> None:
@@ -71,7 +69,7 @@ def _render_decided(result: Decided) -> None:
 @json_option
 def keep(id: str, as_json: bool) -> None:
     """Commit a rule to hippo-dream as a note. `hippo revert` can undo that."""
-    output.report(open_brain().keep_lesson(id), wants_json(as_json), _render_decided)
+    output.report(open_brain().keep_lesson(id), as_json, _render_decided)
 
 
 @lessons.command()
@@ -80,4 +78,4 @@ def keep(id: str, as_json: bool) -> None:
 @json_option
 def dismiss(id: str, as_json: bool) -> None:
     """Drop a rule. It is not drafted again."""
-    output.report(open_brain().dismiss_lesson(id), wants_json(as_json), _render_decided)
+    output.report(open_brain().dismiss_lesson(id), as_json, _render_decided)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, never_asks, open_brain, since_filter, wants_json
+from hippo.cli.common import choice_option, json_option, never_asks, number_option, open_brain, since_filter
+from hippo.ledger import work
 from hippo.plain import count, one_line
 from hippo.work import lines
 
@@ -48,7 +49,7 @@ def _render(result: Log) -> None:
 @click.option("--source", help="Only those from cli, wrapper, executor or clerk.")
 @click.option("--by", metavar="NAME", help="Only those whose author's name holds this.")
 @since_filter
-@click.option("--limit", "-n", type=click.IntRange(1), help="Default: 20.")
+@number_option("--limit", "The most records. Default: 20.")
 @json_option
 @click.pass_context
 def log(ctx: click.Context, /, as_json: bool, **filters: Any) -> None:
@@ -73,57 +74,49 @@ def log(ctx: click.Context, /, as_json: bool, **filters: Any) -> None:
 @click.option(
     "--kind", required=True, metavar="TAG", help="The sort of work, such as impl. Priors are by kind."
 )
-@click.option("--exec", required=True, metavar="EXECUTOR/MODEL/EFFORT")
+@click.option("--exec", required=True, metavar="EXECUTOR/MODEL/EFFORT", help="Who does it.")
 @click.option("--scope", required=True, metavar="LINE", help="What it is to do.")
 @click.option("--task", help="The task that it serves.")
 @never_asks
 @json_option
 def dispatch(as_json: bool, **said: Any) -> None:
     """Record work that you have handed to another agent."""
-    output.report(
-        open_brain().log_dispatch(**said), wants_json(as_json), lambda it: output.say(lines.dispatch(it))
-    )
+    output.report(open_brain().log_dispatch(**said), as_json, lambda it: output.say(lines.dispatch(it)))
 
 
 @log.command()
 @click.option("--ref", metavar="ID|task:TASK", help="The dispatch. In a lane, its own by default.")
-@click.option("--result", required=True, metavar="accepted|revised|refuted|no-go|lost")
-@click.option("--attr", metavar="work|brief|harness", help="What a failure is due to. Default: the work.")
+@choice_option("--result", work.RESULTS, "What became of the work.", required=True)
+@choice_option("--attr", work.CAUSES, "What a failure is due to. Default: the work.")
 @click.option("--note", help="What was checked, or what was wrong.")
 @never_asks
 @json_option
 def outcome(as_json: bool, **said: Any) -> None:
     """Record the verdict on a dispatch. From a lane, it is a claim."""
-    output.report(
-        open_brain().log_outcome(**said), wants_json(as_json), lambda it: output.say(lines.dispatch(it))
-    )
+    output.report(open_brain().log_outcome(**said), as_json, lambda it: output.say(lines.dispatch(it)))
 
 
 @log.command()
 @click.option("--id", required=True, help="A name of your own for it.")
 @click.option("--base", required=True, metavar="SHA", help="The commit that was reviewed.")
 @click.option("--source", required=True, metavar="WHERE", help="Who or what reviewed it.")
-@click.option("--findings", required=True, type=int)
+@click.option("--findings", required=True, type=int, metavar="N", help="How many it raised.")
 @never_asks
 @json_option
 def review(as_json: bool, **said: Any) -> None:
     """Record a review that has come in."""
-    output.report(
-        open_brain().log_review(**said), wants_json(as_json), lambda it: output.say(lines.review(it))
-    )
+    output.report(open_brain().log_review(**said), as_json, lambda it: output.say(lines.review(it)))
 
 
 @log.command("review-status")
 @click.option("--ref", required=True, metavar="ID", help="The review.")
-@click.option("--addressed", required=True, metavar="full|partial|none")
+@choice_option("--addressed", work.ADDRESSED, "How many of its findings.", required=True)
 @click.option("--at", metavar="SHA", help="The commit that addresses it.")
 @never_asks
 @json_option
 def review_status(as_json: bool, **said: Any) -> None:
     """Record how far a review has been dealt with."""
-    output.report(
-        open_brain().log_review_status(**said), wants_json(as_json), lambda it: output.say(lines.review(it))
-    )
+    output.report(open_brain().log_review_status(**said), as_json, lambda it: output.say(lines.review(it)))
 
 
 def _render_log(result: SessionLog) -> None:
@@ -138,4 +131,4 @@ def _render_log(result: SessionLog) -> None:
 @json_option
 def sessions(stdout: bool, as_json: bool) -> None:
     """Write every session record to log_path, which git ignores."""
-    output.report(open_brain().session_log(write=not stdout), wants_json(as_json), _render_log)
+    output.report(open_brain().session_log(write=not stdout), as_json, _render_log)

@@ -10,11 +10,17 @@ import click
 
 from hippo import __version__
 from hippo.cli import output
-from hippo.errors import HippoError
+from hippo.errors import HippoError, NoSuchChoice
 
 # By job, then by name: the module in this package that defines each command.
 _COMMANDS = {
-    "Set up": {"start": "setup", "init": "setup", "config": "settings", "embed": "embed"},
+    "Set up": {
+        "start": "setup",
+        "init": "setup",
+        "config": "settings",
+        "embed": "embed",
+        "completion": "completion",
+    },
     "See how it stands": {name: name for name in ("status", "doctor", "dashboard")},
     "Find what is known": {
         "recall": "recall",
@@ -60,13 +66,27 @@ class _Hippo(click.Group):
             return None
         module = import_module(f"hippo.cli.{_MODULES[cmd_name]}")
         command: click.Command = getattr(module, cmd_name + "_" * (cmd_name == "import"))
+        if ctx.resilient_parsing:
+            from hippo.cli.completion import equip
+
+            equip(command, cmd_name)
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            near = "".join(f"; did you mean {name!r}?" for name in get_close_matches(args[0], _MODULES, 1))
+            raise click.UsageError(f"there is no command {args[0]!r}{near}", ctx)
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for job, names in _COMMANDS.items():
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(job):
-                formatter.write_dl([(f"{n:9}", c.get_short_help_str(66)) for n, c in commands.items() if c])
+                formatter.write_dl([(f"{n:10}", c.get_short_help_str(65)) for n, c in commands.items() if c])
 
 
 @click.group(
@@ -92,7 +112,10 @@ def run() -> None:
     try:
         sys.exit(hippo.main(prog_name="hippo", standalone_mode=False))
     except HippoError as error:
-        output.fail(error.message, error.hint, 1)
+        output.fail(error.message, error.hint, 2 if isinstance(error, NoSuchChoice) else 1)
+    except click.exceptions.NoArgsIsHelpError as error:
+        names = " or ".join(getattr(error.ctx.command, "commands", ()))
+        output.fail(f"give {names}", f"see `{error.ctx.command_path} --help`", 2)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "hippo"
         output.fail(error.format_message(), f"see `{command} --help`", 2)

@@ -9,7 +9,7 @@ import click
 
 from hippo.cli import output
 from hippo.cli import packs_views as views
-from hippo.cli.common import json_option, never_asks, open_brain, stop_children_too, wants_json, yes_option
+from hippo.cli.common import json_option, never_asks, open_brain, shows, stop_children_too, yes_option
 from hippo.errors import HippoError
 from hippo.plain import inert
 
@@ -33,7 +33,7 @@ class _Dialogue:
     """Shows what is about to happen, and asks unless --yes was given. With --json, it speaks on stderr."""
 
     def __init__(self, yes: bool, as_json: bool, *, changes: bool = True) -> None:
-        self._yes, self.as_json, self._warned = yes, wants_json(as_json), tuple[str, ...]()
+        self._yes, self.as_json, self._warned = yes, as_json, tuple[str, ...]()
         if changes and not (yes or output.interactive()):
             raise HippoError("there is no terminal on which to confirm a change to the packs", "pass --yes")
         stop_children_too()
@@ -80,8 +80,7 @@ def add(source: str, yes: bool, as_json: bool, **options: Any) -> None:
 
 @click.group(invoke_without_command=True)
 @json_option
-@click.pass_context
-def packs(ctx: click.Context, as_json: bool) -> None:
+def packs(as_json: bool) -> None:
     """List, update, write and publish packs.
 
     \b
@@ -89,15 +88,14 @@ def packs(ctx: click.Context, as_json: bool) -> None:
       hippo packs update platform --ref v2
       hippo packs new platform && hippo packs test platform
     """
-    if ctx.invoked_subcommand is None:
-        ctx.invoke(list_)
+    shows("list")
 
 
 @packs.command("list")
 @json_option
 def list_(as_json: bool) -> None:
     """Show each pack's version, state, source and commit."""
-    output.report(open_brain().packs(), wants_json(as_json), views.listing)
+    output.report(open_brain().packs(), as_json, views.listing)
 
 
 @packs.command()
@@ -154,7 +152,7 @@ def _render_written(result: Written) -> None:
 @json_option
 def template(name: str, template: str | None, to: str | None, as_json: bool) -> None:
     """Start notes from a pack's templates."""
-    output.report(open_brain().pack_template(name, template, to=to), wants_json(as_json), _render_written)
+    output.report(open_brain().pack_template(name, template, to=to), as_json, _render_written)
 
 
 @packs.command()
@@ -163,7 +161,7 @@ def template(name: str, template: str | None, to: str | None, as_json: bool) -> 
 @json_option
 def new(name: str, as_json: bool) -> None:
     """Start a pack in a new folder of that name."""
-    output.report(open_brain().new_pack(name), wants_json(as_json), _render_written)
+    output.report(open_brain().new_pack(name), as_json, _render_written)
 
 
 @packs.command()
@@ -174,7 +172,7 @@ def check(folder: str, as_json: bool) -> None:
     result = open_brain().check_pack(folder)
     output.report(
         result,
-        wants_json(as_json),
+        as_json,
         lambda pack: output.say("\n".join([*views.holdings(pack), "It is valid."])),
     )
 
@@ -185,7 +183,7 @@ def check(folder: str, as_json: bool) -> None:
 def test(folder: str, as_json: bool) -> None:
     """Run a pack's cases through dreaming, with their scripted replies."""
     result = open_brain().test_pack(folder)
-    output.report(result, wants_json(as_json), views.tested)
+    output.report(result, as_json, views.tested)
     if failed := [case.name for case in result.cases if not case.passed]:
         raise HippoError(
             f"not every case passed: {', '.join(failed)}", "correct the pack, or the case in its tests/"
@@ -201,7 +199,7 @@ def index(sources: tuple[str, ...], as_json: bool) -> None:
 
     It pins the packs that are committed here, those at each URL, and those that it lists already.
     """
-    output.report(open_brain().index_packs(sources), wants_json(as_json), views.indexed)
+    output.report(open_brain().index_packs(sources), as_json, views.indexed)
 
 
 @packs.command()
@@ -210,6 +208,4 @@ def index(sources: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def search(words: tuple[str, ...], registry: str | None, as_json: bool) -> None:
     """Find packs by name or description."""
-    output.report(
-        open_brain().search_packs(" ".join(words), registry=registry), wants_json(as_json), views.offers
-    )
+    output.report(open_brain().search_packs(" ".join(words), registry=registry), as_json, views.offers)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, never_asks, open_brain, wants_json
+from hippo.cli.common import json_option, never_asks, open_brain
 from hippo.plain import count
 
 if TYPE_CHECKING:
@@ -65,24 +65,24 @@ def predict(ctx: click.Context, as_json: bool) -> None:
 @predict.command()
 @click.argument("text", nargs=-1)
 @click.option("--class", "class_tag", required=True, help="The kind of work.")
-@click.option("--estimate", type=float, required=True)
+@click.option("--estimate", type=float, required=True, metavar="X", help="What you expect it to take.")
 @click.option("--unit", help="Such as days. One class has one unit.")
 @never_asks
 @json_option
 def add(text: tuple[str, ...], class_tag: str, estimate: float, unit: str | None, as_json: bool) -> None:
     """Record an estimate."""
     result = open_brain().predict(" ".join(text), class_tag=class_tag, estimate=estimate, unit=unit)
-    output.report(result, wants_json(as_json), _render)
+    output.report(result, as_json, _render)
 
 
 @predict.command()
 @click.argument("id")
-@click.option("--actual", type=float, required=True)
+@click.option("--actual", type=float, required=True, metavar="X", help="In the unit of the estimate.")
 @never_asks
 @json_option
 def close(id: str, actual: float, as_json: bool) -> None:
     """Record what it came to."""
-    output.report(open_brain().close_prediction(id, actual=actual), wants_json(as_json), _render)
+    output.report(open_brain().close_prediction(id, actual=actual), as_json, _render)
 
 
 @predict.command()
@@ -93,4 +93,4 @@ def baserate(name: str | None, class_tag: str | None, as_json: bool) -> None:
     """Show the count, mean and median ratio, and mean absolute error of a class."""
     if bool(name) == bool(class_tag):
         raise click.UsageError("name one class")
-    output.report(open_brain().base_rate(name or class_tag or ""), wants_json(as_json), _render_rate)
+    output.report(open_brain().base_rate(name or class_tag or ""), as_json, _render_rate)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, open_brain, wants_json
+from hippo.cli.common import json_option, number_option, open_brain
 
 if TYPE_CHECKING:
     from hippo.ledger.priors import Cell
@@ -48,12 +48,8 @@ def prior(ctx: click.Context, as_json: bool) -> None:
 
 
 @prior.command()
-@click.option(
-    "--days", type=click.IntRange(1), default=30, show_default=True, help="How far back the advice looks."
-)
+@number_option("--days", "How far back the advice looks.", 30)
 @json_option
 def distill(days: int, as_json: bool) -> None:
     """Print a page of routing advice, open delegations and open reviews."""
-    output.report(
-        open_brain().distill(days=days), wants_json(as_json), lambda page: output.say(page.text.rstrip())
-    )
+    output.report(open_brain().distill(days=days), as_json, lambda page: output.say(page.text.rstrip()))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, never_asks, open_brain
+from hippo.cli.common import json_option, never_asks, open_brain, shows
 
 if TYPE_CHECKING:
     from hippo.installers.schedule import Schedule
@@ -15,13 +15,15 @@ if TYPE_CHECKING:
 _github = click.option("--github", is_flag=True, help="The nightly GitHub workflow, and not this machine.")
 
 
-@click.group()
-def schedule() -> None:
+@click.group(invoke_without_command=True)
+@json_option
+def schedule(as_json: bool) -> None:
     """Ingest every few minutes, and dream each night.
 
     On macOS this uses launchd. Elsewhere it prints the lines for cron and for systemd. The settings
     ingest_interval_minutes and dream_at say when.
     """
+    shows("status")
 
 
 def _render(result: Schedule) -> None:

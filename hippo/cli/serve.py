@@ -9,7 +9,7 @@ import click
 
 from hippo.brain.base import home_folder
 from hippo.cli import output
-from hippo.cli.common import json_option, never_asks, open_brain
+from hippo.cli.common import json_option, never_asks, number_option, open_brain, shows
 from hippo.errors import HippoError
 from hippo.plain import inert
 
@@ -31,10 +31,8 @@ def _render_serving(result: Serving) -> None:
 
 @click.command()
 @click.argument("repositories", nargs=-1, metavar="[[NAME=]REPO]...")
-@click.option("--host", default="127.0.0.1", help="Default: 127.0.0.1.")
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=6789, help="Default: 6789; 0 takes a free one."
-)
+@click.option("--host", default="127.0.0.1", help="The address to listen on. Default: 127.0.0.1.")
+@number_option("--port", "0 takes a free one.", 6789, least=0, most=65535)
 @click.option(
     "--shared", is_flag=True, help="Serve each REPO to the keys that are bound to it, and nothing private."
 )
@@ -75,9 +73,11 @@ def serve(as_json: bool, **options: Any) -> None:
         ) from None
 
 
-@click.group()
-def auth() -> None:
+@click.group(invoke_without_command=True)
+@json_option
+def auth(as_json: bool) -> None:
     """Make and revoke keys to `hippo serve`. Only their hashes are kept."""
+    shows("list")
 
 
 def _render_new(key: NewKey) -> None:

@@ -59,7 +59,8 @@ def ingest(full: bool, as_json: bool) -> None:
 
 
 @click.group()
-def session() -> None:
+@json_option
+def session(as_json: bool) -> None:
     """Declare a session's start and end.
 
     \b
@@ -74,7 +75,7 @@ def _render_begun(result: Begun) -> None:
 
 
 @session.command()
-@click.option("--tool", required=True, help="The agent's name.")
+@click.option("--tool", "--agent", required=True, help="The agent's name.")
 @click.option("--session", "id", required=True, metavar="ID", help="The agent's own id for the session.")
 @click.option("--task", help="What the session is for.")
 @never_asks
@@ -93,7 +94,7 @@ def _render_recorded(result: Recorded) -> None:
 @click.option("--note", "notes", multiple=True, metavar="PATH", help="A note that it changed. Repeatable.")
 @click.option("--handoff", metavar="FILE|-", help="What the next session should know.")
 @click.option("--no-change", metavar="REASON", help="Why no note needed a change.")
-@click.option("--tool", help="The agent, where several sessions are live.")
+@click.option("--tool", "--agent", help="The agent, where several sessions are live.")
 @click.option("--session", metavar="ID", help="The session, where several are live.")
 @never_asks
 @json_option

@@ -3,7 +3,7 @@
 import click
 
 from hippo.cli import output
-from hippo.cli.common import TextCommand, json_option, open_brain, yes_option
+from hippo.cli.common import TextCommand, json_option, open_brain, shows, yes_option
 from hippo.curation.settings import Configuration, SettingChange
 from hippo.errors import HippoError
 from hippo.serialise import to_json
@@ -11,8 +11,7 @@ from hippo.serialise import to_json
 
 @click.group(invoke_without_command=True)
 @json_option
-@click.pass_context
-def config(ctx: click.Context, as_json: bool) -> None:
+def config(as_json: bool) -> None:
     """Show or change the team's settings and your own.
 
     The key decides the file: .hippo/hippo.toml for the team, $HIPPO_HOME/config.toml for you.
@@ -22,10 +21,7 @@ def config(ctx: click.Context, as_json: bool) -> None:
       hippo config set budget_bytes 6000
       hippo config add required_notes conventions.md
     """
-    if ctx.invoked_subcommand is None:
-        ctx.invoke(show, as_json=as_json)
-    elif as_json:
-        raise click.UsageError(f"put --json after `{ctx.invoked_subcommand}`", ctx)
+    shows("show")
 
 
 def _render(result: Configuration) -> None:

@@ -109,7 +109,7 @@ def _render_day(day: Day) -> None:
 @click.argument("id")
 @click.argument("which", required=False)
 @common.all_projects_option
-@click.option("--budget", type=click.IntRange(min=1), help="The most tokens of a day. Default: 4000.")
+@common.number_option("--budget", "The most tokens of a day. Default: 4000.")
 @common.json_option
 def show(id: str, which: str | None, all_projects: bool, budget: int | None, as_json: bool) -> None:
     """Show a note, commit, turn, session, day or proposal.

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, never_asks, open_brain, wants_json
+from hippo.cli.common import choice_option, json_option, never_asks, open_brain
+from hippo.ledger import work
 from hippo.work import lines
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def task(ctx: click.Context, as_json: bool) -> None:
 @json_option
 def list_(everything: bool, as_json: bool) -> None:
     """List the open tasks."""
-    output.report(open_brain().tasks(all=everything), wants_json(as_json), _render_all)
+    output.report(open_brain().tasks(all=everything), as_json, _render_all)
 
 
 @task.command()
@@ -79,36 +80,36 @@ def list_(everything: bool, as_json: bool) -> None:
 @json_option
 def show(id: str, as_json: bool) -> None:
     """Show one task, with its dispatches and its history."""
-    output.report(open_brain().show_task(id), wants_json(as_json), _render_shown)
+    output.report(open_brain().show_task(id), as_json, _render_shown)
 
 
 @task.command()
 @click.argument("id", metavar="TYPE/SLUG")
-@click.option("--title", required=True)
+@click.option("--title", required=True, help="What is to be done, in one line.")
 @_deps_option
 @never_asks
 @json_option
 def add(id: str, title: str, deps: str | None, as_json: bool) -> None:
     """Add a task."""
-    output.report(open_brain().add_task(id, title=title, deps=deps or ()), wants_json(as_json), _render)
+    output.report(open_brain().add_task(id, title=title, deps=deps or ()), as_json, _render)
 
 
 @task.command("set")
 @click.argument("id")
-@click.option("--title")
+@click.option("--title", help="A new title.")
 @_deps_option
-@click.option("--status", metavar="open|active|done|dropped")
+@choice_option("--status", work.STATUSES, "How it stands.")
 @_note_option
 @never_asks
 @json_option
 def set_(id: str, as_json: bool, **changes: Any) -> None:
     """Change a task. --deps "" clears its dependencies."""
-    output.report(open_brain().set_task(id, **changes), wants_json(as_json), _render)
+    output.report(open_brain().set_task(id, **changes), as_json, _render)
 
 
 def _add_ending(name: str, status: str, summary: str) -> None:
     def end(id: str, note: str | None, as_json: bool) -> None:
-        output.report(open_brain().set_task(id, status=status, note=note), wants_json(as_json), _render)
+        output.report(open_brain().set_task(id, status=status, note=note), as_json, _render)
 
     task.command(name, help=summary)(click.argument("id")(_note_option(never_asks(json_option(end)))))
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from hippo import agents
 from hippo.agents.interface import folder
-from hippo.errors import HippoError, Malformed
+from hippo.errors import HippoError, Malformed, NoSuchChoice
 from hippo.installers import agent, settings_file
 from hippo.installers.manage import Hooks
 from hippo.installers.mcp_places import CLIENTS, Client, Settings
@@ -242,7 +242,7 @@ def manage(action: str, clients: Sequence[str], repo: Path | None) -> Hooks:
     names = {typed: _ALIASES.get(agents.name_of(typed), agents.name_of(typed)) for typed in clients}
     choices = f"choose from {', '.join(NAMES)}"
     if unknown := [typed for typed, name in names.items() if name not in NAMES]:
-        raise HippoError(f"there is no client called {unknown[0]!r}", choices)
+        raise NoSuchChoice(f"there is no client called {unknown[0]!r}", choices)
     if not names and action != "status":
         raise HippoError(f"cannot {action} without a client", choices)
     if not names:

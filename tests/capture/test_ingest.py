@@ -48,7 +48,7 @@ def test_recall_is_of_this_repository_and_its_worktrees(plain, tmp_path):
     assert sorted(plain.found("wombat", sources="sessions")) == ["turn:here:1", "turn:side:1"]
     assert len(plain.json("recall", "wombat", "--all-projects")["hits"]) == 3
     assert (plain.found("wombat", agent="codex"), plain.found("wombat"), plain.status()) == ([], [], [])
-    assert "no agent called" in plain.error("recall", "wombat", "--agent", "hal")
+    assert "no agent called" in plain.error("recall", "wombat", "--agent", "hal", status=2)
 
 
 def test_a_half_written_line_waits_and_bad_ones_are_skipped():

@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import re
@@ -84,6 +85,27 @@ def test_reading_needs_no_brain_and_changes_nothing(plain):
 )
 def test_misuse_exits_2(plain, args):
     assert "--help" in plain.error(*args, status=2)
+
+
+def test_a_word_that_is_not_a_choice_is_misuse_and_names_the_choices(repo):
+    for args, said in {
+        "recal x": "did you mean 'recall'?",
+        "session": "give start or end",
+        "recall x --agent vim": "choose from claude",
+        "hooks install --agent vim": "choose from claude",
+        "mcp status --client vim": "choose from claude",
+        "task set a/b --status nearly": "'open', 'active'",
+        "log outcome --ref d7 --result fine": "'accepted', 'revised'",
+    }.items():
+        assert said in repo.error(*args.split(), status=2)
+
+
+@pytest.mark.parametrize(
+    "view", ["config show", "packs list", "task list", "hooks status", "schedule status", "auth list"]
+)
+def test_a_noun_alone_shows_its_view_and_json_may_come_first(repo, view):
+    noun, verb = view.split()
+    assert repo.json(noun) == repo.json(noun, verb) == json.loads(repo.hippo(noun, "--json", verb).stdout)
 
 
 def test_no_repository_and_no_git(tmp_path, plain):
