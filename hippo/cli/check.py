@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,14 +15,15 @@ from hippo.cli.common import json_option, never_asks, open_brain
 from hippo.plain import count
 
 if TYPE_CHECKING:
+    from hippo.health.check.finding import Finding
     from hippo.health.check.run import Checked
     from hippo.packs.theme import Role
 
 _ROLES: dict[str, Role] = {"error": "bad", "warning": "warning", "notice": "accent"}
 
 
-def render_findings(result: Checked) -> None:
-    for finding in result.findings:
+def render_findings(findings: Sequence[Finding]) -> None:
+    for finding in findings:
         first, *rest = finding.message.split("\n")
         place = f"{' '.join(finding.path.splitlines())}:{finding.line}"
         level = output.styled(finding.severity, role=_ROLES[finding.severity], bold=True)
@@ -45,7 +47,7 @@ def _summary(result: Checked) -> str:
 def _render(result: Checked) -> None:
     for move in result.fixed:
         output.say(f"Note {move.note} now cites {move.new}, not {move.old}")
-    render_findings(result)
+    render_findings(result.findings)
     output.say(_summary(result))
 
 

@@ -15,6 +15,7 @@ from hippo.cli.check import render_findings
 from hippo.cli.common import json_option, never_asks, open_brain, shows, yes_option
 
 if TYPE_CHECKING:
+    from hippo.health.check.run import Checked
     from hippo.installers.manage import Hooks
 
 _TARGETS = {
@@ -112,6 +113,13 @@ def _give_up() -> None:
     os._exit(0)
 
 
+def _render_verdict(result: Checked, message_file: str) -> None:
+    """Lesser findings would bury the reason for a stop. They are shown when the commit goes through."""
+    render_findings([each for each in result.findings if result.passed or each.severity == "error"])
+    if not result.passed:
+        output.say(f"hippo stopped the commit. Your message is kept in {message_file}.", bold=True)
+
+
 @hooks.command()
 @click.argument("message_file")
 @json_option
@@ -130,8 +138,5 @@ def run(message_file: str, as_json: bool) -> None:
         return
     finally:
         deadline.cancel()
-    output.report(result, as_json, render_findings)
-    if not result.passed:
-        if not as_json:
-            output.say(f"hippo stopped the commit. Your message is kept in {message_file}.", bold=True)
-        sys.exit(_STOPPED)
+    output.report(result, as_json, lambda _: _render_verdict(result, message_file))
+    sys.exit(0 if result.passed else _STOPPED)

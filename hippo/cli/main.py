@@ -13,7 +13,7 @@ from hippo.cli import output
 from hippo.errors import HippoError, NoSuchChoice
 
 # By job, then by name: the module in this package that defines each command.
-_COMMANDS = {
+JOBS = {
     "Set up": {
         "start": "setup",
         "init": "setup",
@@ -54,7 +54,7 @@ _COMMANDS = {
         **dict.fromkeys(("assemble", "drill"), "digests"),
     },
 }
-_MODULES = {name: module for group in _COMMANDS.values() for name, module in group.items()}
+_MODULES = {name: module for group in JOBS.values() for name, module in group.items()}
 
 
 class _Hippo(click.Group):
@@ -83,7 +83,7 @@ class _Hippo(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for job, names in _COMMANDS.items():
+        for job, names in JOBS.items():
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(job):
                 formatter.write_dl([(f"{n:10}", c.get_short_help_str(65)) for n, c in commands.items() if c])
