@@ -9,13 +9,16 @@ import sysconfig
 import tempfile
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
 HIPPO = str(Path(sysconfig.get_path("scripts"), "hippo"))
 FLOOR = [sys.executable, "-c", "import click, sqlite3"]
+# Files younger than this are read again by every command.
+SETTLING_SECONDS = 2.1
 
 
 class Cost(NamedTuple):
@@ -23,15 +26,30 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+class Case(NamedTuple):
+    arguments: Sequence[str]
+    """hippo's. `{n}` becomes a word that is new at each run, here and in `stdin`."""
+    stdin: str = ""
+    before: Callable[[], object] = tuple
+    """Not timed."""
+
+
 @contextmanager
-def scratch() -> Iterator[Path]:
-    """A temporary folder, which is also the home of this process and its children from now on."""
-    with tempfile.TemporaryDirectory() as folder:
+def scratch(kept: Path | None = None) -> Iterator[Path]:
+    """A folder, temporary unless it is `kept`, which is also the home of this process and its children from now on."""
+    with nullcontext(str(kept.resolve())) if kept else tempfile.TemporaryDirectory() as folder:
+        os.makedirs(folder, exist_ok=True)
         path = os.environ["PATH"]
         os.environ.clear()
         os.environ.update(HOME=folder, PATH=path)
         Path(folder, ".gitconfig").write_text("[user]\nname = Benchmark\nemail = benchmark@example.com\n")
         yield Path(folder)
+
+
+def apart(work: Callable[..., Any], *arguments: object) -> Any:
+    """In another process. A command's peak memory starts at its parent's, so this one has to stay small."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(work, *arguments).result()
 
 
 def git(repo: Path, *args: str, stdin: bytes = b"") -> str:
@@ -90,3 +108,36 @@ def cost(command: Sequence[str], cwd: Path, allowed: Sequence[int] = (0,), stdin
 
 def median_seconds(costs: Iterable[Cost]) -> float:
     return statistics.median(each.seconds for each in costs)
+
+
+def commit_brain(repo: Path) -> None:
+    # Files as young as git's own index would be read again by every `git status`.
+    time.sleep(SETTLING_SECONDS)
+    git(repo, "-c", "core.bigFileThreshold=1", "add", ".hippo")
+    git(repo, "commit", "--quiet", "-m", "Add to the brain")
+
+
+def hook(event: str, repo: Path, prompt: str = "") -> Case:
+    """For a new session, which is the costliest: it has been given nothing."""
+    return Case(["hook", event], json.dumps({"session_id": "{n}", "cwd": str(repo), "prompt": prompt}))
+
+
+def measure(case: Case, repo: Path) -> tuple[Cost, Cost]:
+    """The floor's cost, and the case's."""
+    case.before()
+    word, stdin = uuid.uuid4().hex[:8], repo.parent / "stdin"
+    stdin.write_text(case.stdin.replace("{n}", word), encoding="utf-8")
+    command = [HIPPO, *(each.replace("{n}", word) for each in case.arguments)]
+    return cost(FLOOR, repo), cost(command, repo, stdin=stdin)
+
+
+def against_floor(cases: Mapping[str, Case], repo: Path, runs: int) -> None:
+    """Prints each case's median time and its peak memory. The floor runs before every run of a case."""
+    for label, case in cases.items():
+        floors, costs = zip(*(measure(case, repo) for _ in range(runs)), strict=True)
+        floor, seconds = median_seconds(floors), median_seconds(costs)
+        print(
+            f"{label}: {seconds:.2f} s, {seconds / floor:.1f}x the floor of {floor * 1000:.0f} ms; "
+            f"{max(each.megabytes for each in costs):.0f} MB",
+            flush=True,
+        )

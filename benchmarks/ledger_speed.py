@@ -1,25 +1,38 @@
 """The ledger's commands and the hooks at 100,000 committed events, against the import floor.
 
-Usage: python benchmarks/ledger_speed.py [EVENTS]
+Usage: python benchmarks/ledger_speed.py [--events N] [--keep FOLDER]
 """
 
-import json
+import argparse
 import os
 import random
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
-from itertools import count, islice
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
-from harness import FLOOR, HIPPO, cost, git, history_of, median_seconds, scratch
+from harness import (
+    HIPPO,
+    SETTLING_SECONDS,
+    Case,
+    against_floor,
+    apart,
+    commit_brain,
+    cost,
+    git,
+    history_of,
+    hook,
+    measure,
+    scratch,
+)
 
 from hippo import Brain, times
 from hippo.ledger.events import Event, event_text, new_event
 
-DAYS, NOTES, RUNS = 1000, 300, 15
+DAYS, NOTES, RUNS, PULLED = 1000, 300, 15, 100
 AREAS = ("refund", "invoice", "search", "login", "export", "webhook", "cart", "coupon", "ledger", "upload")
 PARTS = ("retries", "timeouts", "paging", "cache", "permissions", "migration", "metrics", "validation")
 KINDS = ("impl", "bug-hunt", "review", "docs", "tests", "research")
@@ -65,7 +78,7 @@ def one_task(say: Story, rng: random.Random, n: int, earlier: Sequence[str], bas
     """With all that happens around it. `left` is the number of events still to come."""
     topic = f"{rng.choice(AREAS)} {rng.choice(PARTS)}"
     task = f"{rng.choice(('feat', 'fix', 'chore'))}/{topic.replace(' ', '-')}-{n}"
-    deps = {"deps": rng.sample(earlier[-20:], 2)} if n > 20 and rng.random() < 0.3 else {}
+    deps = {"deps": rng.sample(earlier[-20:], 2)} if len(earlier) > 20 and rng.random() < 0.3 else {}
     say("task", task, "cli", {"title": f"Make {topic} hold up under load", **deps})
     if n % 50 and rng.random() < (0.5 if left < 2000 else 0.005):
         return task
@@ -86,104 +99,111 @@ def one_task(say: Story, rng: random.Random, n: int, earlier: Sequence[str], bas
     return task
 
 
-def build(repo: Path, total: int) -> None:
-    (base,) = history_of(["Start"], repo)
-    git(repo, "config", "gc.auto", "0")
-    cost([HIPPO, "init"], repo)
-    rng, events, tasks, end = random.Random(8), list[Event](), list[str](), times.now()
+def write_events(repo: Path, total: int, days: int, first_task: int) -> None:
+    base, rng = git(repo, "rev-parse", "HEAD"), random.Random(first_task)
+    events, tasks, end = list[Event](), list[str](), times.now()
 
     def say(kind: str, subject: str, source: str, data: dict[str, object]) -> Event:
-        at = end - timedelta(days=DAYS) * (1 - len(events) / total)
+        at = end - timedelta(days=days) * (1 - len(events) / total)
         events.append(
             new_event(kind, subject, data, by=f"Dev {len(tasks) % 8}", now=at, seen=(), source=source)
         )
         return events[-1]
 
     while len(events) < total:
-        tasks.append(one_task(say, rng, len(tasks), tasks, base, total - len(events)))
+        tasks.append(one_task(say, rng, first_task + len(tasks), tasks, base, total - len(events)))
     for event in events[:total]:
         (repo / event.path).parent.mkdir(parents=True, exist_ok=True)
         (repo / event.path).write_text(event_text(event), encoding="utf-8")
+
+
+def build(repo: Path, total: int) -> None:
+    history_of(["Start"], repo)
+    git(repo, "config", "gc.auto", "0")
+    cost([HIPPO, "init"], repo)
+    write_events(repo, total, DAYS, 0)
     for n in range(NOTES):
-        topic = f"{AREAS[n % len(AREAS)]} {rng.choice(PARTS)}"
-        text = f"---\nid: n{n}\ncreated: {times.iso(end)}\n---\n# Service {n} owns part of {topic}\n"
+        topic = f"{AREAS[n % len(AREAS)]} {PARTS[n % len(PARTS)]}"
+        text = f"---\nid: n{n}\ncreated: {times.iso(times.now())}\n---\n# Service {n} owns part of {topic}\n"
         (repo / f".hippo/notes/note-{n}.md").write_text(text, encoding="utf-8")
-    # Files as young as git's own index would be read again by every `git status`.
-    time.sleep(2.1)
-    git(repo, "-c", "core.bigFileThreshold=1", "add", ".")
-    git(repo, "commit", "--quiet", "-m", "Work for years")
+    commit_brain(repo)
 
 
-def payloads(repo: Path) -> Iterator[Path]:
-    """Each for a new session, which is the costliest: it has been given nothing."""
-    for n in count():
-        path = repo.parent / "payload.json"
-        path.write_text(json.dumps({"session_id": f"s{n}", "cwd": str(repo), "prompt": PROMPT}))
-        yield path
+def pull(repo: Path) -> None:
+    """What a pull leaves: a day's events of all sorts, just written, and a new HEAD."""
+    apart(write_events, repo, PULLED, 1, random.randrange(10**6, 10**9))
+    git(repo, "commit", "--quiet", "--allow-empty", "-m", "A day's work")
 
 
-def compare(repo: Path) -> None:
-    inputs, names = payloads(repo), (f"feat/new-{n}" for n in count())
-    hook = {name: [HIPPO, "hook", name] for name in ("session-start", "prompt")}
-
-    def report(cases: dict[str, Callable[[], list[str]]]) -> None:
-        pairs: dict[str, list] = {label: [] for label in cases}
-        for _ in range(RUNS):
-            for label, command in cases.items():
-                pairs[label].append((cost(FLOOR, repo), cost(command(), repo, stdin=next(inputs))))
-        for label, measured in pairs.items():
-            floor, seconds = (median_seconds(side) for side in zip(*measured, strict=True))
-            print(
-                f"{label}: {seconds * 1000:.0f} ms, {seconds / floor:.2f}x the floor of {floor * 1000:.0f} ms"
-            )
-
-    reads = {name: [HIPPO, name] for name in ("task", "prior", "status", "log")}
-    report({label: command.copy for label, command in (reads | hook).items()})
-    report(
-        {
-            "task add": lambda: [HIPPO, "task", "add", next(names), "--title", "One more"],
-            "task, after a write": reads["task"].copy,
-        }
+def describe(repo: Path) -> str:
+    status = Brain.open(repo).status()
+    if faults := [each for each in status.warnings if "is skipped" in each]:
+        raise RuntimeError(faults[0])
+    return (
+        f"{status.events:,} events; open: {status.open_tasks} tasks, {len(status.directives)} directives, "
+        f"{status.open_delegations} delegations, {status.open_reviews} reviews"
     )
 
 
-def cold_hooks(repo: Path, name: str) -> None:
-    """Runs the hook until it answers, starting with no index."""
-    for path in (repo / ".git/hippo").glob("records.sqlite*"):
+def answer(case: Case, *options: str) -> subprocess.CompletedProcess[str]:
+    command, given = (
+        [sys.executable, *options, HIPPO, *case.arguments],
+        case.stdin.replace("{n}", os.urandom(4).hex()),
+    )
+    return subprocess.run(command, input=given, capture_output=True, text=True, check=True)
+
+
+def third_party(case: Case) -> list[str]:
+    """The packages that a hook imports, beyond those that Python does when it starts."""
+    done = answer(case, "-X", "importtime")
+    names = [line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()]
+    installed = packages_distributions().keys() - {"hippo"}
+    return sorted(installed.intersection(names[names.index("site") :]))
+
+
+def drop_index(repo: Path) -> None:
+    for path in repo.glob(".git/hippo/records.sqlite*"):
         path.unlink()
-    spans = []
-    for payload in islice(payloads(repo), 100):
-        started = time.perf_counter()
-        done = subprocess.run(
-            [HIPPO, "hook", name], input=payload.read_bytes(), capture_output=True, check=True
-        )
-        spans.append(time.perf_counter() - started)
-        if b"Ask before changing" in done.stdout:
-            print(f"{name}, with no index: answers at run {len(spans)}; the longest takes {max(spans):.2f} s")
-            return
-    sys.exit(f"{name} never answers")
 
 
-def main(total: int = 100_000) -> None:
-    with scratch() as home:
-        build(repo := home / "shop", total)
-        floor, first = median_seconds(cost(FLOOR, repo) for _ in range(5)), cost([HIPPO, "task"], repo)
-        size = sum(path.stat().st_size for path in (repo / ".git/hippo").glob("records.sqlite*")) / (1 << 20)
+def runs_to_answer(case: Case) -> int:
+    """A hook that is out of time saves what it has indexed, and says nothing."""
+    return next(run for run in range(1, 100) if "Ask before changing" in answer(case).stdout)
+
+
+def main(total: int, kept: Path | None) -> None:
+    with scratch(kept) as home:
+        if not (repo := home / "shop").exists():
+            apart(build, repo, total)
+        git(repo, "clean", "--quiet", "-fd")
+        time.sleep(SETTLING_SECONDS)
+        hooks = {"start hook": hook("session-start", repo), "prompt hook": hook("prompt", repo, PROMPT)}
+        drop_index(repo)
+        print(f"with no index, the start hook answers at its run {runs_to_answer(hooks['start hook'])}")
+        against_floor({"first index": Case(["task"], before=lambda: drop_index(repo))}, repo, 1)
         print(
-            f"first index: {first.seconds:.1f} s, {first.seconds / floor:.0f}x the floor, "
-            f"in {first.megabytes:.0f} MB; {size:.0f} MB on disk"
+            f"{apart(describe, repo)}; an index of {(repo / '.git/hippo/records.sqlite').stat().st_size / 1e6:.0f} MB"
         )
-        status = Brain.open(repo).status()
-        if faults := [each for each in status.warnings if "is skipped" in each]:
-            sys.exit(faults[0])
-        print(
-            f"{status.events:,} events; open: {status.open_tasks} tasks, {len(status.directives)} directives, "
-            f"{status.open_delegations} delegations, {status.open_reviews} reviews"
-        )
-        compare(repo)
-        cold_hooks(repo, "session-start")
-        print(f"load average: {os.getloadavg()[1]:.1f}")
+        for label, case in hooks.items():
+            print(f"{label}, third-party packages: {', '.join(third_party(case)) or 'none'}")
+        often = {"task": Case(["task"]), **hooks}
+        against_floor(often | {name: Case([name]) for name in ("log", "prior", "status")}, repo, RUNS)
+        adding = Case(["task", "add", "feat/{n}", "--title", "One more"])
+        against_floor({"task add": adding}, repo, RUNS)
+        changes = {"one new event": lambda: measure(adding, repo), f"a pull of {PULLED}": lambda: pull(repo)}
+        for change, before in changes.items():
+            against_floor(
+                {f"{label}, after {change}": case._replace(before=before) for label, case in often.items()},
+                repo,
+                7,
+            )
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--events", type=int, default=100_000)
+    parser.add_argument(
+        "--keep", type=Path, help="build the ledger in this folder, or use the one that it has"
+    )
+    given = parser.parse_args()
+    main(given.events, given.keep)

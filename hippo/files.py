@@ -2,12 +2,14 @@
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from hippo.errors import Malformed
 
 MAX_BYTES = 1_000_000
 """The largest note, event or settings file."""
+_USUAL_BYTES = 16_000
 
 # File systems round times to as much as two seconds.
 _CLOCK_TICK_NS = 2_000_000_000
@@ -16,7 +18,9 @@ _CLOCK_TICK_NS = 2_000_000_000
 def read_bytes(path: Path) -> bytes:
     """Enough of the file to tell whether it is over the limit."""
     with path.open("rb") as file:
-        return file.read(MAX_BYTES + 1)
+        # Making room for a megabyte takes longer than reading a usual file.
+        start = file.read(_USUAL_BYTES)
+        return start if len(start) < _USUAL_BYTES else start + file.read(MAX_BYTES + 1 - _USUAL_BYTES)
 
 
 def decode(data: bytes) -> str:
@@ -90,9 +94,10 @@ def relative_path(typed: str) -> str:
 def inside(root: Path, relative: str) -> Path:
     """The real location of a path under `root`. Refuses a symbolic link that leads out, or into .git."""
     real = Path(os.path.realpath(root / relative))
-    if not real.is_relative_to(root) or ".git" in (part.lower() for part in real.relative_to(root).parts):
-        raise Malformed(f"{relative} leads outside the repository through a symbolic link")
-    return real
+    with suppress(ValueError):
+        if ".git" not in map(str.lower, real.relative_to(root).parts):
+            return real
+    raise Malformed(f"{relative} leads outside the repository through a symbolic link")
 
 
 def is_under(path: str, folder: str) -> bool:

@@ -14,6 +14,7 @@ from hippo.errors import HippoError, Malformed
 from hippo.git.locate import NoRepository, Repo, locate
 
 DEFAULT_TENANT = "default"
+MEANING_DIR = "meaning"
 _LOCK_SECONDS = 120
 _HOME_REPOSITORY = "store"
 
@@ -114,6 +115,17 @@ class Store:
             return None if self.at_home else self.repo
         except NoRepository:
             return None
+
+    @property
+    def meaning(self) -> Path:
+        """Where this clone's vectors are or, outside any, the user's own."""
+        repo = self.repo_if_any
+        return (repo.common_dir / "hippo" if repo else self.own) / MEANING_DIR
+
+    @property
+    def meaning_switch(self) -> Path:
+        """It exists while search by meaning is on here."""
+        return self.meaning / "on.json"
 
     def reread_head(self) -> None:
         vars(self).pop("repo", None)

@@ -1,6 +1,6 @@
 """A session starts, or has just been compacted: it gets the required context."""
 
-from hippo import times
+from hippo import config, times
 from hippo.agent_hooks.directives import news
 from hippo.agent_hooks.visit import Visit
 from hippo.context.parts import note_parts, upkeep
@@ -16,7 +16,9 @@ def respond(visit: Visit) -> str:
         journal.add("compacted")
     elif journal.session:
         # What is uncommitted already is somebody else's change, and the stop hook must know it from the agent's.
-        journal.add("baseline", head=repo.head, marks=uncommitted_marks(repo))
+        # Records are never edited, and git would look at every one of them.
+        marks = uncommitted_marks(repo, but=(config.LEDGER_DIR, config.SESSIONS_DIR))
+        journal.add("baseline", head=repo.head, marks=marks)
     indexes, now = visit.indexes, times.now()
     parts = note_parts(indexes, (), now)
     if lanes.current(visit.store) or any(map(indexes.work.count_open, ("task", "dispatch", "review"))):

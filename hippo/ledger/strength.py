@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
 from hippo import times
@@ -47,18 +48,26 @@ def _count(text: str) -> int:
     return int(text) if text.isascii() and text.isdigit() and len(text) < 7 else 0
 
 
+def _spelt(typed: str) -> str:
+    with suppress(Malformed):
+        return times.iso(times.parse_time(typed))
+    return ""
+
+
 def standings(events: Iterable[Event]) -> dict[str, Standing]:
     """By a note's id; for losses, by the fingerprint of its text."""
     ordered = sorted({event.id: event for event in events}.values(), key=lambda event: (event.at, event.id))
-    found: dict[str, Standing] = {}
 
     def add(name: str, standing: Standing) -> None:
         found[name] = total([found.get(name, Standing()), standing])
 
+    # The notes of one recall share its time.
+    spelt, used = cache(_spelt), dict[str, str]()
     for notes in (event.data.get("notes") for event in ordered if event.type == USED):
         for name, at in notes.items() if isinstance(notes, dict) else ():
-            with suppress(Malformed):
-                add(name, Standing(times.iso(times.parse_time(str(at)))))
+            if (time := spelt(str(at))) > used.get(name, ""):
+                used[name] = time
+    found = {name: Standing(time) for name, time in used.items()}
     # One recall, or one import, counts once however often it is rated.
     for event in {(e.subject, e.text("occasion") or e.id): e for e in ordered if e.type == RATING}.values():
         add(event.subject, Standing(good=_count(event.text("good")), bad=_count(event.text("bad"))))

@@ -3,29 +3,9 @@
 Teammates who record the same thing write different files, so that git never sees a conflict.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from hippo.notes.note import Note, Status
-
-
-def groups(identities: Mapping[str, Iterable[str]]) -> list[list[str]]:
-    """Sorted lists of the names that are joined by any chain of shared identities."""
-    leader: dict[str, str] = {}
-
-    def find(name: str) -> str:
-        while (above := leader.setdefault(name, name)) != name:
-            leader[name] = name = leader[above]
-        return name
-
-    owner: dict[str, str] = {}
-    for name, keys in identities.items():
-        for key in keys:
-            if (other := owner.setdefault(key, name)) != name:
-                leader[find(name)] = find(other)
-    joined: dict[str, list[str]] = {}
-    for name in sorted(identities):
-        joined.setdefault(find(name) if name in leader else name, []).append(name)
-    return list(joined.values())
 
 
 def fold(twins: Sequence[Note], *, forgotten: bool, reprieved_from: Collection[str] = ()) -> Note:

@@ -96,6 +96,11 @@ def reading(db: sqlite3.Connection) -> Iterator[None]:
         db.execute("RELEASE reading")
 
 
+def others_writes(db: sqlite3.Connection) -> int:
+    """It differs from one call to the next if another connection has written in between."""
+    return int(db.execute("PRAGMA data_version").fetchone()[0])
+
+
 def get_meta(db: sqlite3.Connection, key: str) -> Any:
     row = db.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
     return row[0] if row else None

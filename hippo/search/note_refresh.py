@@ -3,11 +3,13 @@
 `files` has a row for each file as it was last read. `notes` has a row for each group of twins, folded.
 """
 
+import json
 import marshal
 import os
 import re
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from hippo import files
 from hippo.errors import Malformed
@@ -16,7 +18,7 @@ from hippo.notes.folder import Folder, Stamp
 from hippo.notes.note import Note, text_key
 from hippo.progress import Progress
 from hippo.search import tokens
-from hippo.search.database import get_meta, set_meta, text_table, writing
+from hippo.search.database import get_meta, others_writes, set_meta, text_table, writing
 
 # Work is saved after so many notes, so that a hook that runs out of time gets further the next time.
 _BATCH = 1500
@@ -24,10 +26,15 @@ _BATCH = 1500
 SCHEMA = f"""
 CREATE TABLE files(
     path TEXT PRIMARY KEY, stamp TEXT, digest TEXT, identities TEXT, broken INT, problem TEXT, data TEXT);
+CREATE INDEX files_with_stamps ON files(path, stamp);
 CREATE INDEX files_with_problems ON files(path) WHERE problem IS NOT NULL;
+CREATE TABLE file_identities(identity TEXT, path TEXT, PRIMARY KEY(identity, path)) WITHOUT ROWID;
 CREATE TABLE notes(
     n INTEGER PRIMARY KEY, path TEXT, status TEXT, type TEXT, pinned INT, mined INT,
     time TEXT, review_after TEXT, signature TEXT);
+CREATE INDEX notes_mined ON notes(mined);
+CREATE INDEX notes_pinned ON notes(pinned);
+CREATE INDEX notes_to_review ON notes(review_after) WHERE review_after IS NOT NULL;
 CREATE TABLE note_data(n INTEGER PRIMARY KEY, data TEXT);
 CREATE TABLE note_keys(kind TEXT, value TEXT, n INT, PRIMARY KEY(kind, value, n)) WITHOUT ROWID;
 CREATE INDEX note_keys_by_note ON note_keys(n);
@@ -35,75 +42,91 @@ CREATE INDEX note_keys_by_note ON note_keys(n);
 """
 
 
+class _Change(NamedTuple):
+    path: str
+    name: str | None = None
+    """None for a file that is gone."""
+    stamp: str | None = None
+    """None for one that changed so lately that it may change again unnoticed."""
+
+
 def refresh(db: sqlite3.Connection, folder: Folder, buried: Collection[str], progress: Progress) -> None:
-    def listing(stamps: dict[str, Stamp]) -> bytes:
+    def listing() -> bytes:
         # Version 2 has no back-references, so equal values give equal bytes.
         return marshal.dumps((folder.prefix, sorted(buried), stamps), 2)
 
-    if get_meta(db, "listing") == listing(folder.scan()):
+    seen, stamps = others_writes(db), folder.scan()
+    if get_meta(db, "listing") == listing():
         return
-    finished, done = False, 0
-    while not finished:
+    waiting: list[_Change] | None = None
+    done = 0
+    while waiting is None or waiting:
         with writing(db):
-            # Listed again under the lock, so that a slow process cannot record an older state over a newer.
-            stamps = folder.scan()
-            unsettled = {name for name, stamp in stamps.items() if not files.settled(*stamp[:2])}
-            waiting = _read_changed(db, folder, stamps, unsettled)
-            tombstones = " ".join(sorted(buried))
-            finished = not waiting and (
-                get_meta(db, "folded with") == tombstones or _fold(db, folder, buried)
-            )
-            set_meta(db, "folded with", tombstones if finished else None)
-            set_meta(db, "listing", listing(stamps) if finished and not unsettled else None)
-        done += _BATCH
-        progress("Reading notes", done, done + waiting + (not finished))
+            # Listed again after another's write, so that a slow process cannot record an older state over a newer.
+            if seen != (seen := others_writes(db)):
+                stamps, waiting = folder.scan(), None
+            if waiting is None:
+                waiting = _changes(db, folder, stamps)
+                settled = all(change.stamp for change in waiting if change.name)
+            touched, parsed = _newly_marked(db, buried), 0
+            while waiting and parsed < _BATCH:
+                if (identities := _read(db, folder, waiting.pop())) is not None:
+                    touched += identities
+                    parsed += 1
+            _fold(db, folder, touched, buried)
+            set_meta(db, "listing", listing() if settled and not waiting else None)
+        done += parsed
+        progress("Reading notes", done, done + len(waiting))
 
 
 def unread(db: sqlite3.Connection, folder: Folder) -> list[str]:
     """The paths that a refresh would read."""
-    known = dict(db.execute("SELECT path, stamp FROM files"))
-    stamps = ((folder.prefix + name, str(stamp)) for name, stamp in folder.scan().items())
-    return [path for path, stamp in stamps if known.get(path) != stamp]
+    return [change.path for change in _changes(db, folder, folder.scan()) if change.name]
 
 
-def _read_changed(
-    db: sqlite3.Connection,
-    folder: Folder,
-    stamps: Mapping[str, Stamp],
-    unsettled: set[str],
-) -> int:
-    """Returns how many files are left for the next batch."""
-    known = {
-        path: (stamp, digest) for path, stamp, digest in db.execute("SELECT path, stamp, digest FROM files")
-    }
-    stale = []
+def _changes(db: sqlite3.Connection, folder: Folder, stamps: Mapping[str, Stamp]) -> list[_Change]:
+    """To be taken from the end: the files that are gone, and then the others in order."""
+    known, stale = dict(db.execute("SELECT path, stamp FROM files")), []
     for name, stamp in stamps.items():
-        path = folder.prefix + name.encode("utf-8", "backslashreplace").decode()
-        old_stamp, old_digest = known.pop(path, (None, None))
-        if old_stamp != str(stamp):
-            stale.append((name, path, None if name in unsettled else str(stamp), old_digest))
-    db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in known])
-    parsed = done = 0
-    for name, path, new_stamp, old_digest in stale:
-        if parsed == _BATCH:
-            break
-        done += 1
+        path = folder.prefix + (name if name.isascii() else name.encode("utf-8", "backslashreplace").decode())
+        if known.pop(path, None) != str(stamp):
+            stale.append(_Change(path, name, str(stamp) if files.settled(*stamp[:2]) else None))
+    return [*sorted(stale, key=lambda change: change.path, reverse=True), *map(_Change, known)]
+
+
+def _newly_marked(db: sqlite3.Connection, buried: Collection[str]) -> list[str]:
+    """The identities whose tombstone or reprieve has come or gone since the last fold."""
+    if changed := set(json.loads(get_meta(db, "folded with") or "[]")).symmetric_difference(buried):
+        set_meta(db, "folded with", json.dumps(sorted(buried)))
+    texts = [mark.removeprefix(REPRIEVED).partition(" ")[0] for mark in changed if mark.startswith(REPRIEVED)]
+    return sorted([*changed, *texts])
+
+
+def _read(db: sqlite3.Connection, folder: Folder, change: _Change) -> list[str] | None:
+    """Returns the identities that the file had and has, or None if its content is as it was."""
+    path, name, stamp = change
+    old = db.execute("SELECT digest, identities FROM files WHERE path = ?", [path]).fetchone()
+    before, after = old[1].split("\n") if old and old[1] else [], []
+    if name is None:
+        db.execute("DELETE FROM files WHERE path = ?", [path])
+    else:
         try:
             if path != folder.prefix + name:
                 raise Malformed("its name is not UTF-8")
             content: bytes | Exception = folder.read(name)
         except (Malformed, OSError) as error:
             content = error
-        digest = _digest(content)
-        if digest == old_digest:
-            db.execute("UPDATE files SET stamp = ? WHERE path = ?", [new_stamp, path])
-        else:
-            row = [path, new_stamp, digest, *_parse(content, path, name)]
-            db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-            parsed += 1
-    if known or parsed:
-        set_meta(db, "folded with", None)
-    return len(stale) - done
+        if (digest := _digest(content)) == (old and old[0]):
+            db.execute("UPDATE files SET stamp = ? WHERE path = ?", [stamp, path])
+            return None
+        row = _parse(content, path, name)
+        db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", [path, stamp, digest, *row])
+        after = row[0].split("\n") if row[0] else []
+    db.executemany(
+        "DELETE FROM file_identities WHERE identity = ? AND path = ?", [(each, path) for each in before]
+    )
+    db.executemany("INSERT OR IGNORE INTO file_identities VALUES (?, ?)", [(each, path) for each in after])
+    return before + after
 
 
 def _digest(content: bytes | Exception) -> str:
@@ -127,40 +150,50 @@ def _parse(
     return "\n".join(note.identities), False, f"{path}: {'; '.join(flaws)}" if flaws else None, note.to_json()
 
 
-def _fold(db: sqlite3.Connection, folder: Folder, buried: Collection[str]) -> bool:
-    """Rewrites the rows of the groups whose members, or whose tombstone, changed. Returns whether that was all."""
-    from hippo.notes import twins
+def _joined(
+    db: sqlite3.Connection, identity: str, reached: set[str]
+) -> tuple[list[str], dict[str, tuple[str, Note]]]:
+    """The identities that any chain of twins joins to this one, and by path each twin's digest and note."""
+    sql = "SELECT path, digest, data FROM file_identities JOIN files USING (path) WHERE identity = ?"
+    identities, members = [identity], dict[str, tuple[str, Note]]()
+    reached.add(identity)
+    for each in identities:
+        for path, digest, data in db.execute(sql, [each]):
+            if path not in members:
+                members[path] = digest, (note := Note.from_json(data))
+                identities += [other for other in note.identities if other not in reached]
+                reached.update(note.identities)
+    return identities, dict(sorted(members.items()))
 
-    rows = db.execute("SELECT path, digest, identities FROM files WHERE NOT broken").fetchall()
-    digests = {path: digest for path, digest, _ in rows}
-    identities = {path: listed.split("\n") for path, _, listed in rows}
-    known = dict(db.execute("SELECT signature, n FROM notes"))
+
+def _fold(db: sqlite3.Connection, folder: Folder, touched: Iterable[str], buried: Collection[str]) -> None:
+    """Rewrites the rows of the groups that have, or had, any of these identities."""
     reprieves: dict[str, list[str]] = {}
     for mark in (mark.removeprefix(REPRIEVED) for mark in buried if mark.startswith(REPRIEVED)):
         reprieves.setdefault(mark.partition(" ")[0], []).append(mark.partition(" ")[2])
-    changed = []
-    for group in twins.groups(identities):
-        forgotten = any(key in buried for path in group for key in identities[path])
-        winners = sorted({name for path in group for name in reprieves.get(identities[path][0], ())})
-        signature = f"{forgotten} {winners} " + " ".join(f"{path} {digests[path]}" for path in group)
-        if known.pop(signature, None) is None:
-            changed.append((group, forgotten, winners, signature))
-    for table, column in (("notes", "n"), ("note_data", "n"), ("note_keys", "n"), ("note_text", "rowid")):
-        db.executemany(f"DELETE FROM {table} WHERE {column} = ?", [(n,) for n in known.values()])
-    for group, forgotten, winners, signature in changed[:_BATCH]:
-        members = [
-            Note.from_json(db.execute("SELECT data FROM files WHERE path = ?", [path]).fetchone()[0])
-            for path in group
-        ]
-        _insert(
-            db,
-            twins.fold(members, forgotten=forgotten, reprieved_from=winners),
-            _keys(members, folder),
-            signature,
+    sql = "SELECT signature, n FROM note_keys JOIN notes USING (n) WHERE kind = 'identity' AND value = ?"
+    reached, outdated, new = set[str](), set[int](), []
+    for identity in (each for each in touched if each not in reached):
+        identities, members = _joined(db, identity, reached)
+        notes = [note for _, note in members.values()]
+        forgotten = any(each in buried for each in identities)
+        winners = sorted({name for note in notes for name in reprieves.get(note.text_key, ())})
+        signature = f"{forgotten} {winners} " + " ".join(
+            f"{path} {digest}" for path, (digest, _) in members.items()
         )
-    if known or changed:
+        known = dict(row for each in identities for row in db.execute(sql, [each]))
+        if known.pop(signature, None) is None and notes:
+            from hippo.notes import twins
+
+            folded = twins.fold(notes, forgotten=forgotten, reprieved_from=winners)
+            new.append((folded, _keys(notes, folder), signature))
+        outdated.update(known.values())
+    for table, column in (("notes", "n"), ("note_data", "n"), ("note_keys", "n"), ("note_text", "rowid")):
+        db.executemany(f"DELETE FROM {table} WHERE {column} = ?", [(n,) for n in outdated])
+    for row in new:
+        _insert(db, *row)
+    if outdated or new:
         set_meta(db, "generation", os.urandom(8).hex())
-    return len(changed) <= _BATCH
 
 
 def _keys(members: Iterable[Note], folder: Folder) -> Iterator[tuple[str, str]]:

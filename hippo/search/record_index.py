@@ -18,8 +18,8 @@ from hippo.search.database import get_meta, set_meta, writing
 SCHEMA = """
 CREATE TABLE months(shelf TEXT, month TEXT, stamp TEXT, PRIMARY KEY(shelf, month));
 CREATE TABLE records(
-    shelf TEXT, month TEXT, name TEXT, stamp TEXT, key TEXT, subject TEXT, at TEXT, problem TEXT, data TEXT,
-    UNIQUE(shelf, month, name));
+    shelf TEXT, month TEXT, name TEXT, stamp TEXT, digest TEXT, key TEXT, subject TEXT, at TEXT, problem TEXT,
+    data TEXT, UNIQUE(shelf, month, name));
 CREATE INDEX records_by_key ON records(shelf, key);
 CREATE INDEX records_by_subject ON records(subject) WHERE subject IS NOT NULL;
 CREATE INDEX records_by_time ON records(shelf, at);
@@ -32,6 +32,7 @@ CREATE TABLE standings(name TEXT PRIMARY KEY, used TEXT, good INT, bad INT, loss
 """
 # Work is saved after so many records, so that a hook that runs out of time gets further the next time.
 BATCH = 1500
+_STANDINGS_DUE = "standings due"
 
 
 class Row(NamedTuple):
@@ -112,27 +113,37 @@ class Shelf:
 
     def _read(self, month: str, names: Sequence[str]) -> None:
         """Under the write lock, so that a slow process cannot record an older state over a newer."""
+        where = "WHERE shelf = ? AND month = ? AND name = ?"
         for name in names:
-            place, path = [self._directory, month, name], f"{self._directory}/{month}/{name}"
-            where = "FROM records WHERE shelf = ? AND month = ? AND name = ?"
-            subjects = [subject for (subject,) in self._db.execute(f"SELECT subject {where}", place)]
-            self._db.execute(f"DELETE {where}", place)
-            with suppress(FileNotFoundError, NotADirectoryError):
-                stamp = _stamp((self._root / path).lstat())
-                try:
-                    row = self._parse(files.read_text(files.inside(self._root, path)))
-                    values = [row.key, row.subject, row.at, None, json.dumps(row.data)]
-                except (Malformed, OSError) as error:
-                    values = [None, None, None, f"{path} is skipped: {error}", None]
-                self._db.execute(
-                    "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*place, stamp, *values]
-                )
-                subjects.append(values[1])
-            self._db.executemany(
-                "INSERT OR IGNORE INTO unfolded VALUES (?)", [[each] for each in subjects if each]
-            )
-        if names:
-            set_meta(self._db, f"generation of {self._directory}", os.urandom(8).hex())
+            place = [self._directory, month, name]
+            old = self._db.execute(f"SELECT digest, key, subject FROM records {where}", place).fetchone()
+            try:
+                stamp = _stamp(os.lstat(os.path.join(self._root, *place)))
+            except (FileNotFoundError, NotADirectoryError):
+                self._db.execute(f"DELETE FROM records {where}", place)
+            else:
+                if not (values := self._values("/".join(place), old and old[0])):
+                    self._db.execute(f"UPDATE records SET stamp = ? {where}", [stamp, *place])
+                    continue
+                sql = "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                self._db.execute(sql, [*place, stamp, *values])
+                self._changed(values[1], values[2])
+            if old:
+                self._changed(old[1], old[2])
+
+    def _values(self, path: str, known: str | None) -> list[str | None]:
+        """None of them if the text has the digest that is `known`, so that no parser is loaded for it."""
+        try:
+            text = files.read_text(files.inside(self._root, path))
+            if (digest := files.fingerprint("text", text)) == known:
+                return []
+            row = self._parse(text)
+        except (Malformed, OSError) as error:
+            return [None, None, None, None, f"{path} is skipped: {error}", None]
+        return [digest, row.key, row.subject, row.at, None, json.dumps(row.data)]
+
+    def _changed(self, key: str | None, subject: str | None) -> None:
+        """A record has come or gone."""
 
     def _reread_broken(self) -> None:
         """One may be mended in place, which its folder does not show."""
@@ -174,6 +185,12 @@ class EventIndex(Shelf):
         super().__init__(db, root, directory, ".yaml", _event_row)
         self.db = db
 
+    def _changed(self, key: str | None, subject: str | None) -> None:
+        if subject:
+            self._db.execute("INSERT OR IGNORE INTO unfolded VALUES (?)", [subject])
+        if key in strength.TYPES:
+            set_meta(self._db, _STANDINGS_DUE, True)
+
     def newest(self) -> Iterator[Event]:
         sql = "SELECT data FROM records WHERE shelf = ? AND at IS NOT NULL ORDER BY at DESC, name DESC"
         return (Event(*json.loads(data)) for (data,) in self._db.execute(sql, [self._directory]))
@@ -183,15 +200,14 @@ class EventIndex(Shelf):
 
     def _fold_standings(self) -> None:
         """A year of use is thousands of events, so their fold is kept until one changes."""
-        generation = f"generation of {self._directory}"
-        if get_meta(self._db, "standings") != get_meta(self._db, generation):
+        if get_meta(self._db, _STANDINGS_DUE):
             with writing(self._db):
                 self._db.execute("DELETE FROM standings")
                 rows = (
                     (name, *each) for name, each in strength.standings(self.of_types(strength.TYPES)).items()
                 )
                 self._db.executemany("INSERT INTO standings VALUES (?, ?, ?, ?, ?)", rows)
-                set_meta(self._db, "standings", get_meta(self._db, generation))
+                set_meta(self._db, _STANDINGS_DUE, False)
 
     def standings(self) -> Callable[[Sequence[str]], Standing]:
         """Gives the sum for a note's ids and its text's fingerprint. Take it before a read begins, since it may write."""

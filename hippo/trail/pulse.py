@@ -11,7 +11,7 @@ from hippo.errors import Malformed
 from hippo.git import refs, runner
 from hippo.git.locate import Repo
 
-_LATE = timedelta(hours=36)
+LATE = timedelta(hours=36)
 _NAME = re.compile(r"(\d{8}T\d{6}\.\d{3}Z)-(dream|tidy)-(ok|failed)-\w+\.md")
 _DREAMS = (f"refs/heads/{config.DREAM_BRANCH}", f"refs/remotes/*/{config.DREAM_BRANCH}")
 _DEFAULTS = ("refs/remotes/*/HEAD", "refs/heads/main", "refs/heads/master", "refs/heads/trunk")
@@ -41,10 +41,13 @@ def runs(repo: Repo) -> list[Run]:
     return found
 
 
+def past_runs(repo: Repo, now: datetime) -> list[Run]:
+    """A report from a clock that is far ahead would otherwise be the newest for good."""
+    return [run for run in runs(repo) if run.at - now < timedelta(days=1)]
+
+
 def warnings(repo: Repo, now: datetime) -> list[str]:
-    # A report from a clock that is far ahead would otherwise be the newest for good.
-    past = [run for run in runs(repo) if run.at - now < timedelta(days=1)]
-    if not past:
+    if not (past := past_runs(repo, now)):
         return []
     # Tidying alone does not show that the model works again.
     for run in [run for run in past if run.command == "dream"][-1:]:
@@ -52,7 +55,7 @@ def warnings(repo: Repo, now: datetime) -> list[str]:
             return [
                 f"dreaming failed on {run.at:%Y-%m-%d}, so notes may be out of date; `hippo review` says why"
             ]
-    if (age := now - past[-1].at) > _LATE:
+    if (age := now - past[-1].at) > LATE:
         hours = age // timedelta(hours=1)
         return [
             f"dreaming is late: it last ran {hours:,} hours ago, so notes may be out of date; run `hippo dream`"

@@ -15,10 +15,6 @@ def folds(notes, forgotten=False):
     return only
 
 
-def test_groups_follow_chains():
-    assert twins.groups({"c": "yz", "a": "x", "d": "w", "b": "xy"}) == [["a", "b", "c"], ["d"]]
-
-
 def test_a_text_is_current_while_any_copy_is():
     folded = folds(
         [
