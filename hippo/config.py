@@ -149,6 +149,7 @@ KEYS = {
     "check_exclude": Key(True, (), _texts),
     "model_command": Key(False, DEFAULT_MODEL, _texts),
     "reviewer_command": Key(False, (), _texts),
+    "embed_command": Key(False, (), _texts),
     "transcript_roots": Key(False, (), _texts),
     "exclude_roots": Key(False, (), _texts),
     "share_transcript_words": Key(False, False, _flag),
@@ -235,6 +236,7 @@ class UserSettings(NamedTuple):
     share_transcript_words: bool
     model_command: tuple[str, ...]
     reviewer_command: tuple[str, ...]
+    embed_command: tuple[str, ...]
     ingest_interval_minutes: int
     dream_at: str
     registry: str | None
@@ -259,6 +261,7 @@ def user_settings(home: Path) -> UserSettings:
         values["share_transcript_words"],
         values["model_command"],
         values["reviewer_command"] or values["model_command"],
+        values["embed_command"],
         values["ingest_interval_minutes"],
         values["dream_at"],
         values["registry"],

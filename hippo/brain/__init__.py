@@ -5,6 +5,7 @@ Parts are imported when first used, because imports are most of a command's time
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from hippo.insights.reading import ShownTurn
     from hippo.search.browse import Listing, ShownCommit, ShownNote
     from hippo.search.indexes import Indexes
+    from hippo.search.meaning.embedding import Embedded
     from hippo.search.recall import Recalled
 
 
@@ -189,19 +191,44 @@ class Brain(Dreaming, Guarding, Ledger, Living, Packing, Sessions):
         agent: str | None = None,
         all_projects: bool = False,
         why: bool = False,
+        meaning: bool | None = None,
     ) -> Recalled:
-        """`sources` are notes and history by default, and sessions with `agent` or `all_projects`."""
+        """`sources` are notes and history by default, and sessions with `agent` or `all_projects`.
+
+        `meaning` insists on search by meaning, or declines it. By default it is used once `embed` has run.
+        """
         from hippo.search.filters import typed_filters
         from hippo.search.recall import Request, recall
 
         where = None if sources is None else many(sources)
-        request = Request(query, where, limit, budget, raw, at, branches, agent, all_projects, why)
+        request = Request(
+            query, where, limit, budget, raw, at, branches, agent, all_projects, why, meaning=meaning
+        )
 
         def operation(indexes: Indexes) -> Recalled:
             filters = typed_filters(indexes.store, many(statuses), many(tags), scope, file, since)
             return recall(indexes, request, filters)
 
         return self._run(operation)
+
+    def embed(
+        self,
+        *,
+        download: bool = False,
+        model: str | os.PathLike[str] | None = None,
+        sources: Sequence[str] | None = None,
+        all_projects: bool = False,
+        status: bool = False,
+        off: bool = False,
+    ) -> Embedded:
+        """Switches search by meaning on here, and brings the vectors up to date. `model` is a folder."""
+        from hippo.search.meaning.embedding import Request, embed
+
+        folder = None if model is None else Path(model).expanduser()
+        request = Request(
+            download, folder, None if sources is None else many(sources), all_projects, status, off
+        )
+        return self._run(lambda indexes: embed(indexes, request), anywhere=True)
 
     def sources(self, question: str, *, limit: int = 10, budget: int = 4000) -> Asked:
         """`hippo ask --sources-only`."""

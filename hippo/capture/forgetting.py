@@ -10,6 +10,7 @@ from hippo.capture.session_log import remove_log_of
 from hippo.errors import HippoError, Malformed
 from hippo.search.database import writing
 from hippo.search.indexes import Indexes
+from hippo.search.meaning.forgetting import drop_sessions
 from hippo.search.turns import database, forgotten, writer
 from hippo.sessions.journal import Journal
 from hippo.sessions.record import DRAFTS_DIR, LOCAL_DIR, parse_record, slug
@@ -49,6 +50,7 @@ def forget_session(indexes: Indexes, typed: str) -> Forgotten:
         with writing(db):
             turns = sum(writer.erase(db, member.s) for member in family)
         writer.purge(db)
+    drop_sessions(indexes, {member.id for member in family})
     repo = store.repo_if_any
     for common_dir in {
         *([Path(session.project)] if session.project else []),

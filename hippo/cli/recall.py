@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,10 +15,7 @@ if TYPE_CHECKING:
     from hippo.dream.answering import Answered
     from hippo.search.explanation import Why
 
-_limit = click.option("--limit", type=click.IntRange(min=1), default=10, help="The most hits. Default: 10.")
-_budget = click.option(
-    "--budget", type=click.IntRange(min=1), default=4000, help="The most tokens. Default: 4000."
-)
+_limit = common.number_option("--limit", "The most hits.", 10)
 
 
 def _marked(text: str, hit: Hit, *, bold: bool = False) -> str:
@@ -32,9 +30,11 @@ def _marked(text: str, hit: Hit, *, bold: bool = False) -> str:
 
 def _explained(hit: Hit, why: "Why") -> str:
     terms = ", ".join(f"{word} {rarity:g}" for word, rarity in why.terms.items())
-    parts = [
-        f"Score {hit.score:.2f}: match {why.match:.2f} (rarity of {terms or 'its id'}) x weight {why.weight:.2f}"
-    ]
+    basis = f"rarity of {terms or 'its id'}"
+    if meaning := why.meaning:
+        words = f"words {abs(why.match - meaning.match):.2f}" + f", by {basis}" * bool(terms)
+        basis = f"meaning {meaning.match:.2f}, by similarity {meaning.similarity:.2f}; {words}"
+    parts = [f"Score {hit.score:.2f}: match {why.match:.2f} ({basis}) x weight {why.weight:.2f}"]
     if strength := why.strength:
         fading = f"half-life {strength.half_life_days:g} days" if strength.half_life_days else "pinned"
         parts += [
@@ -81,28 +81,32 @@ def _sources(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]
     return sources or None
 
 
+def sources_option(text: str) -> Callable[[common.Callback], common.Callback]:
+    return click.option(
+        "--in", "sources", multiple=True, callback=_sources, metavar=",".join(SOURCES), help=text
+    )
+
+
 @click.command(cls=common.TextCommand)
 @click.argument("query", nargs=-1, required=True)
-@click.option(
-    "--in",
-    "sources",
-    multiple=True,
-    callback=_sources,
-    metavar="notes,history,sessions",
-    help="Where to search. Default: notes,history.",
-)
+@sources_option("Where to search. Default: notes,history.")
 @common.tag_filter
 @common.scope_filter
 @common.file_filter
 @common.since_filter
 @common.all_option
 @_limit
-@_budget
+@common.budget_option
 @click.option("--raw", is_flag=True, help="Read QUERY as SQLite FTS5 syntax.")
 @click.option("--at", metavar="REV", help="Search the brain and history as they were at this commit.")
 @click.option("--branches", is_flag=True, help="Add the notes on unmerged branches.")
 @click.option("--agent", help="Only this agent's sessions.")
 @common.all_projects_option
+@click.option(
+    "--meaning/--no-meaning",
+    default=None,
+    help="Insist on search by meaning, or use words alone. Default: as `hippo embed` left it.",
+)
 @click.option("--why", is_flag=True, help="Explain each rank.")
 @common.json_option
 def recall(query: tuple[str, ...], everything: bool, budget: int, as_json: bool, **options: Any) -> None:
@@ -116,6 +120,8 @@ def recall(query: tuple[str, ...], everything: bool, budget: int, as_json: bool,
     """
     if options["at"] and options["branches"]:
         raise click.UsageError("give --at or --branches, not both")
+    if options["raw"] and options["meaning"]:
+        raise click.UsageError("give --raw or --meaning, not both")
     # The library fits its result to the budget as JSON. Text is shorter, so more of it fits.
     options |= {"statuses": common.statuses(everything), "budget": budget if as_json else MAX_BUDGET}
     result = common.open_brain().recall(" ".join(query), **options)
@@ -136,7 +142,7 @@ def _render_answer(result: "Answered") -> None:
 @click.argument("question", nargs=-1, required=True)
 @click.option("--sources-only", is_flag=True, help="Print the ranked sources, and ask no model.")
 @_limit
-@_budget
+@common.budget_option
 @common.json_option
 def ask(question: tuple[str, ...], sources_only: bool, limit: int, budget: int, as_json: bool) -> None:
     """Have your model answer from notes, history and sessions.

@@ -1,8 +1,17 @@
 """What `recall --why` adds to a hit. A dataclass takes a millisecond to define, so other recalls do not load this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hippo.search.strengths import Strength
+from hippo.serialise import IF_ANY
+
+
+@dataclass(frozen=True)
+class Meaning:
+    similarity: float
+    """0 for an unrelated text, and 1 for the same one."""
+    match: float
+    """Its part of the whole match. Words gave the rest."""
 
 
 @dataclass(frozen=True)
@@ -14,3 +23,4 @@ class Why:
     """Each word of the query that it has, with its rarity."""
     weight: float
     strength: Strength | None
+    meaning: Meaning | None = field(default=None, metadata=IF_ANY)

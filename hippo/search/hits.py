@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, cast
 
@@ -22,6 +22,8 @@ from hippo.serialise import IF_ANY
 if TYPE_CHECKING:
     from hippo.search.conflicts import OtherSide
     from hippo.search.explanation import Why
+    from hippo.search.meaning.fusion import Near
+    from hippo.search.meaning.searching import Fusion
     from hippo.search.turns.searching import TurnSearch
 
 _MAX_FILES = 12
@@ -55,14 +57,19 @@ class Hit:
     why: Why | None = field(default=None, metadata=IF_ANY)
 
 
-def _turn_hit(search: TurnSearch, match: Match) -> Hit:
+def _shown(text: str, words: Sequence[str], near: Near | None) -> str:
+    """Where no word matched, the passage that is closest in meaning."""
+    return passage(near.onwards(text) if near and not words else text, words)
+
+
+def _turn_hit(search: TurnSearch, match: Match, near: Near | None) -> Hit:
     session, turn = search.at(match.row)
     words = tuple(ranking.matched_words(match))
     return Hit(
         id=turn.id,
         kind="turn",
         title=f"{session.agent}: {turn.label}",
-        text=passage(turn.text, words),
+        text=_shown(turn.text, words, near),
         score=match.score,
         time=times.iso_from_epoch(turn.time),
         files=turn.files[:_MAX_FILES],
@@ -74,14 +81,14 @@ def _turn_hit(search: TurnSearch, match: Match) -> Hit:
     )
 
 
-def _hit_of(indexes: Indexes, found: Note | Commit, match: Match) -> Hit:
+def _hit_of(indexes: Indexes, found: Note | Commit, match: Match, near: Near | None) -> Hit:
     words = tuple(ranking.matched_words(match))
     if isinstance(found, Commit):
         return Hit(
             id=f"commit:{found.sha}",
             kind="commit",
             title=one_line(found.title),
-            text=passage(f"{found.title}\n\n{found.body}".strip(), words),
+            text=_shown(f"{found.title}\n\n{found.body}".strip(), words, near),
             score=match.score,
             time=times.iso_from_epoch(found.authored),
             files=tuple(indexes.commits.paths(found)[:_MAX_FILES]),
@@ -92,7 +99,7 @@ def _hit_of(indexes: Indexes, found: Note | Commit, match: Match) -> Hit:
         id=found.id,
         kind="note",
         title=found.title,
-        text=passage(found.text or found.title, words),
+        text=_shown(found.text or found.title, words, near),
         score=match.score,
         time=found.time,
         files=found.paths[:_MAX_FILES],
@@ -112,13 +119,14 @@ class HitMaker:
         turns: TurnSearch | None,
         strengths: Strengths | None,
         branches: Mapping[sqlite3.Connection, str],
+        fusion: Fusion | None,
         *,
         with_commits: bool,
         explains: bool,
     ) -> None:
         """`branches` gives the unmerged branch whose notes each index holds."""
         self.indexes, self.turns, self.strengths, self.branches = indexes, turns, strengths, branches
-        self.with_commits, self.explains = with_commits, explains
+        self.fusion, self.with_commits, self.explains = fusion, with_commits, explains
 
     def hit(self, match: Match, found: Note | Commit | None, floor: float) -> Hit | None:
         """`found` is None for a turn. Nothing is made of a note that is too weak to score over `floor`."""
@@ -128,18 +136,20 @@ class HitMaker:
         factor = weight(strength.value) if strength else 1.0
         if floor >= match.score * factor:
             return None
+        near = self.fusion.of(match) if self.fusion else None
         hit = (
-            _turn_hit(cast("TurnSearch", self.turns), match)
+            _turn_hit(cast("TurnSearch", self.turns), match, near)
             if found is None
-            else _hit_of(self.indexes, found, match)
+            else _hit_of(self.indexes, found, match, near)
         )
         if self.with_commits and hit.commit and (revert := self.indexes.commits.reverted_by(hit.commit)):
             hit = replace(hit, reverted_by=revert.sha)
         if note and self.indexes.is_stale(note):
             hit, factor = replace(hit, stale=True), factor * _STALE_WEIGHT
         if self.explains:
-            from hippo.search.explanation import Why
+            from hippo.search.explanation import Meaning, Why
 
             terms = {term.word: round(rarity, 2) for term, rarity in match.terms.items()}
-            hit = replace(hit, why=Why(round(match.score, 4), terms, round(factor, 4), strength))
+            meaning = Meaning(round(near.similarity, 4), round(near.score, 4)) if near else None
+            hit = replace(hit, why=Why(round(match.score, 4), terms, round(factor, 4), strength, meaning))
         return replace(hit, branch=branch, score=match.score * factor)

@@ -19,18 +19,21 @@ from hippo.search.hits import Hit, HitMaker
 from hippo.search.indexes import Indexes
 from hippo.search.note_index import NoteIndex
 from hippo.search.passages import passage
-from hippo.search.ranking import Corpus, Match
+from hippo.search.ranking import Corpus, Match, Ranking
 from hippo.search.strengths import Strengths, note_recall
 from hippo.serialise import to_json
 from hippo.sessions.usage import note_use
 
 if TYPE_CHECKING:
+    from hippo.search.meaning.items import Holder
+    from hippo.search.meaning.searching import Fusion
     from hippo.search.turns.searching import TurnSearch
 
 SOURCES = ("notes", "history", "sessions")
 CHARACTERS_PER_TOKEN = 4
 MAX_BUDGET = 100_000
 _MAX_SIDES = 3
+_COMMIT_ID = re.compile(r"\s*(?:commit:)?([0-9a-f]{7,64})\s*")
 
 
 class Request(NamedTuple):
@@ -49,6 +52,8 @@ class Request(NamedTuple):
     """How many candidates are ranked."""
     session: str | None = None
     """Whose recall this is."""
+    meaning: bool | None = None
+    """By default it is used where `hippo embed` has switched it on, and a failure is a warning."""
 
 
 @dataclass(frozen=True)
@@ -145,21 +150,59 @@ def ranked(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
     with ExitStack() as stack:
         for db in databases:
             stack.enter_context(reading(db))
-        corpora = [index.corpus(filters) for index in note_indexes]
-        corpora += [turns.corpus] if turns and turns.sessions else []
-        corpora += [indexes.commits.corpus(filters)] if with_commits else []
+        holders: list[tuple[Holder, Corpus]] = [(index, index.corpus(filters)) for index in note_indexes]
+        holders += [(turns, turns.corpus)] if turns and turns.sessions else []
+        holders += [(indexes.commits, indexes.commits.corpus(filters))] if with_commits else []
+        corpora = [corpus for _, corpus in holders]
         # Hits that turn out to be one leave gaps, so more are ranked than are asked for.
         depth = request.window or max(ranking.CANDIDATES, 2 * min(limit, MAX_BUDGET))
-        matches = _rank(corpora, query, depth, raw=request.raw)[: request.window]
+        worded = _rank(corpora, query, depth, raw=request.raw)
+        matches = worded.matches[: request.window]
         if turns:
             matches = turns.rescored(matches, [] if request.raw else tokens.query_terms(query))
+        if fusion := _with_meaning(indexes, request, holders, worded._replace(matches=matches), depth):
+            matches = fusion.matches[: request.window]
+            warnings += fusion.warnings
         if with_commits:
             matches = _by_id(indexes, query, corpora[-1], matches) + matches
         found = _distinct(indexes, note_indexes, matches, filters if with_notes else None)
         branches = {index.db: name for name, index in unmerged.items()}
-        maker = HitMaker(indexes, turns, strengths, branches, with_commits=with_commits, explains=request.why)
+        maker = HitMaker(
+            indexes, turns, strengths, branches, fusion, with_commits=with_commits, explains=request.why
+        )
         hits = _best(maker, found, limit)
     return Recalled(tuple(_with_other_sides(indexes, hits) if living else hits), 0, tuple(warnings))
+
+
+def _with_meaning(
+    indexes: Indexes,
+    request: Request,
+    holders: "Sequence[tuple[Holder, Corpus]]",
+    worded: Ranking,
+    depth: int,
+) -> "Fusion | None":
+    if request.meaning and request.raw:
+        raise HippoError("a raw query has no meaning to search by", "ask for one or the other")
+    # An id means nothing, though to a model all ids look alike.
+    if (
+        request.meaning is False
+        or request.raw
+        or (_COMMIT_ID.fullmatch(request.query) and not request.meaning)
+    ):
+        return None
+    if not (request.meaning or indexes.store.meaning_switch.exists()):
+        return None
+    from hippo.search.meaning.searching import Question, with_meaning
+
+    question = Question(
+        request.query,
+        query_rarity=sum(worded.rarity.values()),
+        depth=depth,
+        insists=bool(request.meaning),
+        other_projects=request.all_projects or not indexes.store.repo_if_any,
+        checked_out=request.at is None and not request.branches,
+    )
+    return with_meaning(indexes, question, holders, worded.matches)
 
 
 def _best(maker: HitMaker, candidates: Iterable[tuple[Match, Note | Commit | None]], limit: int) -> list[Hit]:
@@ -174,9 +217,9 @@ def _best(maker: HitMaker, candidates: Iterable[tuple[Match, Note | Commit | Non
     return [replace(hit, score=round(hit.score / hits[0].score, 4)) for hit in hits[:limit]]
 
 
-def _rank(corpora: Sequence[Corpus], query: str, depth: int, *, raw: bool) -> list[Match]:
+def _rank(corpora: Sequence[Corpus], query: str, depth: int, *, raw: bool) -> Ranking:
     if not raw:
-        return ranking.rank(corpora, tokens.query_terms(query), depth).matches
+        return ranking.rank(corpora, tokens.query_terms(query), depth)
     expression, terms = tokens.raw_query(query)
     try:
         for corpus in corpora[:1]:
@@ -185,12 +228,12 @@ def _rank(corpora: Sequence[Corpus], query: str, depth: int, *, raw: bool) -> li
         raise HippoError(
             f"that is not an FTS5 query: {error}", "put punctuation in double quotes, or leave out --raw"
         ) from None
-    return ranking.rank(corpora, terms, depth, expression).matches
+    return ranking.rank(corpora, terms, depth, expression)
 
 
 def _by_id(indexes: Indexes, query: str, corpus: Corpus, matches: Sequence[Match]) -> list[Match]:
     """A query that is a commit's id finds that commit, ahead of those that mention it."""
-    typed = re.fullmatch(r"\s*(?:commit:)?([0-9a-f]{7,64})\s*", query)
+    typed = _COMMIT_ID.fullmatch(query)
     named = indexes.commits.starting(typed[1]) if typed else []
     return [Match(corpus, commit.n, matches[0].score if matches else 1, {}) for commit in named]
 

@@ -1,0 +1,114 @@
+"""Which rows of an index have vectors, what each is known by, and where they are kept."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from hippo import config
+from hippo.notes.note import PERSONAL_PREFIX
+from hippo.search.commit_index import CommitIndex
+from hippo.search.database import reading
+from hippo.search.indexes import Indexes
+from hippo.search.meaning import texts
+from hippo.search.meaning.shelf import Shelf
+from hippo.search.note_index import NoteIndex
+from hippo.search.ranking import Corpus
+from hippo.search.turns.searching import TurnSearch
+from hippo.store import MEANING_DIR
+
+Holder = NoteIndex | CommitIndex | TurnSearch
+
+# A key changes when the row's text does, and outlives the index. A turn's text only ever grows.
+_KEYS = {
+    "notes": "r.signature",
+    "commits": "r.sha",
+    "turns": "json_quote(r.session) || ' ' || r.key || ' ' || length(r.text)",
+}
+# What passed through a tool is most of a transcript, and is found by its words.
+_SPOKEN = "r.kind IN ('prompt', 'reply')"
+
+
+def source_of(holder: Holder) -> str:
+    """As `recall --in` names it."""
+    return (
+        "notes"
+        if isinstance(holder, NoteIndex)
+        else "history"
+        if isinstance(holder, CommitIndex)
+        else "sessions"
+    )
+
+
+def turns_path(home: Path) -> Path:
+    return home / MEANING_DIR / "turns.sqlite"
+
+
+@dataclass(eq=False)
+class Items:
+    source: str
+    corpus: Corpus
+    shelf: Shelf
+    read: Callable[[int], list[str]]
+
+    @property
+    def _key(self) -> str:
+        return _KEYS[self.corpus.row_table]
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """By key, newest first. The corpus's own conditions choose them, so they are those that words can find."""
+        corpus, text = self.corpus, self.corpus.text_table
+        where = " AND ".join([*corpus.conditions, *[_SPOKEN] * (self.source == "sessions")])
+        sql = (
+            f"SELECT {self._key}, r.n FROM {text}_docsize {text} CROSS JOIN {corpus.row_table} r"
+            f" ON r.n = {text}.rowid WHERE {where} ORDER BY {text}.rowid DESC"
+        )
+        return dict(corpus.db.execute(sql, corpus.parameters))
+
+    def waiting(self) -> list[str]:
+        held = self.shelf.keys()
+        return [key for key in self.rows if key not in held]
+
+    def passages(self, key: str) -> list[str] | None:
+        """None where the row has changed or gone since it was listed."""
+        sql = f"SELECT 1 FROM {self.corpus.row_table} r WHERE r.n = ? AND {self._key} = ?"
+        with reading(self.corpus.db):
+            there = self.corpus.db.execute(sql, [self.rows[key], key]).fetchall()
+            return self.read(self.rows[key]) if there else None
+
+    def drop_departed(self) -> None:
+        held = self.shelf.keys()
+        where = _SPOKEN if self.source == "sessions" else "1"
+        rows = self.corpus.db.execute(f"SELECT {self._key} FROM {self.corpus.row_table} r WHERE {where}")
+        self.shelf.drop(held - {key for (key,) in rows})
+
+
+def _home_shelf(indexes: Indexes, path: Path) -> Shelf:
+    with suppress(OSError):  # Then it is kept in memory.
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return Shelf(indexes, path)
+
+
+def _notes(indexes: Indexes, index: NoteIndex, corpus: Corpus) -> Items:
+    store, prefix = indexes.store, index.folder.prefix
+    if prefix.startswith(PERSONAL_PREFIX):
+        shelf = _home_shelf(indexes, store.own / MEANING_DIR / f"{Path(prefix).name}.sqlite")
+    else:
+        name = "packs" if prefix.startswith(f"{config.PACKS_DIR}/") else "notes"
+        shelf = Shelf(indexes, store.meaning / f"{name}.sqlite")
+    return Items("notes", corpus, shelf, lambda row: texts.of_note(index.at(row)))
+
+
+def items_of(indexes: Indexes, holders: Iterable[tuple[Holder, Corpus]]) -> list[Items]:
+    def one(holder: Holder, corpus: Corpus) -> Items:
+        if isinstance(holder, NoteIndex):
+            return _notes(indexes, holder, corpus)
+        if isinstance(holder, CommitIndex):
+            shelf = Shelf(indexes, indexes.store.meaning / "commits.sqlite")
+            return Items("history", corpus, shelf, lambda row: texts.of_commit(holder.at(row)))
+        shelf = _home_shelf(indexes, turns_path(indexes.store.home))
+        return Items("sessions", corpus, shelf, lambda row: texts.of_turn(holder.at(row)[1].text))
+
+    return [one(*pair) for pair in holders]
