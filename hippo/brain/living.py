@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from hippo.curation.sharing import Peers, Shared
     from hippo.exchange.exporting import Export
     from hippo.exchange.importing import Imported
+    from hippo.health.dashboard.page import Dashboard
     from hippo.installers.manage import Hooks
     from hippo.ledger.predictions import BaseRate
     from hippo.search.conflicts import Conflicts
@@ -98,6 +99,14 @@ class Living(Base):
         from hippo.exchange.exporting import export
 
         return self._run(lambda indexes: export(indexes, times.now(), personal=personal), anywhere=personal)
+
+    def dashboard(self, out: str | os.PathLike[str] | None = None) -> Dashboard:
+        """With no `out`, the page is written where git does not see it."""
+        from hippo.health.dashboard.page import PUBLIC, dashboard
+
+        path = None if out is None else Path(os.path.expanduser(out))
+        outsider = Base(self._start, self._home, self._progress, PUBLIC)
+        return outsider._run(lambda indexes: dashboard(indexes, path, times.now()))
 
     def mcp(
         self, action: str, clients: Sequence[str] = (), *, repo: str | os.PathLike[str] | None = None

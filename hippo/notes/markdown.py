@@ -13,7 +13,7 @@ from hippo.plain import one_line
 
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 _INLINE = MarkdownIt("commonmark", {"html": False})
-_WIKI_LINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
+WIKI_LINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
 
 
 class Outline(NamedTuple):
@@ -55,7 +55,7 @@ def _links(inline: str) -> list[str]:
     found = []
     for token in _INLINE.parseInline(inline)[0].children or []:
         if token.type == "text":
-            found += [f"[[{name.strip()}]]" for name in _WIKI_LINK.findall(token.content)]
+            found += [f"[[{name.strip()}]]" for name in WIKI_LINK.findall(token.content)]
         elif token.type == "link_open" and "//" not in (target := str(token.attrs["href"])):
             parts = urlsplit(target)
             if not parts.scheme and parts.path.lower().endswith(SUFFIXES):
