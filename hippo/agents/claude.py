@@ -112,8 +112,9 @@ class _Claude(Agent):
         }
         return Setup(self.home() / "settings.json", copies, hooks="claude/hooks/hooks.json")
 
-    def advice(self, settings: Mapping[str, object]) -> str:
-        return "disableAllHooks is set there, so no hook runs." if settings.get("disableAllHooks") else ""
+    def hindrance(self, settings: Mapping[str, object], root: Path | None) -> str:
+        off = bool(settings.get("disableAllHooks"))
+        return "disableAllHooks is set there, so no hook runs; remove it." * off
 
     def has_plugin(self, settings: Mapping[str, object]) -> bool:
         plugins = settings.get("enabledPlugins")

@@ -158,7 +158,7 @@ class _Codex(Agent):
         }
         return Setup(self.home() / "hooks.json", copies, hooks="codex/hooks.json")
 
-    def advice(self, settings: Mapping[str, Any]) -> str:
+    def hindrance(self, settings: Mapping[str, Any], root: Path | None) -> str:
         """Codex keeps its approval of a hook under the hook's place in the file."""
         keys = [
             f"{self.home() / 'hooks.json'}:{re.sub('(?<=[a-z])(?=[A-Z])', '_', event).lower()}:{g}:{h}"
@@ -170,8 +170,11 @@ class _Codex(Agent):
         with suppress(OSError, *ODD_SHAPE):
             state = tomllib.loads(files.lf(files.read_text(self.home() / "config.toml")))["hooks"]["state"]
             if all(state[key]["trusted_hash"] for key in keys):
-                return "If Codex shows them as modified in /hooks, trust them again."
+                return ""
         return "Codex silently skips hooks until you trust them: start it, open /hooks and approve hippo's."
+
+    def advice(self, settings: Mapping[str, object]) -> str:
+        return super().advice(settings) or "If Codex shows them as modified in /hooks, trust them again."
 
 
 AGENT = _Codex()

@@ -126,10 +126,20 @@ class _Gemini(Agent):
     def setup(self) -> Setup:
         return Setup(self.home() / "settings.json", {}, hooks="gemini/hooks.json")
 
-    def advice(self, settings: Mapping[str, object]) -> str:
+    def hindrance(self, settings: Mapping[str, object], root: Path | None) -> str:
+        """Gemini asks about a folder that it has no rule for, so only a refusal goes unnoticed."""
         if isinstance(switches := settings.get("hooksConfig"), dict) and switches.get("enabled") is False:
-            return "hooksConfig.enabled is false there, so no hook runs."
-        return "Gemini runs hooks only in a folder that you trust."
+            return "hooksConfig.enabled is false there, so no hook runs; remove it."
+        listed = folder("GEMINI_CLI_TRUSTED_FOLDERS_PATH", str(self.home() / "trustedFolders.json"))
+        with suppress(OSError, *ODD_SHAPE):
+            rules = parsed(files.read_bytes(listed))
+            nearest = max((path for path in rules if root and root.is_relative_to(path)), key=len)
+            if rules[nearest] == "DO_NOT_TRUST":
+                return f"Gemini skips hooks, since {listed} distrusts {nearest}; make that TRUST_FOLDER."
+        return ""
+
+    def advice(self, settings: Mapping[str, object]) -> str:
+        return super().advice(settings) or "Gemini runs hooks only in a folder that you trust."
 
 
 AGENT = _Gemini()

@@ -64,9 +64,13 @@ class Agent(ABC):
         """Sorts a transcript ahead of any fork that copied it."""
         return ()
 
-    def advice(self, settings: Mapping[str, object]) -> str:
-        """What the user must still do, given the settings with hippo's hooks in them."""
+    def hindrance(self, settings: Mapping[str, object], root: Path | None) -> str:
+        """Why it would skip hippo's hooks in that folder, and what to do, given the settings with them in."""
         return ""
+
+    def advice(self, settings: Mapping[str, object]) -> str:
+        """What the user must still do, or should know."""
+        return self.hindrance(settings, None)
 
     def has_plugin(self, settings: Mapping[str, object]) -> bool:
         """Whether the agent's own plugin system already runs hippo's hooks."""

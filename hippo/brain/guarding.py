@@ -1,4 +1,4 @@
-"""The guard, the questions of history, and the installers."""
+"""The guard, the questions of history, the installers and the doctor."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from hippo.brain.base import Base, many
 if TYPE_CHECKING:
     from hippo.curation.anchoring import Verified
     from hippo.health.check.run import Checked
+    from hippo.health.doctor.run import Diagnosis
     from hippo.health.replay.report import HistoryReport
     from hippo.history.where import Places
     from hippo.history.why import Story
@@ -70,6 +71,15 @@ class Guarding(Base):
         from hippo.installers.manage import manage
 
         return self._run(lambda indexes: manage(indexes, action, many(targets), source, tools))
+
+    def doctor(self, *, model: bool = False) -> Diagnosis:
+        """With `model`, the model is asked for one word. It bypasses `_run`, which would repair the indexes."""
+        from hippo.health.doctor.run import doctor
+        from hippo.installers.survey import Survey
+        from hippo.store import Store
+
+        store = Store(self._start, self._home, self._access)
+        return doctor(store, Survey(store), self._progress, times.now(), ping=model)
 
     def eval_history(self, *, fixes: int = 100, commits: int = 500) -> HistoryReport:
         from hippo.health.replay.report import replay_history

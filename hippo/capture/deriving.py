@@ -29,6 +29,11 @@ from hippo.sessions.record import MAX_LISTED, Record
 _ABANDONED_SECONDS = 6 * 3600
 
 
+def is_at_work(journal: Journal, now: datetime, last_turn: float = 0) -> bool:
+    """Declared live, and not silent for so long that it will never say that it has ended."""
+    return journal.is_live and now.timestamp() - max(journal.last_active, last_turn) <= _ABANDONED_SECONDS
+
+
 def _is_due(turns: Sequence[IndexedTurn], mark: Covered, now: float) -> bool:
     """A session's first record is written at once. While it goes on, each ingest must not add another."""
     prompts = [turn for turn in turns if turn.kind is Kind.PROMPT]
@@ -115,8 +120,7 @@ def derive_records(indexes: Indexes, now: datetime) -> list[str]:
         sessions = [session for session in index.sessions(store.repo) if not session.parent]
         for done, session in enumerate(sessions, 1):
             journal = Journal(store.repo.common_dir, session.agent, session.id)
-            idle = now.timestamp() - max(journal.last_active, session.ended)
-            if not journal.is_live or idle > _ABANDONED_SECONDS:
+            if not is_at_work(journal, now, session.ended):
                 own = records[session.agent, session.id]
                 mark = covered(journal, own)
                 turns = uncovered(index, session, mark)

@@ -17,6 +17,9 @@ from hippo.search.indexes import Indexes
 from hippo.search.turns.database import Busy
 from hippo.store import Store
 
+LAST_INGEST = "ingested"
+"""The index's key for when the whole machine was last read. Hooks write the file too, so its time does not say."""
+
 
 @dataclass(frozen=True)
 class History:
@@ -79,7 +82,7 @@ def detect(store: Store) -> Detected:
     return Detected(tuple(map(history, agents.NAMES)), tuple(warnings))
 
 
-def _index(indexes: Indexes, found: Sequence[Source], *, full: bool) -> Ingested:
+def _index(indexes: Indexes, found: Sequence[Source], now: datetime, *, full: bool) -> Ingested:
     store = indexes.store
     excluded = sorted(map(name_of, store.user.exclude_roots))
     with indexing(store) as run:
@@ -90,6 +93,7 @@ def _index(indexes: Indexes, found: Sequence[Source], *, full: bool) -> Ingested
         stamps = dict(run.db.execute("SELECT path, stamp FROM sources"))
         changed = in_order([source for source in found if stamps.get(name_of(source.path)) != source.stamp])
         run.read(changed, progress=indexes.progress)
+        set_meta(run.db, LAST_INGEST, now.timestamp())
         present = {name_of(source.path) for source in found}
         failed = run.db.execute(
             "SELECT path, agent, problem FROM sources WHERE problem IS NOT NULL ORDER BY 1"
@@ -114,7 +118,7 @@ def ingest(indexes: Indexes, now: datetime, *, full: bool = False, derive: bool 
             from hippo.search.turns.salvage import repair
 
             indexes.repairs += repair(store.home, wait=0)
-        result = _index(indexes, found, full=full)
+        result = _index(indexes, found, now, full=full)
     except Busy:
         return Ingested(busy=True, warnings=tuple(warnings))
     indexes.reread()

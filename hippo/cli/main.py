@@ -4,7 +4,6 @@ import io
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import click
 
@@ -62,7 +61,7 @@ class _Hippo(click.Group):
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES or not find_spec(f"hippo.cli.{_MODULES[cmd_name]}"):
+        if cmd_name not in _MODULES:
             return None
         module = import_module(f"hippo.cli.{_MODULES[cmd_name]}")
         command: click.Command = getattr(module, cmd_name + "_" * (cmd_name == "import"))

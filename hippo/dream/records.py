@@ -42,6 +42,10 @@ class Records:
             zip(wanted, objects.read_blobs(self._repo, [self.blobs[p] for p in wanted]), strict=True)
         )
 
+    def content(self, path: str) -> bytes | None:
+        self.prefetch([path])
+        return self._read.get(path)
+
     def _parsed(self, paths: Sequence[str], parse: Callable[[str], Parsed]) -> list[Parsed]:
         self.prefetch(paths)
         found = []

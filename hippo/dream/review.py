@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from hippo import files
 from hippo.curation.commit import refuse_credentials
 from hippo.dream import landing
 from hippo.dream.branch import NAME, locked
@@ -18,6 +19,7 @@ from hippo.git import objects, runner, series
 from hippo.git.building import Builder
 from hippo.git.commit import advance_head
 from hippo.git.series import Step
+from hippo.git.versions import WORK_TREE, Version
 from hippo.notes import patching
 from hippo.notes.folder import is_note
 from hippo.plain import one_line
@@ -86,12 +88,22 @@ def waiting(indexes: Indexes) -> Review:
     )
 
 
+def _if_edited(receipt: Receipt, content: bytes | None) -> str | None:
+    text = None if content is None else runner.text(content)
+    return None if text is None or files.stored_hash(text) in (receipt.before, receipt.after) else text
+
+
 def _approve(desk: Desk, receipt: Receipt) -> None:
+    """If the note has been edited since, here or on the branch, the approval holds the hash of what was approved."""
     require_standing(receipt, desk.trail)
-    if desk.by not in (each.by for each in desk.trail.about(receipt, Kind.APPROVE)):
-        made = desk.receipt(
-            Change(Kind.APPROVE, receipt.note, None, None, None, of=receipt.id), Verdict(CONFIRM, BY_PERSON)
-        )
+    here, there = (
+        _if_edited(receipt, Version(desk.repo, name).read(receipt.note)) for name in (WORK_TREE, desk.tip)
+    )
+    made = desk.receipt(
+        Change(Kind.APPROVE, receipt.note, here, there, None, of=receipt.id), Verdict(CONFIRM, BY_PERSON)
+    )
+    given = ((each.by, each.before, each.after) for each in desk.trail.about(receipt, Kind.APPROVE))
+    if (made.by, made.before, made.after) not in given:
         desk.commit({made.path: receipt_text(made)}, f"hippo: approve {receipt.id}")
         desk.trail.add(made)
 

@@ -66,6 +66,16 @@ def is_ignored(repo: Repo, path: str) -> bool:
     return True
 
 
+def ignoring_rule(repo: Repo, path: str) -> str | None:
+    """As `file:line:pattern`, whether or not the path exists or is tracked."""
+    args = ["check-ignore", "--verbose", "--no-index", "-z", "--stdin"]
+    try:
+        fields = runner.run(repo, *args, stdin=f"{path}\0", env={"GIT_LITERAL_PATHSPECS": "0"}).split("\0")
+    except runner.GitError:
+        return None
+    return None if fields[2].startswith("!") else ":".join(fields[:3])
+
+
 def ignored(repo: Repo, paths: Sequence[str]) -> set[str]:
     """Those of the paths that are untracked and ignored."""
     args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *paths]

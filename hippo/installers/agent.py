@@ -15,7 +15,7 @@ from hippo.agents.interface import Agent, Setup
 from hippo.errors import HippoError
 from hippo.installers import command_hooks, patch_rows, settings_file
 from hippo.installers.json_settings import JsonSettings
-from hippo.installers.state import Hook
+from hippo.installers.state import Fitness, Hook, missing
 
 _MARK = b"hippo hooks install"
 """Every file that hippo copies says this. A file of the same name that does not is the user's."""
@@ -58,9 +58,9 @@ def _of_hooks(agent: Agent, template: str) -> tuple[str, str]:
     if not (running := command_hooks.events(hooks)):
         by_plugin = "hippo's plugin runs the hooks. The agent's own commands remove it."
         return ("installed", by_plugin) if doubled else ("absent", "")
-    missing = ", ".join(sorted(command_hooks.wanted(template, "hippo").keys() - running))
+    idle = ", ".join(sorted(command_hooks.wanted(template, "hippo").keys() - running))
     return standing(
-        [*[f"Nothing runs hippo at {missing}"] * bool(missing), *gone(command_hooks.programs(hooks))],
+        [*[f"Nothing runs hippo at {idle}"] * bool(idle), *gone(command_hooks.programs(hooks))],
         agent.advice(values),
         "hippo's plugin is on too, so hooks run twice; uninstall one." * doubled,
     )
@@ -86,6 +86,28 @@ def status(agent: Agent) -> Hook:
             _of_plugin(setup, setup.plugin) if setup.plugin else _of_hooks(agent, setup.hooks or "")
         )
     return Hook(agent.name, state, str(setup.settings), advice=advice)
+
+
+def fitness(agent: Agent, root: Path | None) -> Fitness | None:
+    """None where hippo is not installed in it."""
+    setup = agent.setup()
+    try:
+        if status(agent).state == "absent":
+            return None
+    except HippoError as error:
+        ours = b"hippo" in files.read_bytes(setup.settings)
+        advice = f"{error.message.partition(' is left as it is: ')[2]}; correct it in an editor."
+        return Fitness(agent.name, str(setup.settings), hindrance=advice) if ours else None
+    if setup.plugin:
+        own = setup.plugin.parent / _PLUGIN_SETTINGS
+        lost = tuple(str(path) for path in setup.copies if not path.exists())
+        with suppress(ValueError, LookupError, TypeError):
+            return Fitness(agent.name, str(setup.settings), lost + missing(_saved(own, "command")[:1]))
+        return Fitness(agent.name, str(setup.settings), lost + missing(["hippo"]))
+    values = _settings(agent).values
+    programs = command_hooks.programs(command_hooks.present(values))
+    hindrance = agent.hindrance(values, root)
+    return Fitness(agent.name, str(setup.settings), missing(programs or ["hippo"]), hindrance, bool(programs))
 
 
 def _plugin_settings(path: Path, tools: bool | None) -> str:

@@ -11,9 +11,10 @@ from hippo.errors import HippoError
 from hippo.git import runner
 from hippo.git.locate import Repo
 from hippo.installers.managers import PRE_COMMIT, manager_of, script
-from hippo.installers.state import Hook
+from hippo.installers.state import Fitness, Hook, missing
 
 _BLOCK = re.compile(rb"(?ms)^# >>> hippo:.*?^# <<< hippo\n")
+_PYTHON = re.compile(r"(?m)^if \[ -x (.+) \]; then$")
 _SHELL = re.compile(rb"#!.*\b(?:ba|da|z|k|a)?sh(?: +-\w+)*[ \t]*\n")
 _OURS = b"#!/bin/sh\n# hippo wrote this file.\n"
 _ASIDE = "commit-msg.before-hippo"
@@ -59,6 +60,20 @@ def status(repo: Repo) -> Hook:
         advice = f"{shown} depends on its own name, so hippo cannot wrap it. Have it run: hippo hooks run MESSAGE_FILE"
         return Hook("git", "manual", shown, advice=advice)
     return Hook("git", "absent", shown)
+
+
+def fitness(repo: Repo) -> Fitness | None:
+    """None where it is not installed. A hook that is shared, or that a manager runs, names no path of this machine."""
+    if (hook := status(repo)).state != "installed":
+        return None
+    block = _BLOCK.search(_content(_hook_file(repo)))
+    python = _PYTHON.search(os.fsdecode(block[0])) if block else None
+    if python and "HIPPO_PYTHON" not in python[1]:
+        return Fitness("git", hook.path, missing(shlex.split(python[1])))
+    chosen = python and os.access(os.environ.get("HIPPO_PYTHON", ""), os.X_OK)
+    # pre-commit installs hippo in an environment of its own.
+    provided = chosen or hook.path == PRE_COMMIT.settings
+    return Fitness("git", hook.path, () if provided else missing(["hippo"]), named=False)
 
 
 def _takes_block(file: Path) -> bool:

@@ -1,5 +1,8 @@
 """How one integration stands."""
 
+import os
+import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -11,3 +14,23 @@ class Hook:
     path: str
     changed: bool = False
     advice: str = ""
+
+
+@dataclass(frozen=True)
+class Fitness:
+    """Whether an installed hook can run."""
+
+    target: str
+    path: str
+    missing: tuple[str, ...] = ()
+    """The programs and files that it runs, and that are not there."""
+    hindrance: str = ""
+    """Why the agent would skip it, and what to do."""
+    named: bool = True
+    """Whether it names its program by a path, which installing it again corrects. If not, PATH finds `hippo`."""
+
+
+def missing(programs: Iterable[str]) -> tuple[str, ...]:
+    return tuple(
+        name for name in sorted(programs) if not shutil.which(os.path.expanduser(os.path.expandvars(name)))
+    )

@@ -1,0 +1,1 @@
+"""`hippo doctor`: what is wrong with a set-up, and what mends it. Nothing here writes."""

@@ -1,0 +1,70 @@
+"""The set-up under examination. What several checks need is read once, when the first asks."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Protocol
+
+from hippo.errors import HippoError
+from hippo.health.doctor.dream_records import DreamRecords
+from hippo.health.doctor.transcript_index import TranscriptIndex
+from hippo.search import record_index
+from hippo.search.indexes import Indexes
+from hippo.search.session_index import SessionIndex
+from hippo.trail import pulse
+
+
+class Job(Protocol):
+    @property
+    def job(self) -> str: ...
+    @property
+    def state(self) -> str: ...
+    @property
+    def scheduler(self) -> str | None: ...
+    @property
+    def path(self) -> str | None: ...
+
+
+class InstalledHook(Protocol):
+    @property
+    def target(self) -> str: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def missing(self) -> Sequence[str]: ...
+    @property
+    def hindrance(self) -> str: ...
+    @property
+    def named(self) -> bool: ...
+
+
+class Installed(Protocol):
+    """What the installers know. They are beside this layer, so `Brain` hands it over."""
+
+    @property
+    def jobs(self) -> Sequence[Job]: ...
+    def hooks(self) -> Sequence[InstalledHook]: ...
+    def log_of(self, job: str) -> str | None: ...
+
+
+class Patient:
+    def __init__(
+        self, indexes: Indexes, installed: Installed, now: datetime, refusal: HippoError | None, *, ping: bool
+    ) -> None:
+        """`refusal` says why there is no repository to examine."""
+        self.indexes, self.store, self.installed = indexes, indexes.store, installed
+        self.now, self.refusal, self.ping = now, refusal, ping
+        self.transcripts = TranscriptIndex(indexes)
+
+    @cached_property
+    def runs(self) -> list[pulse.Run]:
+        return pulse.past_runs(self.store.repo, self.now)
+
+    @cached_property
+    def session_records(self) -> SessionIndex:
+        """Read afresh. The lasting index takes a record for unchanged while its folder is."""
+        return SessionIndex(self.indexes.scratch(record_index.SCHEMA), self.store)
+
+    @cached_property
+    def dreams(self) -> DreamRecords:
+        return DreamRecords(self.store)

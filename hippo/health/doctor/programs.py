@@ -1,0 +1,62 @@
+"""The checks of the programs that hippo runs, and of those that run hippo."""
+
+import os
+import shutil
+from collections.abc import Sequence
+
+from hippo import files
+from hippo.health.doctor.patient import InstalledHook, Patient
+from hippo.health.doctor.verdict import Verdict, joined, named, ok, problem, unset, warn
+from hippo.model import Model, ModelError
+
+
+def _model_fault(setting: str, command: Sequence[str], *, ping: bool) -> Verdict | None:
+    choose = f"""name one with `hippo config set {setting} '["PROGRAM"]'`"""
+    if not (command and command[0].strip()):
+        return warn(f"{setting} is empty", f"{choose}, or run `hippo config unset {setting}` for the default")
+    if not shutil.which(os.path.expanduser(command[0])):
+        fault = f"{command[0]} is not on PATH, so nothing that needs a model can run"
+        return warn(fault, f"install it, or {choose}")
+    if ping:
+        try:
+            Model(command, setting).ask("ping", files.template("prompts/ping.md"), "Are you there?")
+        except ModelError as error:
+            return warn(f"{setting} gave no reply: {error.message}", f"sign in to it, or {choose}")
+    return None
+
+
+def model(patient: Patient) -> Verdict:
+    user = patient.store.user
+    commands = {"model_command": user.model_command}
+    commands |= (
+        {"reviewer_command": user.reviewer_command} if user.reviewer_command != user.model_command else {}
+    )
+    faults = [
+        fault for name, words in commands.items() if (fault := _model_fault(name, words, ping=patient.ping))
+    ]
+    programs = ", ".join(dict.fromkeys(words[0] for words in commands.values() if words))
+    return joined(
+        faults, ok(f"{programs} replied" if patient.ping else f"found {programs}; --model asks it for a word")
+    )
+
+
+def _broken(hook: InstalledHook) -> Verdict:
+    option = "--git" if hook.target == "git" else f"--agent {hook.target}"
+    fix = f"run `hippo hooks install {option}`" if hook.named else "put hippo on PATH"
+    # Its approval is of the old command.
+    fix += ", and approve the hooks again in Codex's /hooks" * (hook.target == "codex")
+    return problem(f"{hook.target}'s hook in {hook.path} runs {named(hook.missing)}, which is missing", fix)
+
+
+def hooks(patient: Patient) -> Verdict:
+    found = patient.installed.hooks()
+    faults = [_broken(hook) for hook in found if hook.missing]
+    faults += [
+        warn(f"{h.target}'s hooks in {h.path} do not run", h.hindrance.removesuffix("."))
+        for h in found
+        if h.hindrance
+    ]
+    absent = unset("`hippo hooks install --git --agent AGENT` adds them")
+    return joined(
+        faults, ok(f"installed for {', '.join(hook.target for hook in found)}") if found else absent
+    )
