@@ -65,7 +65,7 @@ def test_a_slow_refresh_does_not_undo_a_later_one(tmp_path, monkeypatch):
         write(tmp_path, text, text)
 
     def meanwhile(label, done, total):
-        if done == 1:
+        if (tmp_path / "notes/Pear.md").exists():
             (tmp_path / "notes/Pear.md").unlink()
             write(tmp_path, "Fig", "Fig")
             indexed(tmp_path, name="db")
