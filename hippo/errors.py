@@ -19,3 +19,8 @@ class NoSuchChoice(HippoError):
 
 class Malformed(ValueError):
     """Stored text that cannot be read. The caller knows the file, and names it."""
+
+
+def cause(error: Exception) -> str:
+    """For a message that names the file itself: the system's words, without the number and path."""
+    return getattr(error, "strerror", None) or str(error)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from hippo import files
-from hippo.errors import HippoError
+from hippo.errors import HippoError, cause
 from hippo.plain import one_line
 from hippo.redact import redact
 
@@ -137,9 +137,7 @@ class Model:
                     start_new_session=True,
                 )
             except (OSError, ValueError) as error:
-                raise ModelError(
-                    f"{self.name} cannot be started: {getattr(error, 'strerror', error)}"
-                ) from None
+                raise ModelError(f"{self.name} cannot be started: {cause(error)}") from None
             try:
                 return self._wait(process, folder)
             finally:

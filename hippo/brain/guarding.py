@@ -73,7 +73,7 @@ class Guarding(Base):
         return self._run(lambda indexes: manage(indexes, action, many(targets), source, tools))
 
     def doctor(self, *, model: bool = False) -> Diagnosis:
-        """With `model`, the model is asked for one word. It bypasses `_run`, which would repair the indexes."""
+        """With `model`, the model is asked for one word. Unlike other methods, it repairs no index."""
         from hippo.health.doctor.run import doctor
         from hippo.installers.survey import Survey
         from hippo.store import Store

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from hippo import agents
 from hippo.agents.reader import ODD_SHAPE
-from hippo.errors import HippoError, Malformed
+from hippo.errors import HippoError, Malformed, cause
 from hippo.search.turns.writer import Prepared, prepared
 
 _BATCH_SECONDS = 0.1
@@ -58,7 +58,7 @@ def _batches(job: Job) -> Iterator[Batch]:
     except FileNotFoundError:
         yield Batch(ready, None, True, retry=True)
     except OSError as error:
-        yield Batch(ready, None, True, problem=error.strerror or str(error), retry=True)
+        yield Batch(ready, None, True, problem=cause(error), retry=True)
     except Malformed as error:
         yield Batch(ready, None, True, problem=str(error))
     except ODD_SHAPE:

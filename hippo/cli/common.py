@@ -8,7 +8,7 @@ import click
 
 from hippo import files
 from hippo.brain import Brain
-from hippo.errors import HippoError, Malformed
+from hippo.errors import HippoError, Malformed, cause
 from hippo.progress import silent
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
@@ -111,15 +111,7 @@ def read_text(name: str) -> str:
             return files.decode(file.read(files.MAX_BYTES + 1))
     except (Malformed, OSError) as error:
         what = "the input" if name == "-" else name
-        raise HippoError(
-            f"{what} cannot be read: {getattr(error, 'strerror', error)}", "nothing was written"
-        ) from None
-
-
-def wants_json(as_json: bool) -> bool:
-    """In a group that has a view of its own, --json may come before the subcommand too."""
-    parent = click.get_current_context().parent
-    return as_json or bool(parent and parent.params.get("as_json"))
+        raise HippoError(f"{what} cannot be read: {cause(error)}", "nothing was written") from None
 
 
 def stop_children_too() -> None:

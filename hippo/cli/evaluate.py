@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hippo.cli import output
-from hippo.cli.common import json_option, open_brain, stop_children_too, wants_json
+from hippo.cli.common import json_option, number_option, open_brain, stop_children_too
 from hippo.plain import count, one_line
 
 if TYPE_CHECKING:
@@ -122,19 +122,15 @@ def _render(report: HistoryReport) -> None:
 
 
 @eval.command()
-@click.option(
-    "--fixes", type=click.IntRange(min=1), default=100, help="How many of the latest fixes. Default: 100."
-)
-@click.option(
-    "--commits", type=click.IntRange(min=1), default=500, help="How many ordinary commits. Default: 500."
-)
+@number_option("--fixes", "How many of the latest fixes.", 100)
+@number_option("--commits", "How many ordinary commits.", 500)
 @json_option
 def history(fixes: int, commits: int, as_json: bool) -> None:
     """Replay the history, to try the guard and `where`.
 
     Each answer uses only the commits before it. Nothing in the repository changes.
     """
-    output.report(open_brain().eval_history(fixes=fixes, commits=commits), wants_json(as_json), _render)
+    output.report(open_brain().eval_history(fixes=fixes, commits=commits), as_json, _render)
 
 
 def _render_dream(score: DreamScore) -> None:
@@ -154,5 +150,5 @@ def dream(as_json: bool) -> None:
     """
     stop_children_too()
     score = open_brain().eval_dream()
-    output.report(score, wants_json(as_json), _render_dream)
+    output.report(score, as_json, _render_dream)
     _fail_with(score)

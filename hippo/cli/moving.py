@@ -10,7 +10,7 @@ import click
 from hippo import files
 from hippo.cli import output
 from hippo.cli.common import json_option, never_asks, open_brain
-from hippo.errors import HippoError
+from hippo.errors import HippoError, cause
 from hippo.plain import count
 from hippo.serialise import to_json
 
@@ -69,7 +69,7 @@ def export(file: str | None, personal: bool, as_json: bool) -> None:
             raise HippoError(f"{file} is there already, and is not an earlier export", "name another file")
         files.write_bytes(Path(file), to_json(result).encode("utf-8", "replace") + b"\n", private=personal)
     except OSError as error:
-        raise HippoError(f"{file} cannot be written: {error.strerror}", "name another file") from None
+        raise HippoError(f"{file} cannot be written: {cause(error)}", "name another file") from None
     counts = {"path": file, "notes": len(result.notes), "records": len(result.records)}
     said = f"Wrote {count(len(result.notes), 'note')} and {count(len(result.records), 'record')} to {file}"
     output.report(counts, as_json, lambda _: output.say(said))

@@ -10,7 +10,7 @@ import click
 from hippo.brain.base import home_folder
 from hippo.cli import output
 from hippo.cli.common import json_option, never_asks, number_option, open_brain, shows
-from hippo.errors import HippoError
+from hippo.errors import HippoError, cause
 from hippo.plain import inert
 
 if TYPE_CHECKING:
@@ -68,9 +68,7 @@ def serve(as_json: bool, **options: Any) -> None:
             lambda ready: output.report(ready, as_json, _render_serving),
         )
     except OSError as error:
-        raise HippoError(
-            f"{error.filename}: {error.strerror}", "check the path and its permissions"
-        ) from None
+        raise HippoError(f"{error.filename}: {cause(error)}", "check the path and its permissions") from None
 
 
 @click.group(invoke_without_command=True)

@@ -54,7 +54,7 @@ def pack(parts: Sequence[Part], budget: int) -> Packed:
         )
     kept = set(required)
     for part in parts:
-        if part not in kept and needed + (size := _size([part.text]) + 1) <= budget:
+        if part not in kept and needed + (size := _size([part.text]) + bool(kept)) <= budget:
             kept.add(part)
             needed += size
     while True:

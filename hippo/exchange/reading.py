@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hippo import files, header
-from hippo.errors import HippoError, Malformed
+from hippo.errors import HippoError, Malformed, cause
 from hippo.exchange import exporting, instructions, memories
 from hippo.exchange.entry import Entry, Reading, Skipped
 from hippo.git import worktree
@@ -96,7 +96,7 @@ def _folder(root: Path, notes: Path, tenant: str) -> Reading:
             reading.skipped.append(
                 Skipped(
                     ascii(name)[1:-1] if not name.isprintable() else name,
-                    str(getattr(error, "strerror", error)),
+                    cause(error),
                 )
             )
     return reading

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from hippo import agents
 from hippo.agents.interface import folder
-from hippo.errors import HippoError, Malformed, NoSuchChoice
+from hippo.errors import HippoError, Malformed, NoSuchChoice, cause
 from hippo.installers import agent, settings_file
 from hippo.installers.manage import Hooks
 from hippo.installers.mcp_places import CLIENTS, Client, Settings
@@ -55,7 +55,7 @@ def _naming(path: Path) -> Iterator[None]:
         with settings_file.naming(path):
             yield
     except OSError as error:
-        raise HippoError(f"cannot use {path}: {error.strerror}", "correct that, and run this again") from None
+        raise HippoError(f"cannot use {path}: {cause(error)}", "correct that, and run this again") from None
 
 
 def _entry(client: Client, settings: Settings) -> Entry | None:

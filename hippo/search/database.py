@@ -45,7 +45,10 @@ def _version(db: sqlite3.Connection) -> int:
 
 def _copy(path: Path, version: int) -> sqlite3.Connection:
     copy = sqlite3.connect(":memory:", isolation_level=None)
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as saved:
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)) as saved,
+    ):
         saved.backup(copy)
         if _version(copy) == version and copy.execute("PRAGMA quick_check").fetchone() == ("ok",):
             return copy

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from hippo import config
-from hippo.errors import HippoError
+from hippo.errors import HippoError, cause
 from hippo.git.versions import WORK_TREE, Version
 from hippo.ledger import tombstones
 from hippo.ledger.events import Event
@@ -279,7 +279,7 @@ def with_indexes(store: Store, progress: Progress, operation: Callable[[Indexes]
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             raise HippoError(
-                f"{place}{error.strerror}", "check the path, its permissions and the free space"
+                f"{place}{cause(error)}", "check the path, its permissions and the free space"
             ) from None
         finally:
             indexes.close()

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from hippo import files
-from hippo.errors import Malformed
+from hippo.errors import Malformed, cause
 from hippo.ledger.tombstones import REPRIEVED
 from hippo.notes.folder import Folder, Stamp
 from hippo.notes.note import Note, text_key
@@ -145,7 +145,7 @@ def _parse(
             raise content
         note = parse_note(files.decode(content), path, name)
     except (Malformed, OSError) as error:
-        return None, True, f"{path} is skipped: {getattr(error, 'strerror', error)}", None
+        return None, True, f"{path} is skipped: {cause(error)}", None
     flaws = [*note.flaws, *["it holds a credential; take that out"] * note.has_credential]
     return "\n".join(note.identities), False, f"{path}: {'; '.join(flaws)}" if flaws else None, note.to_json()
 

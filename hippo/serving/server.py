@@ -15,7 +15,7 @@ import uvicorn
 from hippo import config, files
 from hippo.curation import keys, replica
 from hippo.curation.setup import ensure_set_up
-from hippo.errors import HippoError
+from hippo.errors import HippoError, cause
 from hippo.git import runner, worktree
 from hippo.notes.note import new_id
 from hippo.serving.calls import Calls
@@ -96,7 +96,7 @@ def _listening(options: Options) -> socket.socket:
         return socket.create_server((options.host, options.port), family=family, backlog=1024)
     except OSError as error:
         raise HippoError(
-            f"cannot listen on {options.host}:{options.port}: {error.strerror}",
+            f"cannot listen on {options.host}:{options.port}: {cause(error)}",
             "stop what has that port, or give --port",
         ) from None
 

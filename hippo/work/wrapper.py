@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from hippo import agents, config, files, times
 from hippo.agents import executors, injected, sources
 from hippo.agents.reader import ODD_SHAPE
-from hippo.errors import HippoError, Malformed
+from hippo.errors import HippoError, Malformed, cause
 from hippo.ledger import work
 from hippo.ledger.events import Event
 from hippo.notes.note import new_id
@@ -168,7 +168,7 @@ def dispatch(run: Run, request: Request, started: Callable[[LoggedDispatch], Non
         except (OSError, ValueError) as error:
             begun.file.unlink(missing_ok=True)
             raise HippoError(
-                f"{name} cannot be started: {getattr(error, 'strerror', error)}",
+                f"{name} cannot be started: {cause(error)}",
                 "check its installation; the dispatch is not kept",
             ) from None
         seconds = round(time.monotonic() - clock)

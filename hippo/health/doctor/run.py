@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from hippo.errors import HippoError
+from hippo.errors import HippoError, cause
 from hippo.git.locate import NoRepository
 from hippo.health.doctor import (
     contents,
@@ -97,7 +97,7 @@ def _verdict(check: Check, patient: Patient) -> Verdict:
     except HippoError as error:
         return problem(f"not checked, because {error.message}", error.hint)
     except OSError as error:
-        fault = f"not checked, because {error.filename or 'a file'} cannot be read: {error.strerror}"
+        fault = f"not checked, because {error.filename or 'a file'} cannot be read: {cause(error)}"
         return problem(fault, "check the path and its permissions")
     # Doctor is run on states that nobody foresaw, and the other rows may explain this one.
     except Exception as error:

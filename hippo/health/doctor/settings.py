@@ -4,7 +4,7 @@ import shlex
 
 from hippo.context.block import context
 from hippo.curation import settings
-from hippo.errors import HippoError
+from hippo.errors import HippoError, cause
 from hippo.git import objects
 from hippo.health.doctor.patient import Patient
 from hippo.health.doctor.verdict import Verdict, joined, named, ok, problem, unset, warn
@@ -24,7 +24,7 @@ def loading(store: Store, *, in_repository: bool) -> Verdict:
             faults.append(problem(error.message, error.hint))
         except OSError as error:
             fix = "make it a file that you can read"
-            faults.append(problem(f"{error.filename} does not load: {error.strerror}", fix))
+            faults.append(problem(f"{error.filename} does not load: {cause(error)}", fix))
     if warnings:
         faults.append(warn(named(warnings), "correct the line, or remove it with `hippo config unset KEY`"))
     if not in_repository:
