@@ -19,6 +19,8 @@ CONFLICT = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> theirs\n"
         ("notes/a.md", "---\nid: a\nreview_after: 2001-01-01\n---\nText\n", WARNING, 3),
         ("notes/a.md", f"---\nid: a\n---\nUse\n{AWS_KEY}\n", [("secret", "error")], 5),
         ("receipts/r.yaml", "a: b\nc: d: e\n", ERROR, 2),
+        ("receipts/r.yaml", "id: r\n", ERROR, 1),
+        ("reports/r.md", "All went well.\n", ERROR, 1),
         ("ledger/2026/01/e.yaml", "id: e\n", ERROR, 1),
         ("sessions/2026/01/s.md", f"Handoff\n{CONFLICT}", ERROR, 2),
         ("hippo.toml", f"format = 1\n{CONFLICT}", ERROR, 2),
@@ -73,14 +75,15 @@ def test_a_credential_that_a_later_commit_removes_is_still_in_the_range(repo):
 
 def test_a_record_stays_an_error_from_its_edit_until_it_is_restored(repo):
     path = ".hippo/receipts/r.yaml"
-    repo.commit("Receipt", {path: "verdict: reject\n"})
-    repo.write(path, "verdict: reject\r\n")
+    rest = "id: r\nkind: retire\nnote: .hippo/notes/a.md\nat: 2026-01-05\n"
+    repo.commit("Receipt", {path: f"{rest}verdict: reject\n"})
+    repo.write(path, f"{rest}verdict: reject\r\n")
     assert found(repo) == []
-    repo.write(path, "verdict: confirm\n")
+    repo.write(path, f"{rest}verdict: confirm\n")
     assert found(repo) == ERROR
     repo.commit("Forge it")
     assert found(repo) == found(repo, range="HEAD~1..HEAD") == ERROR
-    repo.write(path, "verdict: reject\n")
+    repo.write(path, f"{rest}verdict: reject\n")
     repo.git("add", ".")
     assert found(repo) == found(repo, staged=True) == []
 

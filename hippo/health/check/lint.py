@@ -50,6 +50,8 @@ def _flaws(path: str, content: bytes, notes_dir: str) -> list[str]:
     from hippo.ledger.work import checked
     from hippo.notes.parse import parse_note
     from hippo.sessions.record import parse_record
+    from hippo.trail.receipt import parse_receipt
+    from hippo.trail.report import parse_report
 
     if not path.lower().endswith((".md", ".markdown", ".yaml", ".yml", ".toml", ".gitignore")):
         return []
@@ -71,6 +73,10 @@ def _flaws(path: str, content: bytes, notes_dir: str) -> list[str]:
         checked(parse_event(text))
     elif kind == "session":
         parse_record(text)
+    elif kind == "receipt":
+        parse_receipt(text)
+    elif kind == "report":
+        parse_report(text)
     elif path.endswith((".yaml", ".yml")):
         yamltext.load(text)
     elif path.endswith(".md"):
