@@ -83,7 +83,7 @@ class TextCommand(click.Command):
             name: option
             for option in self.get_params(ctx)
             if isinstance(option, click.Option)
-            for name in option.opts
+            for name in (*option.opts, *option.secondary_opts)
         }
         flags, text = list[str](), list[str]()
         rest = iter(args)

@@ -124,6 +124,7 @@ def recall(query: tuple[str, ...], everything: bool, budget: int, as_json: bool,
         raise click.UsageError("give --raw or --meaning, not both")
     # The library fits its result to the budget as JSON. Text is shorter, so more of it fits.
     options |= {"statuses": common.statuses(everything), "budget": budget if as_json else MAX_BUDGET}
+    common.stop_children_too()
     result = common.open_brain().recall(" ".join(query), **options)
     if not as_json:
         result = within(result, budget, lambda hits: click.unstyle(_styled(hits)))
@@ -154,8 +155,8 @@ def ask(question: tuple[str, ...], sources_only: bool, limit: int, budget: int, 
       hippo ask "what did we decide about rounding?"
     """
     text = common.read_text("-") if question == ("-",) else " ".join(question)
+    common.stop_children_too()
     if not sources_only:
-        common.stop_children_too()
         output.report(common.open_brain().ask(text, limit=limit, budget=budget), as_json, _render_answer)
         return
     result = common.open_brain().sources(text, limit=limit, budget=budget)
