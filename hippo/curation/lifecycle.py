@@ -55,9 +55,12 @@ def forget(indexes: Indexes, typed: str, now: datetime, *, delete: bool) -> Note
             # What its file says of an overturned resolution would keep it current.
             stale = {"superseded_by": None} if rejections.is_reprieved(indexes, note) else {}
             set_keys(indexes, note, {"status": Status.RETIRED.value, **stale})
-    return NoteChange(
-        note.id, note.path, "deleted" if delete else Status.RETIRED, warnings=_aftermath(indexes, note)
-    )
+    warnings = _aftermath(indexes, note)
+    if delete:
+        from hippo.search.meaning.forgetting import drop_departed_notes
+
+        drop_departed_notes(indexes)
+    return NoteChange(note.id, note.path, "deleted" if delete else Status.RETIRED, warnings=warnings)
 
 
 def restore(indexes: Indexes, typed: str, now: datetime) -> NoteChange:

@@ -16,7 +16,7 @@ from hippo.search.meaning.shelf import Shelf
 from hippo.search.note_index import NoteIndex
 from hippo.search.ranking import Corpus
 from hippo.search.turns.searching import TurnSearch
-from hippo.store import MEANING_DIR
+from hippo.store import MEANING_DIR, Store
 
 Holder = NoteIndex | CommitIndex | TurnSearch
 
@@ -91,13 +91,16 @@ def _home_shelf(indexes: Indexes, path: Path) -> Shelf:
     return Shelf(indexes, path)
 
 
-def _notes(indexes: Indexes, index: NoteIndex, corpus: Corpus) -> Items:
-    store, prefix = indexes.store, index.folder.prefix
+def notes_path(store: Store, index: NoteIndex) -> Path:
+    prefix = index.folder.prefix
     if prefix.startswith(PERSONAL_PREFIX):
-        shelf = _home_shelf(indexes, store.own / MEANING_DIR / f"{Path(prefix).name}.sqlite")
-    else:
-        name = "packs" if prefix.startswith(f"{config.PACKS_DIR}/") else "notes"
-        shelf = Shelf(indexes, store.meaning / f"{name}.sqlite")
+        return store.own / MEANING_DIR / f"{Path(prefix).name}.sqlite"
+    return store.meaning / ("packs.sqlite" if prefix.startswith(f"{config.PACKS_DIR}/") else "notes.sqlite")
+
+
+def _notes(indexes: Indexes, index: NoteIndex, corpus: Corpus) -> Items:
+    opened = _home_shelf if index.folder.prefix.startswith(PERSONAL_PREFIX) else Shelf
+    shelf = opened(indexes, notes_path(indexes.store, index))
     return Items("notes", corpus, shelf, lambda row: texts.of_note(index.at(row)))
 
 
