@@ -1,17 +1,35 @@
 """Recall@k and MRR of `Brain.recall` on a labelled set.
 
 Each group becomes a history of empty commits or, where it has sessions, transcripts that are ingested.
-Usage: python benchmarks/retrieval.py FOLDER    (with corpus.jsonl and queries.jsonl)
+With a model's folder, it measures again with search by meaning, and gives the cost of that.
+Usage: python benchmarks/retrieval.py FOLDER [MODEL]    (FOLDER has corpus.jsonl and queries.jsonl)
 """
 
 import sys
 from itertools import groupby
 from pathlib import Path
-from statistics import mean
+from statistics import mean, stdev
+from typing import NamedTuple
 
-from harness import claude_line, history_of, read_jsonl, scratch
+from harness import HIPPO, apart, claude_line, cost, history_of, median_seconds, read_jsonl, scratch
 
 from hippo import Brain
+
+TIMED_QUERIES = 15
+
+
+class Score(NamedTuple):
+    at5: float
+    at10: float
+    reciprocal_rank: float
+
+
+class Group(NamedTuple):
+    repo: Path
+    source: str
+    ids: dict[str, str]
+    """The set's id for each of hippo's."""
+    queries: list[dict]
 
 
 def as_commits(documents: list[dict], repo: Path) -> dict[str, str]:
@@ -37,25 +55,84 @@ def as_turns(documents: list[dict], repo: Path) -> dict[str, str]:
     return ids
 
 
-def main(folder: Path) -> None:
+def groups_of(folder: Path, home: Path) -> list[Group]:
     corpus, queries = read_jsonl(folder / "corpus.jsonl"), read_jsonl(folder / "queries.jsonl")
     store, source = (as_turns, "sessions") if corpus[0].get("speaker") else (as_commits, "history")
+    groups = []
+    for number, name in enumerate(sorted({document["group"] for document in corpus})):
+        ids = store([document for document in corpus if document["group"] == name], home / str(number))
+        groups.append(Group(home / str(number), source, ids, [q for q in queries if q["group"] == name]))
+    return groups
+
+
+def scores_of(groups: list[Group], meaning: bool) -> list[Score]:
     scores = []
-    with scratch() as home:
-        for number, group in enumerate(sorted({document["group"] for document in corpus})):
-            ids = store([document for document in corpus if document["group"] == group], home / str(number))
-            brain = Brain.open(home / str(number))
-            for query in (query for query in queries if query["group"] == group):
-                right = [
-                    ids[hit.id] in query["relevant"]
-                    for hit in brain.recall(query["text"], sources=source).hits
-                ]
-                wanted = len(query["relevant"])
-                first = 1 / (right.index(True) + 1) if any(right) else 0
-                scores.append((sum(right[:5]) / wanted, sum(right) / wanted, first))
+    for group in groups:
+        brain = Brain.open(group.repo)
+        for query in group.queries:
+            hits = brain.recall(query["text"], sources=group.source, meaning=meaning).hits
+            right, wanted = [group.ids[hit.id] in query["relevant"] for hit in hits], len(query["relevant"])
+            first = 1 / (right.index(True) + 1) if any(right) else 0
+            scores.append(Score(sum(right[:5]) / wanted, sum(right) / wanted, first))
+    return scores
+
+
+def report(label: str, scores: list[Score]) -> None:
     at5, at10, mrr = (100 * mean(column) for column in zip(*scores, strict=True))
-    print(f"{len(scores)} queries: recall@5 {at5:.1f}, recall@10 {at10:.1f}, MRR@10 {mrr:.1f}")
+    print(f"{label}, {len(scores)} queries: recall@5 {at5:.1f}, recall@10 {at10:.1f}, MRR@10 {mrr:.1f}")
+
+
+def report_gain(before: list[Score], after: list[Score]) -> None:
+    gains = [100 * (new.at10 - old.at10) for old, new in zip(before, after, strict=True)]
+    print(
+        f"Recall@10 gains {mean(gains):.1f} ± {1.96 * stdev(gains) / len(gains) ** 0.5:.1f} (95%): "
+        f"{sum(gain > 0 for gain in gains)} queries are better, and {sum(gain < 0 for gain in gains)} worse"
+    )
+
+
+def megabytes(home: Path, *patterns: str) -> float:
+    return sum(path.stat().st_size for pattern in patterns for path in home.glob(pattern)) / 1e6
+
+
+def embed(groups: list[Group], model: Path, home: Path) -> None:
+    costs = [cost([HIPPO, "embed", "--model", str(model), "--in", g.source], g.repo) for g in groups]
+    items, seconds = sum(len(group.ids) for group in groups), sum(each.seconds for each in costs)
+    vectors = megabytes(home, ".hippo/meaning/*", "*/.git/hippo/meaning/*")
+    words = megabytes(home, ".hippo/index.sqlite", "*/.git/hippo/commits.sqlite")
+    print(
+        f"Embedding {items} items: {seconds:.0f} s, {items / seconds:.0f} a second, "
+        f"{max(each.megabytes for each in costs):.0f} MB of memory; "
+        f"{vectors:.1f} MB of vectors, beside {words:.1f} MB of index"
+    )
+
+
+def time_recall(group: Group) -> None:
+    """Whole processes, by turns."""
+    pairs = [
+        [
+            cost([HIPPO, "recall", flag, "--in", group.source, "--", query["text"]], group.repo)
+            for flag in ("--no-meaning", "--meaning")
+        ]
+        for query in group.queries[:TIMED_QUERIES]
+    ]
+    words, meaning = zip(*pairs, strict=True)
+    before, after = median_seconds(words), median_seconds(meaning)
+    print(
+        f"A recall among {len(group.ids)}: {after:.2f} s, {after / before:.1f}x the {before:.2f} s of words alone; "
+        f"{max(each.megabytes for each in meaning):.0f} MB"
+    )
+
+
+def main(folder: Path, model: Path | None = None) -> None:
+    with scratch() as home:
+        groups = apart(groups_of, folder, home)
+        report("Words", words := apart(scores_of, groups, False))
+        if model:
+            embed(groups, model, home)
+            report("With meaning", both := apart(scores_of, groups, True))
+            report_gain(words, both)
+            time_recall(groups[0])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(*(Path(argument).resolve() for argument in sys.argv[1:]))

@@ -93,7 +93,9 @@ class Dreaming(Base):
 
         return self._run(lambda indexes: schedule(indexes.store, action, source, github=github))
 
-    def eval(self, path: str | os.PathLike[str] | None = None, *, with_model: bool = False) -> Evaluation:
+    def eval(
+        self, path: str | os.PathLike[str] | None = None, *, with_model: bool = False, meaning: bool = False
+    ) -> Evaluation:
         """`path` is a set's file or folder, by default the built-in one. A model's failure is `model.error`."""
         from hippo.health.evaluation.run import evaluate
         from hippo.store import Access
@@ -101,7 +103,11 @@ class Dreaming(Base):
         def opener(root: Path, home: Path) -> Asked:
             return cast("Asked", type(self)(root, home, self._progress, Access(writes=False)))
 
-        return self._run(lambda indexes: evaluate(indexes, path, opener, times.now(), with_model=with_model))
+        return self._run(
+            lambda indexes: evaluate(
+                indexes, path, opener, times.now(), with_model=with_model, meaning=meaning
+            )
+        )
 
     def eval_dream(self) -> DreamScore:
         from hippo.health.evaluation.planted import score_model

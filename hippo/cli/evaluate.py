@@ -44,8 +44,8 @@ def _say_share(label: str, share: Share | Tally) -> None:
     output.say(f"{label:34}{figure}")
 
 
-def _render_recall(score: RecallScore) -> None:
-    output.say(f"\n{'Recall':24}queries   hit@1   hit@5  hit@20    MRR", bold=True)
+def _render_recall(title: str, score: RecallScore) -> None:
+    output.say(f"\n{title:24}queries   hit@1   hit@5  hit@20    MRR", bold=True)
     for kind, each in [*score.kinds.items(), ("all", score)]:
         rates = "".join(f"{rate:8.1%}" for rate in (each.hit_at_1, each.hit_at_5, each.hit_at_20))
         output.say(f"  {one_line(kind, 21):22}{each.queries:7}{rates}{each.mrr:7.3f}")
@@ -70,7 +70,9 @@ def _render_set(result: Evaluation) -> None:
         for name in ("found", "precision", "quiet"):
             _say_share(f"  {name}", getattr(context, name))
     if result.recall:
-        _render_recall(result.recall)
+        _render_recall("Recall", result.recall)
+    if result.meaning:
+        _render_recall("Recall with meaning", result.meaning)
     if result.tidy or result.checks:
         output.say("\nDreaming, by code alone: this says nothing of a model's judgement", bold=True)
     if result.tidy:
@@ -93,22 +95,24 @@ def _fail_with(score: DreamScore | None) -> None:
 
 @click.group(cls=_SetOrCommand, invoke_without_command=True, subcommand_metavar="[SET | COMMAND [ARGS]...]")
 @click.option("--with-model", is_flag=True, help="Also try your model on the set's dreaming cases.")
+@click.option("--meaning", is_flag=True, help="Also ask the queries with search by meaning.")
 @json_option
 @click.pass_context
-def eval(ctx: click.Context, with_model: bool, as_json: bool) -> None:
+def eval(ctx: click.Context, with_model: bool, meaning: bool, as_json: bool) -> None:
     """Measure context, recall and dreaming, and list the misses.
 
     SET is a .toml file or a folder; by default it is a small synthetic set. One that has only queries and
     tasks is put to a copy of this repository's brain. Nothing of yours changes, and no transcript is read.
     """
     if ctx.invoked_subcommand:
-        if with_model:
-            raise click.UsageError(f"--with-model does not go with {ctx.invoked_subcommand}")
+        if with_model or meaning:
+            flag = "--with-model" if with_model else "--meaning"
+            raise click.UsageError(f"{flag} does not go with {ctx.invoked_subcommand}")
         return
     if len(ctx.args) > 1:
         raise click.UsageError("give one set; a folder can hold several files")
     stop_children_too()
-    result = open_brain().eval(*ctx.args, with_model=with_model)
+    result = open_brain().eval(*ctx.args, with_model=with_model, meaning=meaning)
     output.report(result, as_json, _render_set)
     _fail_with(result.model)
 

@@ -22,7 +22,9 @@ _NO_TASK = "?"
 class Asked(Protocol):
     """`Brain`, which is a layer above."""
 
-    def recall(self, query: str, *, sources: Sequence[str], limit: int, budget: int) -> Recalled: ...
+    def recall(
+        self, query: str, *, sources: Sequence[str], limit: int, budget: int, meaning: bool
+    ) -> Recalled: ...
 
     def context(self, *, task: str) -> Context: ...
 
@@ -51,26 +53,28 @@ class Examiner:
         self._progress("", 1, 1)
         return scores.context_score(outcomes)
 
-    def _rank(self, query: Query, hits: Sequence[Hit]) -> int | None:
+    def _rank(self, query: Query, hits: Sequence[Hit], part: str) -> int | None:
         expected = [self._answers[each] for each in query.expect]
         right = (n for n, hit in enumerate(hits, 1) if any(each.is_given_by(hit) for each in expected))
         rank = next(right, None)
         if rank is None or rank > _GOOD_RANK:
             place = f"at rank {rank}" if rank else f"not in the top {DEPTH}"
             first = f"{self._named(hits[0])} is first" if hits else "nothing was found"
-            self.misses.append(Miss("recall", query.text, f"{' or '.join(query.expect)} is {place}; {first}"))
+            self.misses.append(Miss(part, query.text, f"{' or '.join(query.expect)} is {place}; {first}"))
         return rank
 
     def _named(self, hit: Hit) -> str:
         """A sha means nothing once the stage has gone."""
         return self._names.get(hit.id) or (f'the commit "{hit.title}"' if hit.kind == "commit" else hit.id)
 
-    def recall(self, queries: Sequence[Query]) -> RecallScore:
+    def recall(self, queries: Sequence[Query], *, meaning: bool = False) -> RecallScore:
         ranks = []
         for done, query in enumerate(queries):
             self._progress("Asking the queries", done, len(queries))
-            result = self._brain.recall(query.text, sources=query.sources, limit=DEPTH, budget=MAX_BUDGET)
+            result = self._brain.recall(
+                query.text, sources=query.sources, limit=DEPTH, budget=MAX_BUDGET, meaning=meaning
+            )
             self.warnings += result.warnings
-            ranks.append((query.kind, self._rank(query, result.hits)))
+            ranks.append((query.kind, self._rank(query, result.hits, "meaning" if meaning else "recall")))
         self._progress("", 1, 1)
         return scores.recall_score(ranks)

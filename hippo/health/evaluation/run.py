@@ -17,6 +17,8 @@ from hippo.health.evaluation.scores import ContextScore, Miss, RecallScore, Shar
 from hippo.health.evaluation.sets import EvalSet
 from hippo.health.evaluation.tidying import score_tidy
 from hippo.search.indexes import Indexes, with_indexes
+from hippo.search.meaning.embedder import chosen
+from hippo.search.meaning.lending import lend
 from hippo.store import Store
 
 Opener = Callable[[Path, Path], Asked]
@@ -34,6 +36,9 @@ class Evaluation:
     """The queries and tasks were put to a copy of this repository's brain."""
     context: ContextScore | None = None
     recall: RecallScore | None = None
+    """By words alone."""
+    meaning: RecallScore | None = None
+    """The same queries, with search by meaning."""
     tidy: Share | None = None
     checks: ChecksScore | None = None
     model: DreamScore | None = None
@@ -54,7 +59,7 @@ def _object_format(store: Store, given: EvalSet) -> str:
 
 
 def _on_a_brain(
-    result: Evaluation, indexes: Indexes, given: EvalSet, opener: Opener, now: datetime
+    result: Evaluation, indexes: Indexes, given: EvalSet, opener: Opener, now: datetime, *, meaning: bool
 ) -> Evaluation:
     with stage(now, _object_format(indexes.store, given)) as place:
         if not given.has_brain:
@@ -64,12 +69,17 @@ def _on_a_brain(
         examiner = Examiner(opener(place.repo.root, place.store().home), known, indexes.progress)
         context = examiner.context(given.tasks) if given.tasks else None
         recall = examiner.recall(given.queries) if given.queries else None
+        fused = None
+        if meaning:
+            lend(indexes.store, place.store(), indexes.progress, same_brain=not given.has_brain)
+            fused = examiner.recall(given.queries, meaning=True)
         tidy, misses = score_tidy(place, given, now) if given.tidied else (None, [])
     return replace(
         result,
         own_brain=not given.has_brain,
         context=context,
         recall=recall,
+        meaning=fused,
         tidy=tidy,
         misses=(*examiner.misses, *misses),
         warnings=tuple(dict.fromkeys([*result.warnings, *examiner.warnings])),
@@ -86,16 +96,28 @@ def _model_misses(score: DreamScore) -> list[Miss]:
 
 
 def evaluate(
-    indexes: Indexes, path: str | os.PathLike[str] | None, opener: Opener, now: datetime, *, with_model: bool
+    indexes: Indexes,
+    path: str | os.PathLike[str] | None,
+    opener: Opener,
+    now: datetime,
+    *,
+    with_model: bool,
+    meaning: bool,
 ) -> Evaluation:
     given = sets.built_in() if path is None else sets.load(indexes.store.cwd / path, Path(path).as_posix())
     if with_model and not given.planted:
         raise HippoError(
             f"{given.name} has no [[dream]] to try a model on", "add one, or run it without the model"
         )
+    if meaning and not given.queries:
+        raise HippoError(
+            f"{given.name} has no [[query]] to search for by meaning", "add one, or run it without"
+        )
+    if meaning:
+        chosen(indexes.store)  # A missing model is named before any work is done.
     result = Evaluation(given.name, given.description, given.synthetic, warnings=tuple(given.warnings))
     if given.queries or given.tasks or given.tidied:
-        result = _on_a_brain(result, indexes, given, opener, now)
+        result = _on_a_brain(result, indexes, given, opener, now, meaning=meaning)
     if any(case.proposals for case in given.planted):
         checks, misses = score_checks(given.planted, now)
         result = replace(result, checks=checks, misses=(*result.misses, *misses))

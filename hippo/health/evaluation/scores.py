@@ -10,7 +10,7 @@ DEPTH = 20
 @dataclass(frozen=True)
 class Miss:
     part: str
-    """`context`, `recall`, `tidy`, `checks` or `model`."""
+    """`context`, `recall`, `meaning`, `tidy`, `checks` or `model`."""
     case: str
     problem: str
 

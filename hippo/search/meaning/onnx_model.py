@@ -38,8 +38,8 @@ def library(name: str) -> Any:
     except ImportError as error:
         raise HippoError(
             f"search by meaning needs the extra hippo-git[semantic]: {one_line(str(error))}",
-            'where hippo is installed, run `pip install ".[semantic]"` in a clone of hippo, or'
-            ' `pip install "hippo-git[semantic] @ git+URL"`; or set embed_command, which needs no extra',
+            'run `pipx install --force ".[semantic]"` in a clone of hippo, or `pip install ".[semantic]"`'
+            " if pip installed it; or set embed_command, which needs no extra",
         ) from None
 
 

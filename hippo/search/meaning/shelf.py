@@ -8,7 +8,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +38,15 @@ def digest_of(text: str) -> int:
 
 def _signs(vector: Vector) -> bytes:
     return signs(vector).to_bytes(-(-len(vector) // 8))
+
+
+def copy(source: Path, target: Path) -> None:
+    """The source stays untouched. If it is damaged, the copy is empty."""
+    with (
+        closing(database.connect(source, _SCHEMA, in_memory=True)) as held,
+        closing(database.connect(target, _SCHEMA, in_memory=False)) as new,
+    ):
+        held.backup(new)
 
 
 class Shelf:
