@@ -1,0 +1,85 @@
+"""A brain that format 1's first release wrote opens whole.
+
+`1/` is never edited. It has the repository, `.git/hippo/` and `$HIPPO_HOME` without their disposable indexes, and
+what the library then answered.
+"""
+
+import json
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from hippo import times
+from hippo.serialise import to_json
+
+STORED = Path(__file__).with_name("1")
+ANSWERS = json.loads((STORED / "answers.json").read_text(encoding="utf-8"))
+
+
+def as_if_written_in(root, home):
+    """Sessions, shared notes and directives for a turn know their clone by its path."""
+    for file in root.glob(".git/hippo/turn-directives/*"):
+        file.write_text(file.read_text().replace('"/home/dev/shop"', json.dumps(str(root))))
+    with closing(sqlite3.connect(home / "index.sqlite")) as db, db:
+        db.execute("UPDATE sessions SET cwd = ?1, root = ?1, project = ?2", [str(root), str(root / ".git")])
+    (shared,) = home.glob("shared/shop/*")
+    shared.rename(shared.with_name(f"{zlib.crc32(os.fsencode(root / '.git')):08x}{shared.name[8:]}"))
+
+
+@pytest.fixture
+def old(empty, home, monkeypatch):
+    stream = (STORED / "repository.fast-export").read_bytes()
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=empty.root, input=stream, check=True)
+    empty.git("reset", "-q", "--hard")
+    shutil.copytree(STORED / "local", empty.root / ".git/hippo")
+    shutil.copytree(STORED / "home", home)
+    as_if_written_in(empty.root, home)
+    monkeypatch.setattr(times, "now", lambda: times.parse_time(ANSWERS["now"]))
+    return empty
+
+
+def without_new_keys(current, recorded):
+    if isinstance(current, dict) and isinstance(recorded, dict):
+        return {key: without_new_keys(current[key], recorded[key]) for key in current.keys() & recorded}
+    if isinstance(current, list) and isinstance(recorded, list) and len(current) == len(recorded):
+        return list(map(without_new_keys, current, recorded))
+    return current
+
+
+def test_it_gives_the_same_answers(old):
+    for call in ANSWERS["calls"]:
+        current = json.loads(to_json(getattr(old.brain, call["method"])(**call["arguments"])))
+        assert without_new_keys(current, call["result"]) == call["result"], call["method"]
+    assert [row.check for row in old.brain.doctor().checks if row.status != "ok"] == ["model"]
+    assert dict(line.split()[::-1] for line in old.git("show-ref").splitlines()) == ANSWERS["refs"]
+    assert old.status() == []
+
+
+def test_its_work_can_be_carried_on(old):
+    brain, gateway = old.brain, ".hippo/notes/gateway.md"
+    assert brain.learn(all=True).lessons == ()
+    brain.keep_lesson(brain.lessons().drafts[0].id)
+    assert len(brain.review(merge=True).merged) == 3
+    brain.revert(next(each.id for each in brain.show_note(gateway).receipts if "75" in each.diff))
+    assert "30 seconds" in old.read(gateway) and "Retries back off." in old.read(gateway)
+    assert brain.log_outcome("task:feat/retry", result="accepted").id
+    assert brain.ingest().warnings == ()
+    assert old.found("zanzibar", all_projects=True) == ["turn:one:1"]
+
+
+def test_it_has_every_kind_of_record():
+    stream = (STORED / "repository.fast-export").read_text(encoding="utf-8")
+    assert set(re.findall(r"(?m)^M \d+ \S+ \.hippo/(\w+)/", stream)) == {
+        *("notes", "ledger", "briefs", "sessions", "receipts", "proposals", "reports", "packs")
+    }
+    assert len(set(re.findall(r"(?m)^type: (.+)\nat: ", stream))) == 17
+    assert {"replace", "append", "create", "retire", "revert", "approve", "withdraw"} <= set(
+        re.findall(r"(?m)^kind: (.+)", stream)
+    )
