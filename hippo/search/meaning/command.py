@@ -35,6 +35,11 @@ def _is_vector(value: Any) -> bool:
     return isinstance(value, list) and all(type(n) in (int, float) and abs(n) < limit for n in value)
 
 
+def _decoded(output: bytes) -> str:
+    """PowerShell can write UTF-16."""
+    return output.decode(json.detect_encoding(output), "replace").strip()
+
+
 def _vectors(reply: str, wanted: int) -> list[Vector]:
     found = model.parsed(reply)
     if not isinstance(found, list):
@@ -67,7 +72,7 @@ class CommandEmbedder(model.Model):
                 status = self._run(command, "embed-query" if query else "embed", folder)
             except model.ModelError as error:
                 raise CommandFailed(f"failed: {error}") from None
-            out, err = ((folder / file).read_text("utf-8-sig", "replace").strip() for file in ("out", "err"))
+            out, err = (_decoded((folder / file).read_bytes()) for file in ("out", "err"))
         if status:
             said = " ".join((err or out)[-2000:].splitlines()[-2:])
             raise CommandFailed(f"failed: {model.excerpt(said or f'exit status {status}')}")

@@ -14,9 +14,10 @@ from hippo.search.meaning.onnx_model import TOKENISER, WEIGHTS, Card, OnnxModel,
 
 _HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-# A quarter the size of the full weights, and as good in benchmarks/retrieval.py.
+# A quarter the size of the full weights.
 _HUB_FILES = ("onnx/model_quantized.onnx", TOKENISER)
 _HUB_ID = "3e316a5e80b74d544b40735a20718c53"
+_LFS_POINTER = b"version https://git-lfs"
 _WEIGHT_NAMES = ("model_quantized.onnx", WEIGHTS, "*.onnx")
 
 
@@ -60,6 +61,9 @@ def copy_from(folder: Path, home: Path) -> None:
         raise HippoError(
             f"{folder} {lack}", f"name a folder with {TOKENISER}, and with {WEIGHTS} there or in onnx/"
         )
+    with weights.open("rb") as file:
+        if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
+            raise HippoError(f"{weights} is a Git LFS pointer, and not the model", "run `git lfs pull` there")
     first_token = _pools_first_token(folder)
     card = Card(folder.resolve().name, _id_of(weights, tokeniser, first_token=first_token), first_token)
     _install(home, card, weights, tokeniser)

@@ -25,7 +25,8 @@ class Switch(NamedTuple):
 
 def read(store: Store) -> Switch | None:
     try:
-        return Switch(**json.loads(store.meaning_switch.read_bytes()))
+        on = Switch(**json.loads(store.meaning_switch.read_bytes()))
+        return Switch(str(on.embedder), str(on.name), float(on.unrelated), list(on.sources))
     except (FileNotFoundError, ValueError, TypeError):
         return None
 
