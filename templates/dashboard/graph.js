@@ -61,18 +61,30 @@ function stretch(nodes, axis, size, margin) {
   for (const node of nodes) node[axis] = size / 2 + (node[axis] - (least + most) / 2) * scale;
 }
 
-// Each label goes under its dot, or else over it. One that fits in neither place shows on hover and focus.
-function placeLabels(nodes, width, unit) {
+// A title as one or two short lines, broken at a space where there is one.
+function labelLines(title) {
+  const lines = title.match(/\S.{0,19}(?=\s|$)|\S{1,20}/gu) ?? [];
+  return lines.length > 2 ? [lines[0], `${lines[1]}…`] : lines;
+}
+
+// Each label goes under its dot, or else over or beside it. One that fits nowhere shows on hover and focus.
+function placeLabels(nodes, width, height) {
   const taken = nodes.map(({ x, y, radius }) => [x - radius, y - radius, x + radius, y + radius]);
-  const clear = ([left, top, right, bottom]) => taken.every((box) => right < box[0] || left > box[2] || bottom < box[1] || top > box[3]);
-  const halves = nodes.map(({ link }) => link.lastChild.getComputedTextLength() / 2 + 2);
+  const clear = ([left, top, right, bottom]) =>
+    left >= 0 && top >= 0 && right <= width && bottom <= height &&
+    taken.every((box) => right < box[0] || left > box[2] || bottom < box[1] || top > box[3]);
+  const sizes = nodes.map(({ link }) => link.lastChild.getBBox());
   nodes.forEach(({ x, y, radius, link }, at) => {
-    const middle = Math.min(Math.max(x, halves[at]), width - halves[at]);
-    const boxes = [y + radius + 1, y - radius - 1 - unit].map((top) => [middle - halves[at], top, middle + halves[at], top + unit]);
+    const [size, gap] = [sizes[at], radius + 2];
+    const centred = Math.max(Math.min(x - size.width / 2, Math.floor(width - size.width)), 0);
+    const level = y - size.height / 2;
+    const corners = [[centred, y + gap], [centred, y - gap - size.height], [x + gap + 2, level], [x - gap - 2 - size.width, level]];
+    const boxes = corners.map(([left, top]) => [left, top, left + size.width, top + size.height]);
     const box = boxes.find(clear);
     if (box) taken.push(box);
     else link.classList.add("crowded");
-    filled(link.lastChild, { x: middle, y: (box ?? boxes[0])[1] + 0.78 * unit }, []);
+    const [left, top] = box ?? boxes[y < height / 2 ? 0 : 1];
+    link.lastChild.setAttribute("transform", `translate(${left - size.x} ${top - size.y})`);
   });
 }
 
@@ -80,7 +92,7 @@ function drawGraph(chosen) {
   const graph = byId("graph");
   const [width, height, unit] = [graph.clientWidth, graph.clientHeight, rem()];
   const shape = (tag, attributes, ...children) => filled(document.createElementNS(graph.namespaceURI, tag), attributes, children);
-  const room = Math.min(MAX_NODES, Math.floor((width * height) / (20 * unit * unit)));
+  const room = Math.min(MAX_NODES, Math.floor((width * height) / (26 * unit * unit)));
   const nodes = new Map(notesToDraw(chosen, room).map((note) => [note, { note, radius: Math.min(3 + 1.6 * Math.sqrt(linksOf().get(note).length), 12) }]));
   const edges = [...nodes].flatMap(([note, from]) =>
     linksOf().get(note).filter((link) => link.outward && nodes.has(link.other)).map(({ other, kind }) => ({ from, to: nodes.get(other), kind })),
@@ -88,7 +100,7 @@ function drawGraph(chosen) {
   const placed = [...nodes.values()];
   settle(placed, edges);
   stretch(placed, "x", width, Math.min(4.5 * unit, width / 8));
-  stretch(placed, "y", height, 2 * unit);
+  stretch(placed, "y", height, 2.5 * unit);
   const near = new Set(chosen ? [chosen, ...linksOf().get(chosen).map((link) => link.other)] : nodes.keys());
   const lines = edges.map(({ from, to, kind }) => {
     const short = (to.radius + 2) / Math.hypot(to.x - from.x, to.y - from.y) || 0;
@@ -98,19 +110,18 @@ function drawGraph(chosen) {
   });
   for (const node of placed) {
     const { note, x, y, radius } = node;
-    const letters = [...note.title];
     const classes = [!note.active && "inactive", note.flags.includes("disputed") && "disputed", !near.has(note) && "far"];
     node.link = shape(
       "a",
       { href: address("links", { note: note.key }), class: classes.filter(Boolean).join(" "), "aria-current": note === chosen && "true" },
       shape("title", {}, note.title),
       shape("circle", { cx: x, cy: y, r: radius }),
-      shape("text", { "aria-hidden": "true" }, letters.length > 24 ? `${letters.slice(0, 22).join("").trimEnd()}…` : note.title),
+      shape("text", { "aria-hidden": "true" }, ...labelLines(note.title).map((line) => shape("tspan", { x: "0", dy: "1.15em" }, line))),
     );
   }
   graph.lastElementChild.replaceChildren(...lines, ...placed.map((node) => node.link));
   const rank = ({ note, radius }) => 100 * ((note === chosen) + near.has(note)) + radius;
-  placeLabels(placed.sort((a, b) => rank(b) - rank(a)), width, unit);
+  placeLabels(placed.sort((a, b) => rank(b) - rank(a)), width, height);
   return placed.length;
 }
 
