@@ -19,7 +19,7 @@ def _render(result: Embedded) -> None:
         output.say("Search by meaning is off here. `hippo embed` switches it on.")
         return
     added = f" Embedded {count(result.added, 'item')}." * bool(result.added)
-    output.say(f"Search by meaning is on, with {result.model}.{added}")
+    output.say(f"Search by meaning is on here, with {result.model}.{added}")
     output.table([(s.source, f"{s.embedded:,} embedded", f"{s.waiting:,} waiting") for s in result.sources])
 
 

@@ -57,6 +57,11 @@ def test_a_command_that_fails_at_once_switches_nothing_on(repo, embedder):
         repo.brain.embed(status=True, off=True)
 
 
+def test_outside_a_repository_it_is_switched_on_for_no_clone(repo, embedder):
+    assert "in each clone" in Brain.open().embed().warnings[0]
+    assert not repo.brain.embed(status=True).on
+
+
 def test_a_model_from_a_folder_stays_until_another_works(repo, home, tmp_path):
     repo.note("car.md", "Car")
     assert repo.brain.embed(model=tiny_model("first"), sources="notes").model == "first"

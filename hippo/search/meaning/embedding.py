@@ -123,7 +123,8 @@ def _update(indexes: Indexes, request: Request) -> Embedded:
     # Last, because what has only moved takes its vectors from what it was.
     for items in everything:
         items.drop_departed()
-    return _report(on, everything, done, store.user.warnings)
+    outside = "there is no repository here; run `hippo embed` in each clone that should search by meaning"
+    return _report(on, everything, done, [*store.user.warnings, *[outside] * (not store.repo_if_any)])
 
 
 def embed(indexes: Indexes, request: Request) -> Embedded:

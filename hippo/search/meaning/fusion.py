@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hippo.search.meaning import texts
 from hippo.search.ranking import Corpus, Match
 
-# Tuned with benchmarks/retrieval.py.
+# Tuned with benchmarks/retrieval.py. More of either helps short paraphrases, and costs recall on both of its sets.
 _MEANING = 0.4
 _COVERAGE_POWER = 0.5
 ENOUGH = 0.3
