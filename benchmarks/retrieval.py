@@ -5,6 +5,7 @@ With a model's folder, it measures again with search by meaning, and gives the c
 Usage: python benchmarks/retrieval.py FOLDER [MODEL]    (FOLDER has corpus.jsonl and queries.jsonl)
 """
 
+import os
 import sys
 from itertools import groupby
 from pathlib import Path
@@ -94,13 +95,20 @@ def megabytes(home: Path, *patterns: str) -> float:
     return sum(path.stat().st_size for pattern in patterns for path in home.glob(pattern)) / 1e6
 
 
+def processor_seconds() -> float:
+    """Of the commands that have ended. The model runs on one core."""
+    spent = os.times()
+    return spent.children_user + spent.children_system
+
+
 def embed(groups: list[Group], model: Path, home: Path) -> None:
+    started = processor_seconds()
     costs = [cost([HIPPO, "embed", "--model", str(model), "--in", g.source], g.repo) for g in groups]
-    items, seconds = sum(len(group.ids) for group in groups), sum(each.seconds for each in costs)
+    items, seconds = sum(len(group.ids) for group in groups), processor_seconds() - started
     vectors = megabytes(home, ".hippo/meaning/*", "*/.git/hippo/meaning/*")
     words = megabytes(home, ".hippo/index.sqlite", "*/.git/hippo/commits.sqlite")
     print(
-        f"Embedding {items} items: {seconds:.0f} s, {items / seconds:.0f} a second, "
+        f"Embedding {items} items: {seconds:.0f} s of CPU, {items / seconds:.0f} a second, "
         f"{max(each.megabytes for each in costs):.0f} MB of memory; "
         f"{vectors:.1f} MB of vectors, beside {words:.1f} MB of index"
     )
