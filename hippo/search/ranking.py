@@ -8,6 +8,7 @@ with word rarity pooled over all of them.
 import math
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from hippo.search.tokens import Term
@@ -23,6 +24,9 @@ CANDIDATES = 100
 # Scoring every row that holds a common word is most of a search's time, and such a word seldom lifts a
 # row that has no rarer one. It fetches candidates only when the rarer words find too few.
 _COMMON = 1200
+# In a very large index every word is that common. Then about so many rows are scored: those with the
+# query's rarest words. Timed with benchmarks/scale.py.
+_SCORED = 50_000
 
 
 class Corpus(NamedTuple):
@@ -70,14 +74,37 @@ def _fts5_rarity(frequency: int, size: int) -> float:
     return rarity if rarity > 0 else 1e-6
 
 
-def _candidates(corpus: Corpus, expression: str, depth: int) -> list[int]:
+def _any_of(terms: Iterable[Term]) -> str:
+    return " OR ".join(term.fts for term in terms)
+
+
+def _candidates(corpus: Corpus, expression: str, depth: int, needed: Sequence[Term] = ()) -> list[int]:
+    """With `needed`, only rows that also hold one of those terms."""
     text = corpus.text_table
-    where = " AND ".join([f"{text} MATCH ?", *corpus.conditions])
+    held = [f"+{text}.rowid IN (SELECT rowid FROM {text}(?))"] * bool(needed)
+    where = " AND ".join([f"{text} MATCH ?", *held, *corpus.conditions])
     sql = (
         f"SELECT r.n FROM {text} CROSS JOIN {corpus.row_table} r ON r.n = {text}.rowid WHERE {where}"
         f" ORDER BY bm25({text}, {_WEIGHTS}), {corpus.tie_break} LIMIT {depth}"
     )
-    return [row for (row,) in corpus.db.execute(sql, [expression, *corpus.parameters])]
+    values = [expression, *[_any_of(needed)] * bool(needed), *corpus.parameters]
+    return [row for (row,) in corpus.db.execute(sql, values)]
+
+
+def _proposed(corpus: Corpus, counts: dict[Term, int], depth: int) -> list[int]:
+    """The rows worth scoring, found in the cheapest way that gives enough."""
+    rare = [term for term in counts if counts[term] <= _COMMON]
+    if 0 < len(rare) < len(counts) and len(rows := _candidates(corpus, _any_of(rare), 3 * depth)) >= depth:
+        return rows
+    ordered = sorted(counts, key=counts.__getitem__)
+    affordable = sum(total <= _SCORED for total in accumulate(map(counts.__getitem__, ordered)))
+    needed = ordered[: max(affordable, len(rare) + 1)]
+    if (
+        len(needed) < len(counts)
+        and len(rows := _candidates(corpus, _any_of(counts), depth, needed)) == depth
+    ):
+        return rows
+    return _candidates(corpus, _any_of(counts), depth)
 
 
 def rank(
@@ -99,12 +126,10 @@ def rank(
         present = [term for term in telling[:_MAX_TERMS] if counts[term][position]]
         if not present and expression is None:
             continue
-        rare = [term for term in present if counts[term][position] <= _COMMON]
-        rows = []
-        if expression is None and 0 < len(rare) < len(present):
-            rows = _candidates(corpus, " OR ".join(term.fts for term in rare), 3 * depth)
-        if len(rows) < depth:
-            rows = _candidates(corpus, expression or " OR ".join(term.fts for term in present), depth)
+        if expression is None:
+            rows = _proposed(corpus, {term: counts[term][position] for term in present}, depth)
+        else:
+            rows = _candidates(corpus, expression or _any_of(present), depth)
         scores = dict.fromkeys(rows, 1e-9)
         found: dict[int, dict[Term, float]] = {row: {} for row in rows}
         text = corpus.text_table
@@ -125,9 +150,8 @@ def matched_words(match: Match) -> list[str]:
         return []
     text = match.corpus.text_table
     marked = " || ' ' || ".join(f"highlight({text}, {column}, char(1), char(2))" for column in range(3))
-    expression = " OR ".join(term.fts for term in match.terms)
     sql = f"SELECT {marked} FROM {text}(?) WHERE rowid = ?"
-    row = match.corpus.db.execute(sql, [expression, match.row]).fetchone()
+    row = match.corpus.db.execute(sql, [_any_of(match.terms), match.row]).fetchone()
     pieces = row[0].split("\x01")[1:] if row else []
     return list(dict.fromkeys(piece.partition("\x02")[0][:80] for piece in pieces))[:_MAX_TERMS]
 
