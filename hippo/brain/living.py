@@ -103,10 +103,14 @@ class Living(Base):
     def dashboard(self, out: str | os.PathLike[str] | None = None) -> Dashboard:
         """With no `out`, the page is written where git does not see it."""
         from hippo.health.dashboard.page import PUBLIC, dashboard
+        from hippo.insights.reading import show_turn
+
+        def read_turn(id: str) -> str:
+            return self._run(lambda indexes: show_turn(indexes, id)).text
 
         path = None if out is None else Path(os.path.expanduser(out))
         outsider = Base(self._start, self._home, self._progress, PUBLIC)
-        return outsider._run(lambda indexes: dashboard(indexes, path, times.now()))
+        return outsider._run(lambda indexes: dashboard(indexes, path, times.now(), read_turn))
 
     def mcp(
         self, action: str, clients: Sequence[str] = (), *, repo: str | os.PathLike[str] | None = None

@@ -14,6 +14,13 @@ const linksOf = once(() => {
   return new Map([...links].sort((a, b) => b[1].length - a[1].length));
 });
 
+// Each note that is linked with this one, and in which ways.
+function neighboursOf(note) {
+  const ways = new Map();
+  for (const { other, kind } of linksOf().get(note)) ways.set(other, [...(ways.get(other) ?? []), kind]);
+  return ways;
+}
+
 // Nearest first. If all fit, the choice changes nothing, so that the picture holds still.
 function notesToDraw(chosen, room) {
   const whole = linksOf().size <= room;
@@ -67,8 +74,12 @@ function labelLines(title) {
   return lines.length > 2 ? [lines[0], `${lines[1]}…`] : lines;
 }
 
-// Each label goes under its dot, or else over or beside it. One that fits nowhere shows on hover and focus.
-function placeLabels(nodes, width, height) {
+// Each label goes on the side of its dot where it hides least of the lines. One that fits nowhere shows on hover and focus.
+function placeLabels(nodes, edges, width, height) {
+  const points = edges.flatMap(({ from, to }) =>
+    Array.from({ length: 20 }, (_, step) => [from.x + ((to.x - from.x) * step) / 20, from.y + ((to.y - from.y) * step) / 20]),
+  );
+  const hides = ([left, top, right, bottom]) => points.filter(([x, y]) => x > left && x < right && y > top && y < bottom).length;
   const taken = nodes.map(({ x, y, radius }) => [x - radius, y - radius, x + radius, y + radius]);
   const clear = ([left, top, right, bottom]) =>
     left >= 0 && top >= 0 && right <= width && bottom <= height &&
@@ -80,7 +91,7 @@ function placeLabels(nodes, width, height) {
     const level = y - size.height / 2;
     const corners = [[centred, y + gap], [centred, y - gap - size.height], [x + gap + 2, level], [x - gap - 2 - size.width, level]];
     const boxes = corners.map(([left, top]) => [left, top, left + size.width, top + size.height]);
-    const box = boxes.find(clear);
+    const [box] = boxes.filter(clear).sort((a, b) => hides(a) - hides(b));
     if (box) taken.push(box);
     else link.classList.add("crowded");
     const [left, top] = box ?? boxes[y < height / 2 ? 0 : 1];
@@ -101,7 +112,7 @@ function drawGraph(chosen) {
   settle(placed, edges);
   stretch(placed, "x", width, Math.min(4.5 * unit, width / 8));
   stretch(placed, "y", height, 2.5 * unit);
-  const near = new Set(chosen ? [chosen, ...linksOf().get(chosen).map((link) => link.other)] : nodes.keys());
+  const near = new Set(chosen ? [chosen, ...neighboursOf(chosen).keys()] : nodes.keys());
   const lines = edges.map(({ from, to, kind }) => {
     const short = (to.radius + 2) / Math.hypot(to.x - from.x, to.y - from.y) || 0;
     const ends = { x1: from.x, y1: from.y, x2: to.x - (to.x - from.x) * short, y2: to.y - (to.y - from.y) * short };
@@ -121,7 +132,7 @@ function drawGraph(chosen) {
   }
   graph.lastElementChild.replaceChildren(...lines, ...placed.map((node) => node.link));
   const rank = ({ note, radius }) => 100 * ((note === chosen) + near.has(note)) + radius;
-  placeLabels(placed.sort((a, b) => rank(b) - rank(a)), width, height);
+  placeLabels(placed.sort((a, b) => rank(b) - rank(a)), edges, width, height);
   return placed.length;
 }
 
@@ -135,7 +146,7 @@ function showLinks(settings) {
   const row = (note, said) =>
     element("li", {}, element("a", { href: address("links", { note: note.key }) }, note.title), element("span", { class: "aside" }, said));
   const rows = chosen
-    ? linksOf().get(chosen).slice(0, 200).map(({ other, kind }) => row(other, kind))
+    ? [...neighboursOf(chosen)].slice(0, 200).map(([other, kinds]) => row(other, kinds.sort().reverse().join(", ")))
     : [...linksOf()].slice(0, 30).map(([note, links]) => row(note, counted(links.length, "link")));
   const heading = element("h3", { tabindex: "-1" }, chosen ? chosen.title : "Most linked");
   const ways = chosen && element("p", {}, element("a", { href: `#${chosen.key}` }, "Read it"), " · ", element("a", { href: "#links" }, "Most linked"));

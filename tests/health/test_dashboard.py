@@ -125,11 +125,13 @@ def test_a_dream_is_a_diff_until_it_lands_and_in_a_fresh_clone_too(shop, model, 
     assert "Nothing is waiting" in page["dreams"] and f"with the receipt {receipt}" in page["note/gateway"]
 
 
-def test_nothing_private_is_on_the_page(shop, model, home):
+@pytest.mark.parametrize("shared", [False, True])
+def test_nothing_private_is_on_the_page(shop, model, home, shared):
     said = "the zanzibar cluster now retries five times before failing"
-    model.configure(share_transcript_words=True)
+    model.configure(share_transcript_words=shared)
     Transcript(shop.root).ask(f"Note that {said}").edit("src/gateway.py").reply("Zanzibar is done.")
-    shop.dreams(model, shop.proposal(old="3 times", new="5 times", evidence=["turn:one:1"], reason=said))
+    quoting = f"5 times, as {said}".replace(" cluster", "\ncluster")
+    shop.dreams(model, shop.proposal(old="3 times", new=quoting, evidence=["turn:one:1"], reason=said))
     shop.brain.start_session("aider", "s1", task="Zanzibar again")
     shop.brain.end_session(handoff="Zanzibar needs the large runner.")
     shop.brain.remember("The zanzibar help text wraps at 80 columns", personal=True)
@@ -143,6 +145,7 @@ def test_nothing_private_is_on_the_page(shop, model, home):
     page = Page(shop)
     for private in ("zanzibar", "test@example.com", str(home.parent.parent), GITHUB_TOKEN, AWS_KEY):
         assert private.lower() not in page.source.lower()
+    assert "+A failed call is retried 5 times, as […] +[…]." in page["dreams"]
     assert "1 passage from agent sessions" in page["dreams"] and "Worded by the clerk" in page["tasks"]
     assert "Run ./run in ~/bin" in page["note/local"] and "Fix the leak of" in page["fixes"]
 
@@ -168,11 +171,6 @@ def test_markup_stays_text_and_the_page_loads_nothing(shop, model):
     assert {href.partition("?")[0] for href in page.values("href")} - targets == {"data:,"}
 
 
-def test_a_theme_sets_the_pages_look(repo):
-    repo.brain.configure("set", "theme", "large-type")
-    assert "font-size: 137.5%" in Page(repo).raw("style")
-
-
 def test_a_note_reads_the_same_however_it_was_saved_or_is_reported(repo):
     text = "---\ntags: [menu]\n---\n# Café {}\n\n- one\n- `two`\n"
     repo.note("crlf.md", text.format("crlf").replace("\n", "\r\n"))
@@ -186,12 +184,13 @@ def test_a_note_reads_the_same_however_it_was_saved_or_is_reported(repo):
     assert "wide.md" in "".join(page.result.warnings)
 
 
-def test_an_empty_brain_says_how_to_fill_each_view(empty):
+def test_an_empty_brain_says_how_to_fill_each_view_in_the_users_theme(empty):
     empty.brain.init()
+    empty.brain.configure("set", "theme", "large-type")
     for starter in (empty.root / ".hippo/notes").rglob("*.md"):
         starter.unlink()
     page = Page(empty)
-    assert page.result.notes == 0
+    assert page.result.notes == 0 and "font-size: 137.5%" in page.raw("style")
     assert "No notes yet" in page["notes"] and "No fixes yet" in page["fixes"] and "No tasks" in page["tasks"]
 
 

@@ -1,16 +1,18 @@
 """The changes that wait on the dream branch.
 
 A proposal's reason, its reviewer's notes and its evidence passages can all quote a transcript, so none is taken.
+So can the new text, which no person may have read yet: there, the quoted words are masked.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
 from hippo import config
-from hippo.dream import review
+from hippo.dream import review, words
 from hippo.dream.records import Records
 from hippo.dream.views import ShownProposal
 from hippo.errors import HippoError
@@ -23,6 +25,10 @@ from hippo.trail.receipt import Receipt
 
 # Comparing words takes time with the square of their number.
 _MAX_COMPARED = 2000
+_SESSION_IDS = ("turn:", "session:")
+
+ReadTurn = Callable[[str], str]
+"""Given a turn's id, returns its text. The page's own indexes cannot."""
 
 
 class Line(NamedTuple):
@@ -77,26 +83,43 @@ def diff_lines(diff: str) -> Iterator[Line]:
             yield from (Line(line[:1] or " ", [(line[1:], False)]) for line in lines)
 
 
-def _dream(change: ShownProposal, indexes: Indexes, catalogue: Catalogue, scrub: Scrub) -> Dream:
+def _spoken(change: ShownProposal, read_turn: ReadTurn) -> Iterator[str]:
+    """What it cites of sessions, as far as this machine has it."""
+    for cited in change.evidence:
+        if cited.text and cited.id.startswith(_SESSION_IDS):
+            yield cited.text
+        if cited.id.startswith("turn:"):
+            with suppress(HippoError):
+                yield read_turn(cited.id)
+
+
+def _masked(diff: str, spoken: Sequence[str]) -> str:
+    return re.sub(r"(?m)(?:^\+.*\n?)+", lambda added: words.without_quotes(added[0], spoken), diff)
+
+
+def _dream(
+    change: ShownProposal, indexes: Indexes, catalogue: Catalogue, scrub: Scrub, read_turn: ReadTurn
+) -> Dream:
+    spoken, note = list(_spoken(change, read_turn)), catalogue.at.get(change.note)
     cited = [each.id for each in change.evidence]
     shas = [name.removeprefix("commit:") for name in cited if name.startswith("commit:")]
     return Dream(
         change.id,
         change.kind,
-        change.note,
-        catalogue.at.get(change.note),
+        change.note if note else words.without_quotes(change.note, spoken),
+        note,
         change.pass_name,
         change.at,
         change.approved_by,
         # Whole, since a credential would not be recognised in pieces.
-        list(diff_lines(scrub(change.diff.replace("\r\n", "\n")))),
+        list(diff_lines(_masked(scrub(change.diff.replace("\r\n", "\n")), spoken))),
         [(sha, indexes.commits.get(sha)) for sha in shas],
         [catalogue.by_id[name] for name in cited if name in catalogue.by_id],
-        sum(name.startswith(("turn:", "session:")) for name in cited),
+        sum(name.startswith(_SESSION_IDS) for name in cited),
     )
 
 
-def dreams(indexes: Indexes, catalogue: Catalogue, scrub: Scrub) -> Dreams:
+def dreams(indexes: Indexes, catalogue: Catalogue, scrub: Scrub, read_turn: ReadTurn) -> Dreams:
     repo, name = indexes.store.repo, config.DREAM_BRANCH
     if not (repo.head and refs.listed(repo, f"refs/heads/{name}", f"refs/remotes/*/{name}")):
         return Dreams([])
@@ -104,7 +127,7 @@ def dreams(indexes: Indexes, catalogue: Catalogue, scrub: Scrub) -> Dreams:
         found = review.waiting(indexes)
     except HippoError as error:
         return Dreams([], 0, (f"the waiting dreams are left out: {error.message}; {error.hint}",), True)
-    waiting = [_dream(change, indexes, catalogue, scrub) for change in found.changes]
+    waiting = [_dream(change, indexes, catalogue, scrub, read_turn) for change in found.changes]
     return Dreams(waiting, len(found.other_commits), found.warnings)
 
 

@@ -12,7 +12,7 @@ from hippo.health.dashboard.board import board
 from hippo.health.dashboard.cards import Card, Cards, links_of
 from hippo.health.dashboard.catalogue import Catalogue
 from hippo.health.dashboard.destination import destination, write
-from hippo.health.dashboard.dreams import dreams, landed
+from hippo.health.dashboard.dreams import ReadTurn, dreams, landed
 from hippo.health.dashboard.hotspots import Hotspots, hotspots
 from hippo.health.dashboard.rendering import render
 from hippo.health.dashboard.scrubbing import scrubber
@@ -24,7 +24,7 @@ from hippo.store import Access
 from hippo.trail import pulse
 
 PUBLIC = Access(private=False, projects=frozenset(), writes=False)
-"""What the page is made with, so that transcripts and personal or shared notes are never even opened."""
+"""What the page is made with, so that no view can reach a transcript or a personal or shared note."""
 _PROGRESS_EVERY = 200
 
 
@@ -62,13 +62,13 @@ def _activity(
     return activity(happened, now.date())
 
 
-def dashboard(indexes: Indexes, out: Path | None, now: datetime) -> Dashboard:
+def dashboard(indexes: Indexes, out: Path | None, now: datetime, read_turn: ReadTurn) -> Dashboard:
     store, scrub = indexes.store, scrubber(indexes.store)
     path, chosen = destination(store.repo, out), chosen_theme(store)
     catalogue, disputes, history = Catalogue(indexes, scrub), open_conflicts(indexes), hotspots(indexes)
     links, waiting, tasks = (
         links_of(catalogue, disputes),
-        dreams(indexes, catalogue, scrub),
+        dreams(indexes, catalogue, scrub, read_turn),
         board(indexes, now),
     )
     cards = _cards(indexes, catalogue, Cards(indexes, catalogue, links, landed(indexes), scrub, now))
