@@ -1,0 +1,1 @@
+"""The dashboard in real Chromium. scripts/check-dashboard runs it."""
