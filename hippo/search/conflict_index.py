@@ -10,11 +10,11 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hippo.notes.note import Status
 from hippo.progress import Progress
-from hippo.search.database import get_meta, reading, set_meta, writing
+from hippo.search.database import get_meta, make_room, reading, set_meta, writing
 from hippo.search.note_index import NoteIndex
 
 if TYPE_CHECKING:
@@ -49,9 +49,12 @@ class Pair(NamedTuple):
 
 
 class _Stated(NamedTuple):
+    rank: bytes
     path: str
     scope: str
     claim: "Claim"
+    agrees: list[bytes]
+    """The later claims that it has been found not to contradict. Two meet in several lists."""
 
 
 class ConflictIndex:
@@ -78,7 +81,7 @@ class _Update:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._stated: dict[bytes, _Stated] = {}
-        self._judged: dict[bytes, Pair | None] = {}
+        self._parts: dict[object, Any] = {}
 
     def run(self, notes: NoteIndex, progress: Progress) -> None:
         current = dict(notes.db.execute("SELECT signature, n FROM notes WHERE status = ?", [Status.CURRENT]))
@@ -86,20 +89,23 @@ class _Update:
             json.loads(self._db.execute("SELECT json_group_array(signature) FROM sources").fetchone()[0])
         )
         gone, new = known - current.keys(), current.keys() - known
+        make_room(self._db)
         removed = [entry for signature in gone for entry in self._remove(signature)]
-        added: list[Entry] = []
-        for done, signature in enumerate(new, 1):
-            added += self._add(signature, notes, current[signature])
-            if done % 500 == 0 or done == len(new):
-                progress("Comparing notes", done, len(new))
         for table in ("lists", "pairs"):
             self._db.executemany(f"DELETE FROM {table} WHERE key = ? AND rank = ?", removed)
-        self._db.executemany("INSERT INTO lists VALUES (?, ?)", sorted(added))
-        if (len(gone) + len(new)) * _MEND_ONE_IN > len(current):
-            self._compare_all()
-        else:
+        mending = (len(gone) + len(new)) * _MEND_ONE_IN <= len(current)
+        added: list[Entry] = []
+        for done, signature in enumerate(sorted(new, key=current.__getitem__), 1):
+            entries = self._add(signature, notes, current[signature])
+            self._db.executemany("INSERT INTO lists VALUES (?, ?)", entries)
+            added += entries if mending else ()
+            if done % 500 == 0 or done == len(new):
+                progress("Comparing notes", done, len(new))
+        if mending:
             for entry in {*removed, *added}:
                 self._mend(*entry)
+        else:
+            self._compare_all()
 
     def _remove(self, signature: str) -> list[Entry]:
         from hippo.claims.blocking import keys
@@ -122,11 +128,17 @@ class _Update:
         self._db.execute("INSERT INTO sources VALUES (?)", [signature])
         for number, claim in enumerate(read_claims(text, mined=note.mined)):
             rank = blocking.rank(claim, scope, f"{note.path} {number}")
-            self._stated[rank] = _Stated(note.path, scope, claim)
+            self._stated[rank] = _Stated(rank, note.path, scope, self._compact(claim), [])
             values = [rank, signature, note.path, scope, claim.to_json()]
             self._db.execute("INSERT INTO claims VALUES (?, ?, ?, ?, ?)", values)
             entries += [(key, rank) for key in blocking.keys(claim)]
         return entries
+
+    def _compact(self, claim: "Claim") -> "Claim":
+        """All claims are held at once, and most of their sets and terms recur (benchmarks/scale.py)."""
+        shared = self._parts.setdefault
+        sets = type(claim)._make(shared(part, part) if type(part) is frozenset else part for part in claim)
+        return sets._replace(terms=tuple(shared(term, term) for term in claim.terms))
 
     def _at(self, rank: bytes) -> _Stated:
         if rank not in self._stated:
@@ -134,7 +146,8 @@ class _Update:
 
             row = self._db.execute("SELECT path, scope, data FROM claims WHERE rank = ?", [rank]).fetchone()
             try:
-                self._stated[rank] = _Stated(row[0], row[1], Claim.from_json(row[2]))
+                claim = self._compact(Claim.from_json(row[2]))
+                self._stated[rank] = _Stated(rank, row[0], row[1], claim, [])
             except (ValueError, TypeError) as error:
                 raise sqlite3.DatabaseError("a claim's row is damaged") from error
         return self._stated[rank]
@@ -165,17 +178,14 @@ class _Update:
         from hippo.claims.contradiction import contradiction
 
         for key, ranks, count in lists:
-            for at, rank in enumerate(ranks[:count]):
-                for following in ranks[at + 1 : at + 1 + _NEIGHBOURS]:
-                    both = rank + following
-                    if both not in self._judged:
-                        one, other = self._at(rank), self._at(following)
-                        if one.path > other.path:
-                            one, other = other, one
-                        meet = one.path != other.path and (
-                            one.scope == other.scope or not (one.scope and other.scope)
-                        )
-                        reason = contradiction(one.claim, other.claim) if meet else None
-                        self._judged[both] = Pair(one.path, other.path, reason) if reason else None
-                    if pair := self._judged[both]:
-                        yield key, rank, *pair
+            stretch = list(map(self._at, ranks))
+            for at, first in enumerate(stretch[:count]):
+                for following in stretch[at + 1 : at + 1 + _NEIGHBOURS]:
+                    if following.rank in first.agrees:
+                        continue
+                    one, other = (first, following) if first.path < following.path else (following, first)
+                    meet = one.scope == other.scope or not (one.scope and other.scope)
+                    if meet and one.path != other.path and (reason := contradiction(one.claim, other.claim)):
+                        yield key, first.rank, one.path, other.path, reason
+                    else:
+                        first.agrees.append(following.rank)

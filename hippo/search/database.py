@@ -99,6 +99,11 @@ def reading(db: sqlite3.Connection) -> Iterator[None]:
         db.execute("RELEASE reading")
 
 
+def make_room(db: sqlite3.Connection) -> None:
+    """Before many scattered writes, each of which would otherwise push a page out (benchmarks/scale.py)."""
+    db.execute("PRAGMA cache_size = -32000")
+
+
 def others_writes(db: sqlite3.Connection) -> int:
     """It differs from one call to the next if another connection has written in between."""
     return int(db.execute("PRAGMA data_version").fetchone()[0])

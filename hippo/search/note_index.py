@@ -108,13 +108,16 @@ class NoteIndex:
 
     def dangling_links(self) -> list[tuple[str, str]]:
         """The path of each active note that has one, and the link."""
-        from hippo.notes.links import is_dangling
+        from hippo.notes.links import is_dangling, link_name
 
         conditions, values = _conditions(Filters())
         sql = f"SELECT r.path, value FROM note_keys JOIN notes r USING (n) WHERE kind = 'link' AND {conditions[0]}"
         links = sorted(self.db.execute(sql, values))
-        targets = self.db.execute("SELECT value FROM note_keys WHERE kind = 'target'") if links else []
-        names = {name for (name,) in targets}
+        wanted = [link_name(link[2:-2]) for _, link in links if link.startswith("[[")]
+        sql = (
+            "SELECT value FROM note_keys WHERE kind = 'target' AND value IN (SELECT value FROM json_each(?))"
+        )
+        names = {name for (name,) in self.db.execute(sql, [json.dumps(wanted)])}
         return [(path, link) for path, link in links if is_dangling(link, path, self.folder, names)]
 
     def counts(self) -> list[tuple[str, bool, bool, int]]:

@@ -18,7 +18,7 @@ from hippo.notes.folder import Folder, Stamp
 from hippo.notes.note import Note, text_key
 from hippo.progress import Progress
 from hippo.search import tokens
-from hippo.search.database import get_meta, others_writes, set_meta, text_table, writing
+from hippo.search.database import get_meta, make_room, others_writes, set_meta, text_table, writing
 
 # Work is saved after so many notes, so that a hook that runs out of time gets further the next time.
 _BATCH = 1500
@@ -67,6 +67,8 @@ def refresh(db: sqlite3.Connection, folder: Folder, buried: Collection[str], pro
                 stamps, waiting = folder.scan(), None
             if waiting is None:
                 waiting = _changes(db, folder, stamps)
+                if len(waiting) > _BATCH:
+                    make_room(db)
                 settled = all(change.stamp for change in waiting if change.name)
             touched, parsed = _newly_marked(db, buried), 0
             while waiting and parsed < _BATCH:
