@@ -70,14 +70,11 @@ def status(indexes: Indexes, now: datetime) -> BrainStatus:
     active = [(mined, pinned, number) for name, mined, pinned, number in counts if Status(name).active]
     personal = indexes.personal.counts() if indexes.personal else []
     ignored = ignored_warning(store) if store.set_up else []
-    strengths, notes = (
-        Strengths(indexes, now),
-        [note for index in indexes.notes for note in index.select(Filters()) if not note.pack],
-    )
-    values = sorted(
-        (Fading(note.id, note.title, strengths.of(note).value) for note in notes),
-        key=lambda f: (f.strength, f.id),
-    )
+    strengths, values, shared = Strengths(indexes, now), list[Fading](), 0
+    for note in (note for index in indexes.notes for note in index.each(Filters()) if not note.pack):
+        values.append(Fading(note.id, note.title, strengths.of(note).value))
+        shared += note.shared
+    values.sort(key=lambda f: (f.strength, f.id))
     weak = [each for each in values if each.strength < FADING]
     ledger, notices = work_status(Book(indexes, now))
     clerk = clerk_status(store)
@@ -92,7 +89,7 @@ def status(indexes: Indexes, now: datetime) -> BrainStatus:
     return BrainStatus(
         **vars(ledger),
         clerk=clerk,
-        shared=sum(note.shared for note in notes),
+        shared=shared,
         mean_strength=round(sum(each.strength for each in values) / len(values), 2) if values else None,
         strong=len(values) - len(weak),
         weak=len(weak),

@@ -104,19 +104,20 @@ class Note(NamedTuple):
         return rest.strip() if first.strip("# \u00a0") == self.title and first != self.title else self.body
 
     def to_json(self) -> str:
-        return json.dumps(self._asdict())
+        """Its values in order, without their names."""
+        return json.dumps(self)
 
     @staticmethod
     def from_json(data: str) -> "Note":
-        values: dict[str, Any] = {
-            key: tuple(value) if isinstance(value, list) else value for key, value in json.loads(data).items()
-        }
-        values["status"] = Status(values["status"])
-        values["files"] = tuple(
-            Anchor(path, (span[0], span[1]) if span else None, digest)
-            for path, span, digest in values["files"]
+        values: list[Any] = [tuple(value) if type(value) is list else value for value in json.loads(data)]
+        values[_STATUS] = Status(values[_STATUS])
+        values[_FILES] = tuple(
+            Anchor(path, span and tuple(span), digest) for path, span, digest in values[_FILES]
         )
-        return Note(**values)
+        return Note._make(values)
+
+
+_STATUS, _FILES = map(Note._fields.index, ("status", "files"))
 
 
 def text_key(body: str) -> str:

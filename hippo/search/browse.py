@@ -78,11 +78,9 @@ def _summary(note: Note) -> NoteSummary:
 
 def list_notes(indexes: Indexes, filters: Filters, *, personal: bool) -> Listing:
     """Newest first."""
-    notes = [
-        note for index in indexes.notes for note in index.select(filters) if note.personal or not personal
-    ]
-    notes.sort(key=lambda note: note.time or "", reverse=True)
-    return Listing(tuple(map(_summary, notes)), tuple(indexes.warnings()))
+    notes = (note for index in indexes.notes for note in index.each(filters) if note.personal or not personal)
+    listed = sorted(map(_summary, notes), key=lambda note: note.time or "", reverse=True)
+    return Listing(tuple(listed), tuple(indexes.warnings()))
 
 
 def show(indexes: Indexes, typed: str) -> ShownNote | ShownCommit:

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
 from hippo import times
@@ -47,13 +47,20 @@ class NoteIndex:
         """It differs whenever the notes do."""
         return cast("str | None", get_meta(self.db, "generation"))
 
-    def _where(self, conditions: Sequence[str], values: Sequence[object]) -> list[Note]:
+    def _each(self, conditions: Sequence[str], values: Sequence[object]) -> Iterator[Note]:
         sql = f"SELECT data FROM notes r JOIN note_data USING (n) WHERE {' AND '.join(conditions)}"
         rows = self.db.execute(f"{sql} ORDER BY r.path", values)
         try:
-            return [Note.from_json(data) for (data,) in rows]
-        except (ValueError, TypeError, KeyError) as error:
+            yield from (Note.from_json(data) for (data,) in rows)
+        except (ValueError, TypeError, LookupError) as error:
             raise sqlite3.DatabaseError("a note's row is damaged") from error
+
+    def _where(self, conditions: Sequence[str], values: Sequence[object]) -> list[Note]:
+        return list(self._each(conditions, values))
+
+    def each(self, filters: Filters) -> Iterator[Note]:
+        """As `select`, holding one at a time. This index must not be written meanwhile."""
+        return self._each(*_conditions(filters))
 
     def select(self, filters: Filters) -> list[Note]:
         return self._where(*_conditions(filters))
@@ -159,8 +166,8 @@ class PartOfIndex(NoteIndex):
         )
         self._values = (json.dumps(self._starts), but, json.dumps(list(buried)))
 
-    def _where(self, conditions: Sequence[str], values: Sequence[object]) -> list[Note]:
-        return super()._where([*conditions, *self._conditions], [*values, *self._values])
+    def _each(self, conditions: Sequence[str], values: Sequence[object]) -> Iterator[Note]:
+        return super()._each([*conditions, *self._conditions], [*values, *self._values])
 
     def corpus(self, filters: Filters) -> Corpus:
         whole = super().corpus(filters)

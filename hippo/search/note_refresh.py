@@ -35,7 +35,7 @@ CREATE TABLE notes(
 CREATE INDEX notes_mined ON notes(mined);
 CREATE INDEX notes_pinned ON notes(pinned);
 CREATE INDEX notes_to_review ON notes(review_after) WHERE review_after IS NOT NULL;
-CREATE TABLE note_data(n INTEGER PRIMARY KEY, data TEXT);
+CREATE TABLE note_data(n INTEGER PRIMARY KEY, data TEXT /* {" ".join(Note._fields)} */);
 CREATE TABLE note_keys(kind TEXT, value TEXT, n INT, PRIMARY KEY(kind, value, n)) WITHOUT ROWID;
 CREATE INDEX note_keys_by_note ON note_keys(n);
 {text_table("note_text")}

@@ -15,7 +15,10 @@ from hippo.ledger.events import Event, parse_event
 from hippo.ledger.strength import Standing
 from hippo.search.database import get_meta, set_meta, writing
 
-SCHEMA = """
+# Raise it with any change to a fold in `hippo.ledger`, or to a record's fields. A new schema rebuilds the index.
+_FOLDS = 1
+
+SCHEMA = f"""
 CREATE TABLE months(shelf TEXT, month TEXT, stamp TEXT, PRIMARY KEY(shelf, month));
 CREATE TABLE records(
     shelf TEXT, month TEXT, name TEXT, stamp TEXT, digest TEXT, key TEXT, subject TEXT, at TEXT, problem TEXT,
@@ -24,7 +27,7 @@ CREATE INDEX records_by_key ON records(shelf, key);
 CREATE INDEX records_by_subject ON records(subject) WHERE subject IS NOT NULL;
 CREATE INDEX records_by_time ON records(shelf, at);
 CREATE TABLE unfolded(subject TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE states(family TEXT, subject TEXT, open INT, at TEXT, data TEXT);
+CREATE TABLE states(family TEXT, subject TEXT, open INT, at TEXT, data TEXT /* folds {_FOLDS} */);
 CREATE INDEX states_by_subject ON states(subject);
 CREATE INDEX states_by_time ON states(family, open, at);
 CREATE TABLE state_problems(subject TEXT, family TEXT, problem TEXT, PRIMARY KEY(subject, family, problem)) WITHOUT ROWID;

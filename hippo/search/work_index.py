@@ -27,8 +27,11 @@ def folded(family: str, events: Sequence[Event]) -> tuple[Sequence[Any], Sequenc
 
 
 def _loaded(kind: type[State], rows: Iterable[tuple[str]]) -> list[State]:
-    listed = json.loads(f"[{','.join(data for (data,) in rows)}]")
-    return [kind(*(tuple(value) if type(value) is list else value for value in each)) for each in listed]
+    try:
+        listed = json.loads(f"[{','.join(data for (data,) in rows)}]")
+        return [kind(*(tuple(value) if type(value) is list else value for value in each)) for each in listed]
+    except (ValueError, TypeError) as error:
+        raise sqlite3.DatabaseError("a state's row is damaged, or has another release's fields") from error
 
 
 class WorkIndex:

@@ -52,6 +52,12 @@ def drop_tables(file):
         db.executescript("DROP TABLE IF EXISTS note_text; DROP TABLE IF EXISTS reach")
 
 
+def with_other_fields(file):
+    with closing(sqlite3.connect(file)) as db, db:
+        if file.name == "records.sqlite":
+            db.execute("UPDATE note_data SET data = json_remove(data, '$[0]')")
+
+
 def from_another_release(file):
     with closing(sqlite3.connect(file)) as db:
         db.execute("PRAGMA user_version = 7")
@@ -65,6 +71,7 @@ def from_another_release(file):
         lambda file: file.write_bytes(file.read_bytes()[:4096].ljust(file.stat().st_size, b"\xff")),
         lambda file: file.unlink(),
         drop_tables,
+        with_other_fields,
         from_another_release,
     ],
 )

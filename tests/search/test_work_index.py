@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import sqlite3
 from contextlib import closing
 from datetime import timedelta
 
@@ -87,3 +88,11 @@ def test_an_index_that_is_stopped_keeps_its_work_and_parses_nothing_twice(tmp_pa
     resumed = state(tmp_path, "index.sqlite")
     assert (state(tmp_path, "index.sqlite"), len(parsed)) == (resumed, 6)
     assert resumed == state(tmp_path)
+
+
+def test_a_state_with_other_fields_is_folded_again(repo):
+    repo.brain.add_task("feat/a", title="One")
+    before = repo.brain.tasks()
+    with closing(sqlite3.connect(repo.root / ".git/hippo/records.sqlite")) as db, db:
+        assert db.execute("UPDATE states SET data = json_array(subject)").rowcount == 1
+    assert repo.brain.tasks() == before
