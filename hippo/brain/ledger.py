@@ -75,6 +75,11 @@ class Ledger(Base):
 
         return self._in_book(lambda book: accept_directive(book, id))
 
+    def reject_directive(self, id: str) -> ChangedDirective:
+        from hippo.work.directives import reject_directive
+
+        return self._in_book(lambda book: reject_directive(book, id))
+
     def withdraw_directive(self, id: str) -> ChangedDirective:
         from hippo.work.directives import withdraw_directive
 

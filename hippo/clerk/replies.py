@@ -17,6 +17,8 @@ _CLAUSE = 200
 _PASTED = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*")
 # A "not" earlier in the same clause.
 _NEGATED = re.compile(r"(?i)(?:\b(?:not|no|never|cannot|dont|nobody|avoid|stop)|n't)\b[^.,;:!?\n\0]*\Z")
+_SENTENCE_END = re.compile(r"[.!?](?=\s|\Z)|[\n\0]")
+_CONDITION = re.compile(r"(?i)\b(?:if|unless|when(?:ever)?|once|until|except)\b")
 # What these record cannot be said without words, and so is not recorded where none may be shared.
 _WORDED = (work.TASK, work.DIRECTIVE, work.DISPATCH, work.REVIEW)
 
@@ -25,12 +27,22 @@ def _refused(problem: str) -> HippoError:
     return HippoError(problem, "nothing was written")
 
 
+def _says_so(text: str, start: int, end: int) -> bool:
+    """Whether that part of the text is no question, and is not cut from its "not" or its "if"."""
+    before = _SENTENCE_END.split(text[max(start - _CLAUSE, 0) : start])[-1]
+    stop = _SENTENCE_END.search(text, end - 1)
+    after = text[end : stop.start() if stop else None]
+    return not (
+        _NEGATED.search(before) or _CONDITION.search(f"{before} {after}") or (stop and stop[0] == "?")
+    )
+
+
 def _is_own(quote: str, prompt: str) -> bool:
-    """Whole words, outside anything pasted as a block or a quotation, and not cut from their "not"."""
+    """Whole words, outside anything pasted as a block or a quotation."""
     own, words = _PASTED.sub("\0", prompt).replace("\u2019", "'"), quote.replace("\u2019", "'").split()
     places = re.finditer(r"(?<![A-Za-z])" + r"\s+".join(map(re.escape, words)) + r"(?![A-Za-z])", own)
     return len(" ".join(words)) >= min(_MIN_QUOTE, len(prompt)) and any(
-        not _NEGATED.search(own[max(place.start() - _CLAUSE, 0) : place.start()]) for place in places
+        _says_so(own, *place.span()) for place in places
     )
 
 
@@ -52,7 +64,7 @@ def cited(item: Any, shown: Mapping[str, IndexedTurn]) -> IndexedTurn:
         if turn.kind is not Kind.PROMPT:
             raise _refused("a directive must come from the user's own turn")
         if not _is_own(str(item.get("text") or ""), turn.text):
-            raise _refused("its text is not the user's own words")
+            raise _refused("its text is not an instruction in the user's own words")
     return turn
 
 

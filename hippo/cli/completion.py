@@ -36,7 +36,10 @@ _SOURCES: dict[str, Source] = {
         lambda brain: ((task.id, task.title) for task in brain.tasks().tasks)
     ),
     "directive withdraw id": lambda brain: ((each.id, each.text) for each in brain.directives().directives),
-    "directive accept id": lambda brain: ((each.id, each.text) for each in brain.directives().proposed),
+    **dict.fromkeys(
+        ("directive accept id", "directive reject id"),
+        lambda brain: ((each.id, each.text) for each in brain.directives().proposed),
+    ),
     "log outcome ref": lambda brain: ((each.id, each.scope) for each in brain.status().delegations),
     "review ok, review reject, revert receipt": (
         lambda brain: ((change.id, change.note) for change in brain.review().changes)

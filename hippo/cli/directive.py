@@ -21,7 +21,7 @@ def _render_all(result: Directives) -> None:
     if not result.directives:
         output.say("No directive is live.")
     if result.proposed:
-        output.say("\nProposed by lanes, for `hippo directive accept` or `withdraw`:", bold=True)
+        output.say("\nProposed by lanes, for `hippo directive accept` or `reject`:", bold=True)
     for each in result.proposed:
         output.say(f"  {lines.directive(each)}")
 
@@ -72,7 +72,7 @@ def add(as_json: bool, **said: Any) -> None:
 @never_asks
 @json_option
 def withdraw(id: str, as_json: bool) -> None:
-    """End a directive, or turn down a proposed one."""
+    """End a directive, and any proposal of its id."""
     output.report(open_brain().withdraw_directive(id), as_json, _render)
 
 
@@ -83,3 +83,12 @@ def withdraw(id: str, as_json: bool) -> None:
 def accept(id: str, as_json: bool) -> None:
     """Make a lane's proposal live."""
     output.report(open_brain().accept_directive(id), as_json, _render)
+
+
+@directive.command()
+@click.argument("id")
+@never_asks
+@json_option
+def reject(id: str, as_json: bool) -> None:
+    """Turn down a lane's proposal. A live directive of that id stays."""
+    output.report(open_brain().reject_directive(id), as_json, _render)

@@ -50,6 +50,7 @@ def dispatch(arguments: tuple[str, ...], **said: Any) -> None:
     ended = Brain.open().dispatch(arguments, started=_started, **said)
     output.warn(ended.warnings)
     spent = f"{ended.seconds} s" + (f" and {ended.tokens:,} tokens" if ended.tokens else "")
+    spent += f", with exit status {ended.exit}" * bool(ended.exit)
     click.echo(
         f"{ended.id} ended after {spent}. Check its work, then: hippo log outcome --ref {ended.id} --result ...",
         err=True,

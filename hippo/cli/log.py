@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from hippo.capture.session_log import SessionLog
     from hippo.work.views import Log, Logged
 
-_UNSAID = ("dispatch", "replaces")
+_UNSAID = ("dispatch", "review", "replaces", "turn")
 
 
 def event_row(event: Logged) -> tuple[str, ...]:
@@ -29,10 +29,11 @@ def event_row(event: Logged) -> tuple[str, ...]:
         for key, value in values
         if key not in _UNSAID
     )
+    source = " at ".join(filter(None, [event.source, str(event.data.get("turn", ""))]))
     who = (
         event.by
         if event.source == "cli"
-        else f"{event.by} ({'a claim' if event.source == 'executor' else event.source})"
+        else f"{event.by} ({'a claim' if event.source == 'executor' else source})"
     )
     return output.local_time(event.at), event.type, event.subject, one_line(said, 300), who
 
@@ -46,7 +47,7 @@ def _render(result: Log) -> None:
 @click.group(invoke_without_command=True)
 @click.option("--type", "types", multiple=True, help="Only events of this type, such as outcome. Repeatable.")
 @click.option("--ref", metavar="ID", help="Only those about this id. A task's include its dispatches'.")
-@click.option("--source", help="Only those from cli, wrapper, executor or clerk.")
+@click.option("--source", help="Only those from cli, mcp, http, wrapper, executor or clerk.")
 @click.option("--by", metavar="NAME", help="Only those whose author's name holds this.")
 @since_filter
 @number_option("--limit", "The most records. Default: 20.")

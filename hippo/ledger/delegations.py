@@ -1,7 +1,8 @@
 """What became of a dispatch, and of a review."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from hippo.ledger import work
 from hippo.ledger.events import Event
@@ -52,6 +53,7 @@ class Review:
     findings: int
     by: str
     at: str
+    event: str
     inferred: bool
     addressed: str | None = None
     commit: str | None = None
@@ -60,6 +62,9 @@ class Review:
     @property
     def open(self) -> bool:
         return self.addressed != "full"
+
+
+Begun = TypeVar("Begun", Dispatch, Review)
 
 
 def _dispatch(start: Event, later: Sequence[Event]) -> Dispatch:
@@ -93,40 +98,40 @@ def _dispatch(start: Event, later: Sequence[Event]) -> Dispatch:
     )
 
 
-def fold_dispatch(events: Sequence[Event]) -> Folded[Dispatch]:
-    """Two of one id stay apart, because what follows each names the event that began it."""
-    keys = ("kind", "exec", "scope", "task")
-    starts = work.openings(events, work.DISPATCH, keys)
+def _apart(
+    events: Sequence[Event],
+    family: str,
+    keys: Sequence[str],
+    state: Callable[[Event, Sequence[Event]], Begun],
+) -> Folded[Begun]:
+    """Two of one id stay apart, because what follows each names the event that began it. The first key describes it."""
+    starts = work.openings(events, family, keys)
     alike = {repr([each.data.get(key) for key in keys]): each for each in starts}
-    owner = {
-        e.id: alike.get(repr([e.data.get(key) for key in keys])) for e in events if e.type == work.DISPATCH
-    }
+    owner = {e.id: alike.get(repr([e.data.get(key) for key in keys])) for e in events if e.type == family}
     states = [
-        _dispatch(start, [e for e in events if (owner.get(e.text("dispatch")) or starts[0]) is start])
+        state(start, [e for e in events if (owner.get(e.text(family)) or starts[0]) is start])
         for start in starts
     ]
-    problems = work.twice("dispatch", starts, "scope") if any(each.open for each in states) else []
+    problems = work.twice(family, starts, keys[0]) if any(each.open for each in states) else []
     return Folded(states, [f"{each}; give --ref the id in brackets" for each in problems])
 
 
-def fold_review(events: Sequence[Event]) -> Folded[Review]:
-    if not (starts := work.openings(events, work.REVIEW, ("base", "where", "findings"))):
-        return Folded()
-    first = starts[0]
-    review = Review(
-        first.subject,
-        first.text("base"),
-        first.text("where"),
-        first.data["findings"],
-        first.by,
-        first.at,
-        first.source == work.CLERK,
-    )
-    for event in work.explicit_last(events, work.REVIEW_STATUS):
+def fold_dispatch(events: Sequence[Event]) -> Folded[Dispatch]:
+    return _apart(events, work.DISPATCH, ("scope", "kind", "exec", "task"), _dispatch)
+
+
+def _review(start: Event, later: Sequence[Event]) -> Review:
+    said = (start.text("base"), start.text("where"), start.data["findings"])
+    review = Review(start.subject, *said, start.by, start.at, start.id, start.source == work.CLERK)
+    for event in work.explicit_last(later, work.REVIEW_STATUS):
         if event.source == work.EXECUTOR:
             review = replace(review, claim=event.text("addressed"))
         else:
             review = replace(
                 review, addressed=event.text("addressed"), commit=event.text("commit") or None, claim=None
             )
-    return Folded([review], work.twice("review", starts, "where") if review.open else [])
+    return review
+
+
+def fold_review(events: Sequence[Event]) -> Folded[Review]:
+    return _apart(events, work.REVIEW, ("where", "base", "findings"), _review)

@@ -40,7 +40,8 @@ def of_event(event: Event, state: str) -> Directive:
 def fold(events: Sequence[Event]) -> Folded[Directive]:
     """The live one, and what a lane has proposed since."""
     events = [event for event in events if event.text("lifetime") != "turn"]
-    decided = [event for event in events if event.source != work.EXECUTOR]
+    rejected = {event.text("proposal") for event in events if event.source != work.EXECUTOR}
+    decided = [event for event in events if event.source != work.EXECUTOR and not event.text("proposal")]
     decided = [event for event in decided if event.source != work.CLERK] or decided
     given = [event for event in decided if event.type == work.DIRECTIVE]
     states, problems = [], []
@@ -51,18 +52,22 @@ def fold(events: Sequence[Event]) -> Folded[Directive]:
         problems = [f"{each}; the later holds, until it is added again" for each in clash if states[0].open]
     since = decided[-1].at if decided else ""
     proposed = [e for e in events if (e.source, e.type) == (work.EXECUTOR, work.DIRECTIVE) and e.at > since]
-    return Folded(states + [of_event(event, PROPOSED) for event in proposed[-1:]], problems)
+    waiting = [of_event(event, PROPOSED) for event in proposed[-1:] if event.id not in rejected]
+    return Folded(states + waiting, problems)
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+    """With the signs that tell C++ from C#, or < from >."""
+    return re.findall(r"\w+|[-+#<>=*/%&|^~$@](?<!\w-)", text.casefold())
 
 
 def derived_id(text: str) -> str | None:
     """None for a text with no ASCII letter."""
     import unicodedata
 
-    if not re.search("[A-Za-z]", text):
+    from hippo.redact import redact_credentials
+
+    if not re.search("[A-Za-z]", text := redact_credentials(" ".join(text.split())).text):
         return None
     bare = re.sub("['\u2019\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     slug = "-".join(re.findall("[a-z0-9]+", bare.lower()))

@@ -68,7 +68,7 @@ def fold(events: Sequence[Event]) -> Folded[Task]:
             event._replace(data={k: v for k, v in event.data.items() if not (typed and k in first.data)}),
         )
     settled = any(event.text("title") and event.at > added[-1].at for event in events)
-    problems = work.twice("task", added, "title") if task.open and not settled else []
+    problems = work.twice("task", added, "title") if not settled else []
     return Folded([task], [f"{each}; `hippo task set {task.id} --title T` settles it" for each in problems])
 
 

@@ -128,7 +128,7 @@ _KEYS: dict[str, Mapping[str, _Parser]] = {
         "audience?": _choice(AUDIENCES),
         "replaces?": _name,
     },
-    WITHDRAWN: {},
+    WITHDRAWN: {"proposal?": _name},
     DISPATCH: {
         "kind": _shaped(r"[a-z0-9][\w./-]*", "a tag such as impl or bug-hunt", lower=True),
         "exec": _shaped(
@@ -142,7 +142,7 @@ _KEYS: dict[str, Mapping[str, _Parser]] = {
     ENDED: {"dispatch?": _name, "exit": _number, "seconds?": _number, "tokens?": _number},
     OUTCOME: {"dispatch?": _name, "result": _choice(RESULTS), "attr?": _choice(CAUSES), "note?": _line},
     REVIEW: {"base": _sha, "where": _line, "findings": _number},
-    REVIEW_STATUS: {"addressed": _choice(ADDRESSED), "commit?": _sha},
+    REVIEW_STATUS: {"review?": _name, "addressed": _choice(ADDRESSED), "commit?": _sha},
 }
 
 

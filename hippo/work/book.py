@@ -55,11 +55,10 @@ class Book:
         return self.indexes.work
 
     def problems(self, family: str | None) -> tuple[str, ...]:
-        return (
-            *self.warnings,
-            *self.states.problems(family),
-            *list(self.indexes.events.broken().values())[:20],
-        )
+        return (*self.warnings, *self.states.problems(family), *self.malformed())
+
+    def malformed(self) -> list[str]:
+        return list(self.indexes.events.broken().values())[:20]
 
     def current(self, kind: type[State]) -> list[State]:
         """What the clerk could be telling of again: all that is open, and what began in the last day."""

@@ -1,12 +1,13 @@
 """`hippo log dispatch`, `outcome`, `review` and `review-status`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from hippo.errors import HippoError
 from hippo.ledger import work
-from hippo.ledger.delegations import ENDED, IN_FLIGHT, Dispatch, Review
+from hippo.ledger.delegations import ENDED, IN_FLIGHT, Begun, Dispatch, Review
 from hippo.ledger.events import Event
 from hippo.sessions import lanes
 from hippo.work.book import Book, NoNews, unknown
@@ -35,10 +36,13 @@ def in_flight(book: Book, newest: int = -1) -> list[Dispatch]:
     ]
 
 
+def _state_after(book: Book, event: Event) -> dict[str, Any]:
+    states, began = book.after(event), (event.id, event.text(work.FAMILY_OF[event.type]))
+    return dict(vars(next((each for each in states if each.event in began), states[0])))
+
+
 def logged(book: Book, event: Event) -> LoggedDispatch:
-    states = book.after(event)
-    own = next((each for each in states if each.event in (event.id, event.text("dispatch"))), states[0])
-    return LoggedDispatch(**vars(own), warnings=tuple(book.warnings))
+    return LoggedDispatch(**_state_after(book, event), warnings=tuple(book.warnings))
 
 
 def begin_dispatch(book: Book, name: str, said: Mapping[str, object]) -> Event:
@@ -85,16 +89,22 @@ def _meant(book: Book, ref: str) -> list[Dispatch]:
             f"no dispatch of {task} awaits an outcome",
             hint if judged else "record one with `hippo log dispatch`",
         )
-    if found := book.states.named(Dispatch, [ref]):
-        return [each for each in found if each.open] or found
-    if found := [each for each in book.states.every(Dispatch) if each.event == ref]:
+    return _named(book, Dispatch, ref, "none awaits an outcome; `hippo log` shows earlier ones")
+
+
+def _named(book: Book, kind: type[Begun], ref: str, otherwise: str) -> list[Begun]:
+    """By its id, or by that of the event that began it."""
+    if found := book.states.named(kind, [ref]) or [e for e in book.states.every(kind) if e.event == ref]:
         return found
-    raise unknown(
-        "dispatch",
-        ref,
-        (each.id for each in book.states.open(Dispatch)),
-        "none awaits an outcome; `hippo log` shows earlier ones",
-    )
+    raise unknown(kind.__name__.lower(), ref, (each.id for each in book.states.open(kind)), otherwise)
+
+
+def _only(ref: str, found: Sequence[Begun], nouns: str, describe: Callable[[Begun], str]) -> Begun:
+    if len(found) > 1:
+        alike = len({each.id for each in found}) < len(found)
+        choices = ", ".join(f'{each.event if alike else each.id} ("{describe(each)}")' for each in found[:12])
+        raise HippoError(f"{ref} is ambiguous: it fits {len(found)} {nouns}", f"choose from {choices}")
+    return found[0]
 
 
 def log_outcome(
@@ -104,11 +114,7 @@ def log_outcome(
     if not (ref := (ref or book.lane or "").strip()):
         raise HippoError("an outcome needs a dispatch", "give --ref ID, or --ref task:TASK")
     with book.writing():
-        if len(found := _meant(book, ref)) > 1:
-            alike = len({each.id for each in found}) < len(found)
-            choices = ", ".join(f'{each.event if alike else each.id} ("{each.scope}")' for each in found[:12])
-            raise HippoError(f"{ref} is ambiguous: it fits {len(found)} dispatches", f"choose from {choices}")
-        (dispatch,) = found
+        dispatch = _only(ref, _meant(book, ref), "dispatches", lambda each: each.scope)
         event = book.draft(
             work.OUTCOME,
             dispatch.id,
@@ -131,7 +137,7 @@ def _commit(book: Book, typed: str) -> str:
 
 
 def _review(book: Book, event: Event) -> LoggedReview:
-    return LoggedReview(**vars(book.after(book.write(event))[0]), warnings=tuple(book.warnings))
+    return LoggedReview(**_state_after(book, book.write(event)), warnings=tuple(book.warnings))
 
 
 def log_review(book: Book, name: str, base: str, where: str, findings: int) -> LoggedReview:
@@ -154,11 +160,7 @@ def log_review(book: Book, name: str, base: str, where: str, findings: int) -> L
 def log_review_status(book: Book, ref: str, addressed: str, at: str | None) -> LoggedReview:
     sha = None if at is None else _commit(book, at)
     with book.writing():
-        if not book.states.named(Review, [ref.strip()]):
-            raise unknown(
-                "review",
-                ref,
-                (each.id for each in book.states.open(Review)),
-                "record it with `hippo log review`",
-            )
-        return _review(book, book.draft(work.REVIEW_STATUS, ref, {"addressed": addressed, "commit": sha}))
+        found = _named(book, Review, ref.strip(), "record it with `hippo log review`")
+        review = _only(ref, found, "reviews", lambda each: each.source)
+        said = {"review": review.event, "addressed": addressed, "commit": sha}
+        return _review(book, book.draft(work.REVIEW_STATUS, review.id, said))

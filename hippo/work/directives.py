@@ -17,6 +17,7 @@ from hippo.ledger.directives import (
 )
 from hippo.sessions.journal import Journal, callers, journals
 from hippo.sessions.turn_directives import TurnDirectives
+from hippo.work import lines
 from hippo.work.book import Book, NoNews, unknown
 
 
@@ -147,15 +148,27 @@ def add_directive(
             book.write(event)
             if not book.lane and book.source != work.CLERK:
                 local.drop(event.subject, _caller(book))
-    size = sum(len(each.text.encode()) + 80 for each in [*live(book), added])
-    crowded = [
-        "the live directives take over half of budget_bytes, and every context must hold them; withdraw some"
-    ]
     return ChangedDirective(
         **vars(added),
         updated=bool(before) and not book.lane,
-        warnings=(*book.warnings, *crowded * (2 * size > book.store.settings.budget_bytes)),
+        warnings=(*book.warnings, *_crowding(book, added)),
     )
+
+
+def _crowding(book: Book, added: Directive) -> list[str]:
+    held = {each.id: each for each in (*live(book), added)}.values()
+    size, budget = (
+        sum(len(lines.directive(each).encode()) + 3 for each in held),
+        book.store.settings.budget_bytes,
+    )
+    if size > budget:
+        return [
+            "the live directives exceed budget_bytes, so hooks cut some and `hippo context` fails; withdraw some"
+        ]
+    crowded = (
+        "the live directives take over half of budget_bytes, and every context must hold them; withdraw some"
+    )
+    return [crowded] * (2 * size > budget)
 
 
 def _require_main(book: Book) -> None:
@@ -166,12 +179,26 @@ def _require_main(book: Book) -> None:
         )
 
 
-def accept_directive(book: Book, name: str) -> ChangedDirective:
+def _proposal(book: Book, name: str) -> Directive:
     _require_main(book)
     proposed = {each.id: each for each in book.states.open(Directive) if each.state == PROPOSED}
     if not (found := proposed.get(name.strip())):
         raise unknown("proposed directive", name, proposed, "no lane has proposed one")
+    return found
+
+
+def accept_directive(book: Book, name: str) -> ChangedDirective:
+    found = _proposal(book, name)
     return add_directive(book, found.text, found.lifetime, found.audience, found.id, None)
+
+
+def reject_directive(book: Book, name: str) -> ChangedDirective:
+    with book.writing():
+        found = _proposal(book, name)
+        book.write(book.draft(work.WITHDRAWN, found.id, {"proposal": found.event}))
+    return ChangedDirective(
+        **vars(replace(found, state=WITHDRAWN)), updated=False, warnings=tuple(book.warnings)
+    )
 
 
 def withdraw_directive(book: Book, name: str) -> ChangedDirective:

@@ -43,10 +43,11 @@ def list_tasks(book: Book, *, everything: bool = False) -> Tasks:
     """What is under way, then what can start, then what waits; each oldest first."""
     tasks, warnings = _waiting(book, book.states.every(Task) if everything else book.states.open(Task))
     tasks.sort(key=lambda task: (not task.open, bool(task.waiting_on), task.status != "active"))
-    warnings += [
-        f"a merge has made a dependency cycle, {' -> '.join(cycle)}; `hippo task set {cycle[0]} --deps` breaks it"
-        for cycle in cycles({task.id: task.waiting_on for task in tasks})
-    ]
+    deps = {task.id: task.deps for task in tasks}
+    for cycle in cycles({task.id: task.waiting_on for task in tasks}):
+        rest = ",".join(dep for dep in deps[cycle[0]] if dep != cycle[1])
+        remedy = f'`hippo task set {cycle[0]} --deps "{rest}"` breaks it'
+        warnings.append(f"a merge has made a dependency cycle, {' -> '.join(cycle)}; {remedy}")
     return Tasks(tuple(tasks), (*warnings, *book.problems(work.TASK)))
 
 

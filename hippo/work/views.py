@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from hippo import times
-from hippo.errors import HippoError
+from hippo.errors import HippoError, NoSuchChoice
 from hippo.ledger import predictions, priors, strength, tombstones, work
 from hippo.ledger.delegations import Dispatch, Review
 from hippo.ledger.directives import Directive
@@ -14,7 +14,7 @@ from hippo.ledger.events import VERIFIED, Event
 from hippo.ledger.priors import Cell
 from hippo.ledger.tasks import Task
 from hippo.work import lines
-from hippo.work.book import Book
+from hippo.work.book import Book, unknown
 from hippo.work.delegations import in_flight
 from hippo.work.directives import list_directives
 from hippo.work.tasks import find_task, list_tasks
@@ -95,15 +95,20 @@ def _of_task(book: Book, task: str) -> list[Dispatch]:
 
 def recent(book: Book, wanted: Wanted) -> Log:
     """Newest first. Without `types`, those about work and not those about notes."""
-    for given, choices in ((wanted.types, _TYPES), (filter(None, [wanted.source]), _SOURCES)):
+    for noun, given, choices in (
+        ("type", wanted.types, _TYPES),
+        ("source", [wanted.source or "cli"], _SOURCES),
+    ):
         if odd := set(given) - set(choices):
-            raise HippoError(
-                f"there is no event of the sort {min(odd)!r}", f"choose from {', '.join(choices)}"
-            )
+            raise NoSuchChoice(f"no event has the {noun} {min(odd)!r}", f"choose from {', '.join(choices)}")
     if wanted.limit < 1:
         raise HippoError(f"a limit of {wanted.limit} leaves room for nothing", "give a limit of 1 or more")
     since = times.iso(times.parse_since(wanted.since, book.now), "milliseconds") if wanted.since else ""
     ref = wanted.ref and wanted.ref.strip().removeprefix("task:")
+    if ref and not wanted.types and not book.states.events(ref):
+        kinds: tuple[type[Any], ...] = (Directive, Review, Dispatch, Task)
+        known = (each.id for kind in kinds for each in book.states.open(kind))
+        raise unknown("record about", ref, known, "`hippo log` shows the recent ones")
     subjects = {ref, *(each.id for each in _of_task(book, ref))} if ref else None
 
     def fits(event: Event) -> bool:
@@ -128,7 +133,7 @@ def show_task(book: Book, name: str) -> ShownTask:
         events=tuple(
             Logged(*event) for event in book.states.events(task.id) if event.type in work.FAMILIES[work.TASK]
         ),
-        warnings=tuple(problem for problem in book.states.problems(work.TASK) if task.id in problem),
+        warnings=(*(each for each in book.states.problems(work.TASK) if task.id in each), *book.malformed()),
     )
 
 

@@ -44,7 +44,9 @@ class Writer:
         self._as_anyone(directives.add_directive, *said, self.pick("pq"), None)
 
     def withdraw(self):
-        self._as_anyone(directives.withdraw_directive, self.pick("pq"))
+        self._as_anyone(
+            self.pick([directives.withdraw_directive, directives.reject_directive]), self.pick("pq")
+        )
 
     def dispatch(self):
         said = ("impl", self.pick(["codex/a/high", "claude/b/low"]), f"Scope {self.pick('xyz')}", None)

@@ -1,6 +1,7 @@
 import pytest
 
 from hippo import HippoError
+from tests.sandbox import AWS_KEY
 from tests.transcripts import hook
 
 
@@ -24,6 +25,8 @@ def test_ids_come_from_the_text_and_adding_again_updates(repo):
     assert "japanese" not in live(repo)
     add("Answer in Japanese", lifetime="phase", id="japanese")
     assert live(repo)["japanese"] == "Answer in Japanese"
+    assert add("Use C++", lifetime="phase").id != add("Use C#", lifetime="phase").id
+    assert AWS_KEY.lower() not in add(f"{AWS_KEY} is the key", lifetime="phase").id
 
 
 def test_an_old_phase_is_pointed_out(repo, travel):
@@ -78,7 +81,7 @@ def test_directives_are_required_and_a_hook_names_those_that_do_not_fit(repo):
     repo.brain.configure("set", "budget_bytes", "1000")
     for number in range(4):
         added = repo.brain.add_directive(f"Rule {number} " + "word " * 60, lifetime="durable")
-    assert "withdraw some" in added.warnings[0]
+    assert "`hippo context` fails" in added.warnings[0]
     assert "hippo directive" in repo.error("context")
     given = hook(repo, "session-start")
     assert ("Rule 3" in given, "Rule 0" in given, "more do not fit" in given) == (True, False, True)
@@ -95,10 +98,36 @@ def test_a_lane_proposes_and_claims_but_never_decides(repo, monkeypatch):
         assert repo.brain.log_outcome(result="accepted").verdict is None
         assert repo.brain.log_review_status("pr", addressed="full").addressed is None
         assert repo.brain.set_task("feat/a", status="done").status == "open"
-        for decide in (repo.brain.withdraw_directive, repo.brain.accept_directive):
+        for decide in (
+            repo.brain.withdraw_directive,
+            repo.brain.accept_directive,
+            repo.brain.reject_directive,
+        ):
             with pytest.raises(HippoError, match="can propose"):
                 decide("api")
     assert (live(repo), repo.brain.prior().cells[0].judged) == ({"api": "Freeze the API"}, 0)
     assert "Change the API" not in repo.brain.context().text
     repo.json("directive", "accept", "api")
     assert (live(repo), repo.brain.directives().proposed) == ({"api": "Change the API"}, ())
+    repo.json(
+        "directive",
+        "add",
+        "--id",
+        "api",
+        "--text",
+        "Drop it",
+        "--lifetime",
+        "phase",
+        env={"HIPPO_DISPATCH": "d1"},
+    )
+    assert repo.json("directive", "reject", "api")["text"] == "Drop it"
+    assert (live(repo), repo.brain.directives().proposed) == ({"api": "Change the API"}, ())
+
+
+def test_a_turn_directive_with_no_session_goes_to_the_first_that_is_asked(repo):
+    repo.brain.add_directive("Be brief", lifetime="turn")
+    assert all("Be brief" in hook(repo, "session-start", session=name) for name in ("one", "two"))
+    assert hook(repo, "prompt", prompt="go on") == ""
+    assert "hold no more: be-brief" in hook(repo, "prompt", session="two", prompt="go on")
+    hook(repo, "stop")
+    assert live(repo) == {}

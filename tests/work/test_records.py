@@ -85,6 +85,7 @@ def test_bad_input_gets_the_choices_and_writes_nothing(repo):
         "lower-case ASCII": lambda: brain.add_directive("Be brief", lifetime="phase", id="Be_Brief"),
         "no live directive": lambda: brain.withdraw_directive("nothing"),
         "choose from task, task-set": lambda: brain.log(types=["tusk"]),
+        "no record about 'feat/aa'": lambda: brain.log(ref="feat/aa"),
     }
     for said, attempt in refusals.items():
         with pytest.raises(HippoError) as refusal:
@@ -151,6 +152,25 @@ def test_what_only_a_merge_can_cause_is_shown_and_breaks_nothing(repo, tmp_path)
     repo.brain.add_directive("Agreed", lifetime="phase", id="rule")
     (cell,) = repo.brain.prior().cells
     assert (repo.brain.status().warnings, cell.accepted, cell.refuted) == ((), 1, 1)
+
+
+def test_finishing_one_of_two_with_the_same_id_does_not_hide_the_other(repo, tmp_path):
+    mate = repo.clone(tmp_path / "mate")
+    for clone, words in ((repo, "Ours"), (mate, "Theirs")):
+        clone.brain.add_task("fix/same", title=words)
+        clone.brain.log_review("r", base="HEAD", source=words, findings=2)
+        clone.brain.log_dispatch("d", **WORK | {"scope": words})
+    repo.brain.set_task("fix/same", status="done")
+    repo.brain.log_review_status("r", addressed="full")
+    repo.brain.log_outcome("d", result="accepted")
+    pull(repo, mate)
+    status = repo.brain.status()
+    assert [each.source for each in status.reviews] == ["Theirs"]
+    assert all(f"{noun} id " in " ".join(status.warnings) for noun in ("task", "review", "dispatch"))
+    assert "is ambiguous" in repo.error("log", "outcome", "--ref", "d", "--result", "lost")
+    assert "is ambiguous" in repo.error("log", "review-status", "--ref", "r", "--addressed", "full")
+    assert repo.brain.log_review_status(status.reviews[0].event, addressed="full").source == "Theirs"
+    assert repo.brain.status().reviews == ()
 
 
 def test_a_slow_clock_cannot_reorder_a_task(repo, travel):
