@@ -144,10 +144,11 @@ def test_hooks(repo, tmp_path):
 
 def test_model(repo, model):  # noqa: F811
     working = model.settings["model_command"]
-    model.configure(model_command=[], reviewer_command=["no-such-model"])
+    model.configure(model_command=[], reviewer_command=["no-such-model"], embed_command=["no-embedder"])
     detail = expect(repo, {"model": "warn"})["model"]
+    assert "no-embedder is not on PATH" in detail
     assert ("model_command is empty" in detail, "no-such-model is not on PATH" in detail) == (True, True)
-    model.configure(model_command=working, reviewer_command=[])
+    model.configure(model_command=working, reviewer_command=[], embed_command=[])
     model.replies("ping", "Not logged in", status=1)
     expect(repo)
     assert model.calls() == []

@@ -15,7 +15,7 @@ def _model_fault(setting: str, command: Sequence[str], *, ping: bool) -> Verdict
     if not (command and command[0].strip()):
         return warn(f"{setting} is empty", f"{choose}, or run `hippo config unset {setting}` for the default")
     if not shutil.which(os.path.expanduser(command[0])):
-        fault = f"{command[0]} is not on PATH, so nothing that needs a model can run"
+        fault = f"{command[0]} is not on PATH, so nothing that needs {setting} can run"
         return warn(fault, f"install it, or {choose}")
     if ping:
         try:
@@ -34,6 +34,8 @@ def model(patient: Patient) -> Verdict:
     faults = [
         fault for name, words in commands.items() if (fault := _model_fault(name, words, ping=patient.ping))
     ]
+    if user.embed_command and (fault := _model_fault("embed_command", user.embed_command, ping=False)):
+        faults.append(fault)
     programs = ", ".join(dict.fromkeys(words[0] for words in commands.values() if words))
     return joined(
         faults, ok(f"{programs} replied" if patient.ping else f"found {programs}; --model asks it for a word")
