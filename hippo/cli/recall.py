@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hippo.cli import common, output
+from hippo.search.budget import MAX_BUDGET
 from hippo.search.hits import Hit
-from hippo.search.recall import MAX_BUDGET, SOURCES, Recalled, within
+from hippo.search.recall import SOURCES, Recalled, within
 
 if TYPE_CHECKING:
     from hippo.dream.answering import Answered

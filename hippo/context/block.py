@@ -10,9 +10,9 @@ from hippo.context.packing import Part, pack
 from hippo.context.parts import note_parts, trail, upkeep
 from hippo.git import worktree
 from hippo.plain import one_line
+from hippo.search.budget import budget_characters
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
-from hippo.search.recall import budget_characters
 from hippo.work.book import Book
 from hippo.work.directives import for_audience
 

@@ -12,9 +12,9 @@ from hippo.insights.asking import sources
 from hippo.model import Model, quoted
 from hippo.plain import count
 from hippo.redact import redact_ends
+from hippo.search.budget import budget_characters
 from hippo.search.hits import Hit
 from hippo.search.indexes import Indexes
-from hippo.search.recall import budget_characters
 
 NOT_KNOWN = "The brain does not know."
 # A code span is matched so that it is passed over. `items[0]` and `[a link](to)` are not citations either.

@@ -11,8 +11,8 @@ from hippo.errors import HippoError
 from hippo.insights import digest
 from hippo.insights.digest import Item
 from hippo.insights.lookup import find_session
+from hippo.search.budget import budget_characters
 from hippo.search.indexes import Indexes
-from hippo.search.recall import budget_characters
 from hippo.search.turns.index import IndexedTurn
 
 # Where older turns are summarised, the recent ones leave them this much of the budget.

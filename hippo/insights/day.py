@@ -11,8 +11,8 @@ from hippo.errors import HippoError, Malformed
 from hippo.insights.lookup import records_here
 from hippo.insights.reading import ShownRecord, ShownTurn, shown_record, shown_turn
 from hippo.plain import shorten
+from hippo.search.budget import budget_characters
 from hippo.search.indexes import Indexes
-from hippo.search.recall import budget_characters
 from hippo.search.turns.index import IndexedSession, IndexedTurn, edited
 
 _MAX_TEXT = 600

@@ -10,10 +10,10 @@ from hippo.insights.digest import Item
 from hippo.insights.reading import show_turn
 from hippo.notes.note import Note, Status
 from hippo.search.browse import show
+from hippo.search.budget import budget_characters
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
 from hippo.search.lookup import find_note
-from hippo.search.recall import budget_characters
 from hippo.search.turns.index import IndexedTurn
 
 _BRANCHES = 16

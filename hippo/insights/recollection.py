@@ -9,17 +9,10 @@ from hippo.git import worktree
 from hippo.insights import digest
 from hippo.insights.digest import Item
 from hippo.plain import shorten
+from hippo.search.budget import CHARACTERS_PER_TOKEN, budget_characters
 from hippo.search.filters import Filters
 from hippo.search.indexes import Indexes
-from hippo.search.recall import (
-    CHARACTERS_PER_TOKEN,
-    Recalled,
-    Request,
-    budget_characters,
-    ranked,
-    used,
-    within,
-)
+from hippo.search.recall import Recalled, Request, ranked, used, within
 from hippo.sessions.journal import journals, of_type
 
 # The most of the budget that each addition may take.

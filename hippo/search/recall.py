@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,8 +12,10 @@ from hippo import times
 from hippo.errors import HippoError
 from hippo.notes.note import PERSONAL_PREFIX, Note
 from hippo.search import ranking, tokens
+from hippo.search.budget import MAX_BUDGET, budget_characters
 from hippo.search.commit_index import Commit
 from hippo.search.database import reading
+from hippo.search.distinct import distinct
 from hippo.search.filters import Filters
 from hippo.search.hits import Hit, HitMaker
 from hippo.search.indexes import Indexes
@@ -30,8 +32,6 @@ if TYPE_CHECKING:
     from hippo.search.turns.searching import TurnSearch
 
 SOURCES = ("notes", "history", "sessions")
-CHARACTERS_PER_TOKEN = 4
-MAX_BUDGET = 100_000
 _MAX_SIDES = 3
 _COMMIT_ID = re.compile(r"\s*(?:commit:)?([0-9a-f]{7,64})\s*")
 
@@ -62,12 +62,6 @@ class Recalled:
     omitted: int
     """Hits within the limit that the budget had no room for."""
     warnings: tuple[str, ...]
-
-
-def budget_characters(budget: int) -> int:
-    if budget < 1:
-        raise HippoError(f"a budget of {budget} tokens leaves room for nothing", "give a larger budget")
-    return min(budget, MAX_BUDGET) * CHARACTERS_PER_TOKEN
 
 
 def _sources(request: Request) -> Sequence[str]:
@@ -165,7 +159,7 @@ def ranked(indexes: Indexes, request: Request, filters: Filters) -> Recalled:
             warnings += fusion.warnings
         if with_commits:
             matches = _by_id(indexes, query, corpora[-1], matches) + matches
-        found = _distinct(indexes, note_indexes, matches, filters if with_notes else None)
+        found = distinct(indexes, note_indexes, matches, filters if with_notes else None)
         branches = {index.db: name for name, index in unmerged.items()}
         maker = HitMaker(
             indexes, turns, strengths, branches, fusion, with_commits=with_commits, explains=request.why
@@ -236,49 +230,6 @@ def _by_id(indexes: Indexes, query: str, corpus: Corpus, matches: Sequence[Match
     typed = _COMMIT_ID.fullmatch(query)
     named = indexes.commits.starting(typed[1]) if typed else []
     return [Match(corpus, commit.n, matches[0].score if matches else 1, {}) for commit in named]
-
-
-def _distinct(
-    indexes: Indexes,
-    note_indexes: Sequence[NoteIndex],
-    matches: Sequence[Match],
-    note_filters: Filters | None,
-) -> Iterator[tuple[Match, Note | Commit | None]]:
-    """A lesson stands in for its commit, and a merge that repeats its commit's title is the same hit.
-
-    Every turn is a hit of its own, and comes with None.
-    """
-    seen: set[str] = set()
-    for match in matches:
-        found: Note | Commit
-        if match.corpus.row_table == "turns":
-            yield match, None
-            continue
-        if match.corpus.row_table == "notes":
-            holder = next(index for index in note_indexes if index.db is match.corpus.db)
-            found = holder.at(match.row)
-            if (found.shared or found.pack or holder not in indexes.notes) and indexes.team.with_key(
-                "identity", found.identities
-            ):
-                continue  # The team has it too, as after its branch was squashed.
-        else:
-            found = indexes.commits.at(match.row)
-            found = (_lesson_of(indexes, found, note_filters) if note_filters else None) or found
-        names = checks = list(found.identities)
-        if isinstance(found, Commit):
-            title = f"{found.title.partition(' (#')[0]} {indexes.commits.paths(found)}"
-            names = [*names, f"{found.is_merge} {title}"]
-            checks = [*checks, f"{not found.is_merge} {title}"]
-        if seen.isdisjoint(checks):
-            yield match, found
-        seen.update(names)
-
-
-def _lesson_of(indexes: Indexes, commit: Commit, filters: Filters) -> Note | None:
-    # The commit has passed the filters on file and time already.
-    filters = filters._replace(file=None, since=None)
-    lessons = indexes.team.with_key("identity", commit.identities, filters)
-    return next(iter(lessons or indexes.team.with_key("commit", [commit.sha], filters)), None)
 
 
 def within(result: Recalled, budget: int, printed: Callable[[Recalled], str] = to_json) -> Recalled:

@@ -9,7 +9,7 @@ from hippo.git import objects
 from hippo.health.doctor.patient import Patient
 from hippo.health.doctor.verdict import Verdict, joined, named, ok, problem, unset, warn
 from hippo.plain import count, one_line
-from hippo.search.recall import MAX_BUDGET
+from hippo.search.budget import MAX_BUDGET
 from hippo.store import Store
 
 START = "`hippo start` sets hippo up here"

@@ -10,8 +10,9 @@ from hippo.health.evaluation.answers import Answer
 from hippo.health.evaluation.cases import Query, Task, source_of
 from hippo.health.evaluation.scores import DEPTH, ContextScore, Miss, RecallScore
 from hippo.progress import Progress
+from hippo.search.budget import MAX_BUDGET
 from hippo.search.hits import Hit
-from hippo.search.recall import MAX_BUDGET, Recalled
+from hippo.search.recall import Recalled
 
 # Further down than this, a reader is unlikely to look.
 _GOOD_RANK = 5

@@ -1,0 +1,53 @@
+"""Which matches are the same hit."""
+
+from collections.abc import Iterator, Sequence
+
+from hippo.notes.note import Note
+from hippo.search.commit_index import Commit
+from hippo.search.filters import Filters
+from hippo.search.indexes import Indexes
+from hippo.search.note_index import NoteIndex
+from hippo.search.ranking import Match
+
+
+def distinct(
+    indexes: Indexes,
+    note_indexes: Sequence[NoteIndex],
+    matches: Sequence[Match],
+    note_filters: Filters | None,
+) -> Iterator[tuple[Match, Note | Commit | None]]:
+    """A lesson stands in for its commit, and a merge that repeats its commit's title is the same hit.
+
+    Every turn is a hit of its own, and comes with None.
+    """
+    seen: set[str] = set()
+    for match in matches:
+        found: Note | Commit
+        if match.corpus.row_table == "turns":
+            yield match, None
+            continue
+        if match.corpus.row_table == "notes":
+            holder = next(index for index in note_indexes if index.db is match.corpus.db)
+            found = holder.at(match.row)
+            if (found.shared or found.pack or holder not in indexes.notes) and indexes.team.with_key(
+                "identity", found.identities
+            ):
+                continue  # The team has it too, as after its branch was squashed.
+        else:
+            found = indexes.commits.at(match.row)
+            found = (_lesson_of(indexes, found, note_filters) if note_filters else None) or found
+        names = checks = list(found.identities)
+        if isinstance(found, Commit):
+            title = f"{found.title.partition(' (#')[0]} {indexes.commits.paths(found)}"
+            names = [*names, f"{found.is_merge} {title}"]
+            checks = [*checks, f"{not found.is_merge} {title}"]
+        if seen.isdisjoint(checks):
+            yield match, found
+        seen.update(names)
+
+
+def _lesson_of(indexes: Indexes, commit: Commit, filters: Filters) -> Note | None:
+    # The commit has passed the filters on file and time already.
+    filters = filters._replace(file=None, since=None)
+    lessons = indexes.team.with_key("identity", commit.identities, filters)
+    return next(iter(lessons or indexes.team.with_key("commit", [commit.sha], filters)), None)
