@@ -265,6 +265,14 @@ def test_it_reads_no_excluded_folder(repo, clerk):
     assert (clerk.reads(directive()).calls, clerk.desk.waiting()) == (0, [])
 
 
+def test_it_reads_no_forgotten_session(repo, clerk):
+    clerk.session.ask("A private matter")
+    repo.brain.ingest()
+    repo.brain.forget_session("one")
+    clerk.session.ask(RULE)
+    assert (clerk.reads(directive()).calls, clerk.recorded()) == (0, [])
+
+
 def test_the_backend_is_codex_then_claude_unless_one_is_chosen(repo, clerk, home, tmp_path, monkeypatch):
     programs = Executors(tmp_path / "bin", monkeypatch)
 
