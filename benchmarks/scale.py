@@ -1,4 +1,4 @@
-"""Time and peak memory of everyday commands at ten times the usual size: 100,000 notes, and 1,000,000 turns.
+"""Time and peak memory of everyday commands at 100,000 notes and 1,000,000 turns, and at a tenth of each.
 
 Notes, prompts and replies are made of REPO's commit messages, and tool output of its files. Its history is searched too.
 Usage: python benchmarks/scale.py REPO [--notes N] [--turns N] [--keep FOLDER]
@@ -32,6 +32,7 @@ from harness import (
 RUNS = 7
 SESSION_TURNS, SESSIONS_A_DAY, CALLS_A_PROMPT = 500, 10, 4
 PULLED = 50
+QUESTION = "why does the request fail when the file has no data"
 
 
 class Material:
@@ -161,13 +162,14 @@ def with_turns(repo: Path) -> None:
     cases = {
         "ingest with nothing new": Case(["ingest"]),
         "recall in sessions": Case(["recall", "--in", "sessions", "--", title]),
+        "recall of a question in common words": Case(["recall", "--in", "sessions", QUESTION]),
         "start hook": hook("session-start", repo),
         "fleet": Case(["fleet"]),
         "show day": Case(["show", "day"]),
-        "doctor": Case(["doctor"]),
         "ingest of one new session": Case(["ingest"], before=lambda: apart(work_on, repo)),
     }
     against_floor(cases, repo, RUNS)
+    against_floor({"doctor": Case(["doctor"])}, repo, 3)
 
 
 def megabytes(folder: Path, *names: str) -> str:
@@ -177,8 +179,8 @@ def megabytes(folder: Path, *names: str) -> str:
 
 def main(source: Path, notes: int, turns: int, kept: Path | None) -> None:
     for label, sizes, timing in (
-        (f"{notes}-notes", (notes, 0), with_notes),
-        (f"{turns}-turns", (0, turns), with_turns),
+        *((f"{n}-notes", (n, 0), with_notes) for n in (notes // 10, notes)),
+        *((f"{n}-turns", (0, n), with_turns) for n in (turns // 10, turns)),
     ):
         if any(sizes):
             print(f"{max(sizes):,} {label.partition('-')[2]}", flush=True)

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from datetime import timedelta
@@ -34,6 +35,12 @@ def pytest_configure():
     # In memory, syncing and deleting files cost nothing. Set TMPDIR to test on a disk.
     if sys.platform == "linux" and "TMPDIR" not in os.environ and _has_room("/dev/shm"):
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/dev/shm")
+
+
+def pytest_collection_finish():
+    # As the command does. Otherwise the collector keeps walking every module that the tests import.
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def _seal(tmp_path, monkeypatch):

@@ -3,8 +3,9 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -62,6 +63,19 @@ def quick(repo: Repo, *args: str) -> str | None:
     return None if done.returncode else text(done.stdout).removesuffix("\n")
 
 
+@lru_cache(maxsize=16)
+def _git(root: Path) -> Any:
+    from git.cmd import Git
+
+    return Git(root)
+
+
+def _start(repo: Repo, args: Sequence[str], source: IO[bytes] | int, env: Mapping[str, str] | None) -> Any:
+    """GitPython stops the process when this handle is dropped."""
+    whole = {**_environment(repo), **(env or {})}
+    return _git(repo.root).execute(["git", *_OPTIONS, *args], istream=source, as_process=True, env=whole)
+
+
 @contextmanager
 def stream(
     repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
@@ -69,19 +83,11 @@ def stream(
     """git's output as it comes. The caller reads to the end; a failure is raised after that."""
     import tempfile
 
-    from git.cmd import Git
-
     # Input comes from a file, so that neither side can block on a full pipe.
     with tempfile.TemporaryFile() as source:
         source.write(stdin)
         source.seek(0)
-        runner: Any = Git(repo.root)
-        handle = runner.execute(
-            ["git", *_OPTIONS, *args],
-            istream=source,
-            as_process=True,
-            env={**_environment(repo), **(env or {})},
-        )
+        handle = _start(repo, args, source, env)
         with handle.proc as process, _collected(process.stderr) as complaints:
             try:
                 yield process.stdout
@@ -107,8 +113,16 @@ def _collected(pipe: IO[bytes]) -> Iterator[list[bytes]]:
 
 
 def run_bytes(repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-    with stream(repo, *args, stdin=stdin, env=env) as output:
-        return output.read()
+    handle = _start(repo, args, subprocess.PIPE, env)
+    with handle.proc as process:
+        try:
+            output, complaints = process.communicate(stdin)
+        except BaseException:
+            process.kill()
+            raise
+    if process.returncode:
+        raise GitError(args[0], text(complaints))
+    return bytes(output)
 
 
 def run(repo: Repo, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
@@ -120,11 +134,8 @@ def over_network(repo: Repo, *args: str, seconds: float, unattended: Mapping[str
 
     With `unattended`, which adds to its environment, ssh has no terminal to ask on either.
     """
-    from git.cmd import Git
-
-    runner: Any = Git(repo.root)
     asks = {} if unattended is None else {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", **unattended}
-    status, output, complaints = runner.execute(
+    status, output, complaints = _git(repo.root).execute(
         ["git", *_OPTIONS, *args],
         with_extended_output=True,
         with_exceptions=False,

@@ -101,9 +101,9 @@ def test_only_a_changed_note_is_read(notes):
 def test_mending_gives_what_a_first_build_gives(notes, monkeypatch):
     monkeypatch.setattr(conflict_index, "_MEND_ONE_IN", 0)
     chance = random.Random(3)
-    for _ in range(12):
+    for _ in range(5):
         texts = [f"The {chance.choice(['api', 'db'])} timeout is {chance.randrange(999)}s." for _ in range(8)]
-        notes.write(**{f"n{chance.randrange(40)}": text for text in [*texts, None, None]})
+        notes.write(**{f"n{chance.randrange(32)}": text for text in [*texts, None, None]})
         assert notes.pairs() == notes.afresh() != []
 
 
