@@ -49,7 +49,7 @@ _CREDENTIALS = (
         "pem",
         ("private key",),
         # A key that was cut short has no END line.
-        rf"{_KEY_EDGE}(?:(?:(?!-----)[\s\S]){{1,16000}}+{_KEY_EDGE}|(?:(?:\s|\\[rn])++[A-Za-z0-9+/=]{{16,}}+)+)",
+        rf"{_KEY_EDGE}(?:(?>(?:(?!-----)[\s\S]){{1,16000}}){_KEY_EDGE}|(?:(?>(?:\s|\\[rn])+)[A-Za-z0-9+/=]{{16,}}+)+)",
     ),
     _Rule("aws", ("akia", "asia"), r"(?<![A-Z0-9])(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Z0-9])"),
     _Rule(
@@ -85,7 +85,7 @@ _CREDENTIALS = (
         "kv",
         ("secret", "token", "passw", "api_key", "apikey", "api-key"),
         r"(?i:secret|token|password|passwd|api[_-]?key)[\w.-]{0,40}+[\\\"'\]`*]{0,3}[ \t]{0,30}(?::=|=>|[=:](?![:=]))"
-        r"\**[ \t]{0,30}(?:\\?\"((?:[^\"\\\n]|\\[^\"\n]){16,4000}+)\\?\"|'([^'\n]{16,4000}+)'"
+        r"\**[ \t]{0,30}(?:\\?\"((?>(?:[^\"\\\n]|\\[^\"\n]){16,4000}))\\?\"|'([^'\n]{16,4000}+)'"
         r"|[\"'`]?+([^\s\"'`]{16,}+))",
         harmless=rf"(?:{_PLACEHOLDER}|{_CALL}|{_LOCATION})[,;.)]*",
     ),

@@ -56,6 +56,8 @@ def _seal(tmp_path, monkeypatch):
         "PATH": path,
         "GIT_CONFIG_NOSYSTEM": 1,
         "GIT_CEILING_DIRECTORIES": tmp_path,
+        # git's own would put a dozen sample hooks in every repository.
+        "GIT_TEMPLATE_DIR": Path(__file__).with_name("git_template"),
     }
     for name, value in settings.items():
         monkeypatch.setenv(name, str(value))

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 # Tests take a fixture's commits to have just been made, so a copy is never older than this.
-_SECONDS = 5
+_SECONDS = 15
 _built = {}
 
 

@@ -1,5 +1,9 @@
+import re
+from pathlib import Path
+
 import pytest
 
+import hippo
 from hippo.redact import find_credentials, redact, redact_credentials
 from tests.sandbox import AWS_KEY, GITHUB_TOKEN
 
@@ -87,3 +91,10 @@ def test_the_place_of_a_secret_is_not_one():
     places = "token_url: https://example.com/oauth2/token and password_file=/run/secrets/db_password"
     assert redact(places) == places
     assert redact("secret_url: https://example.com/h/9f8a7c6d5e") == "secret_url: [redacted:kv]"
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before Python 3.11.5, as in Debian 12, such a group can end in the wrong place. An atomic one does not."""
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{+[\d,]+\}+)\+")
+    sources = Path(hippo.__file__).parent.rglob("*.py")
+    assert [path.name for path in sources if possessive.search(path.read_text(encoding="utf-8"))] == []

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from hippo.errors import Malformed
 from hippo.installers.settings_file import newline_of
 
-_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_STRING = r'"(?>(?:[^"\\]++|\\.)*)"'
 _COMMENT = re.compile(rf"(?s){_STRING}|(//[^\r\n]*|/\*.*?\*/)")
 _TRAILING_COMMA = re.compile(rf"(?s){_STRING}|[{{\[]\s*,|(,)(?=\s*[}}\]])")
 _GAP = re.compile(r"[\s\ufeff:,]*")

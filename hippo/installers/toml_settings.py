@@ -15,7 +15,7 @@ from hippo.errors import Malformed
 from hippo.installers.settings_file import appended, newline_of, spliced
 
 _TOKEN = re.compile(
-    r'(?s)"""(?:[^"\\]|\\.|""?(?!"))*+"{3,5}|"(?:[^"\\]|\\.)*+"'
+    r'(?s)"""(?>(?:[^"\\]|\\.|""?(?!"))*)"{3,5}|"(?>(?:[^"\\]|\\.)*)"'
     r"|'''.*?'{3,5}|'[^']*'|#[^\n]*|[][{}=\n]|\Z"
 )
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.scripted import Model, Shop
+from tests.snapshots import build_or_copy
 
 
 @pytest.fixture
@@ -10,7 +11,10 @@ def model(tmp_path, home):
 
 @pytest.fixture
 def shop(empty):
-    return Shop(empty.root).story()
+    made = Shop(empty.root)
+    build_or_copy(made, Shop.story)
+    made.cause = made.head()
+    return made
 
 
 @pytest.fixture

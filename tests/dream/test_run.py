@@ -172,36 +172,32 @@ def test_a_rejection_gets_a_receipt_and_is_never_proposed_again(shop, model, ver
     assert model.calls("reviewer") == []
 
 
-@pytest.mark.parametrize(
-    ("role", "reply", "status", "message"),
-    [
-        ("proposer", "Not logged in · Please run /login", 1, "Not logged in · Please run /login"),
-        ("proposer", {"result": "API Error: 400", "is_error": True}, 0, "API Error: 400"),
-        ("proposer", "Well, I think the notes are lovely", 0, "the notes are lovely"),
-        ("proposer", "", 0, "replied with nothing"),
-        ("proposer", "[" * 100_000, 0, "did not reply with a JSON array"),
-        ("proposer", "x" * 1_100_000, 0, "more than 1 MB"),
-        ("reviewer", f"Bad key {AWS_KEY}", 1, "Bad key [redacted:aws]"),
-        ("reviewer", "confirm, probably", 0, "confirm, probably"),
-        ("reviewer", {"error": {"type": "overloaded"}}, 0, "overloaded"),
-    ],
-    ids=range(9),
-)
-def test_a_model_that_fails_changes_nothing_and_is_retried(shop, model, role, reply, status, message):
+FAILURES = [
+    ("proposer", "Not logged in · Please run /login", 1, "Not logged in · Please run /login"),
+    ("proposer", {"result": "API Error: 400", "is_error": True}, 0, "API Error: 400"),
+    ("proposer", "Well, I think the notes are lovely", 0, "the notes are lovely"),
+    ("proposer", "", 0, "replied with nothing"),
+    ("proposer", "[" * 100_000, 0, "did not reply with a JSON array"),
+    ("proposer", "x" * 1_100_000, 0, "more than 1 MB"),
+    ("reviewer", f"Bad key {AWS_KEY}", 1, "Bad key [redacted:aws]"),
+    ("reviewer", "confirm, probably", 0, "confirm, probably"),
+    ("reviewer", {"error": {"type": "overloaded"}}, 0, "overloaded"),
+]
+
+
+def test_a_model_that_fails_changes_nothing_and_is_retried(shop, model):
     shop.commit(
         "Another note",
         {".hippo/notes/retries.md": "---\nfiles: src/gateway.py\n---\nWe retry every call 3 times.\n"},
     )
     extra = shop.proposal(note=".hippo/notes/retries.md", kind="append", new="Each try waits longer.")
-    model.proposes(shop.proposal()).proposes(extra, when="We retry").replies(role, reply, "We retry", status)
-    result = shop.brain.dream()
-    assert (result.status, result.receipts, shop.dreamed(), shop.refs("refs/hippo")) == (
-        "failed",
-        (),
-        TEXT,
-        [],
-    )
-    assert message in result.error and message in shop.dreamed(result.report)
+    for role, reply, status, message in FAILURES:
+        model.forget().proposes(shop.proposal()).proposes(extra, when="We retry")
+        model.replies(role, reply, "We retry", status)
+        result = shop.brain.dream()
+        assert (result.status, result.receipts) == ("failed", ()), message
+        assert (shop.dreamed(), shop.refs("refs/hippo")) == (TEXT, []), message
+        assert message in result.error and message in shop.dreamed(result.report)
     model.forget().proposes(shop.proposal())
     assert (shop.brain.dream().status, shop.dreamed()) == ("ok", FIXED)
 
