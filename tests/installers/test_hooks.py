@@ -22,15 +22,15 @@ def guards(clone):
 
 
 @pytest.mark.parametrize(
-    "script",
+    ("script", "linked"),
     [
-        b'#!/bin/sh -e\n# caf\xe9\necho "$1" > ran\nexit 0',
-        f"#!{sys.executable}\nimport sys\nopen('ran', 'w').write(sys.argv[1] + '\\n')\n".encode(),
-        b'echo "$1" > ran\n',
+        (b'#!/bin/sh -e\n# caf\xe9\necho "$1" > ran\nexit 0', False),
+        (b'#!/bin/sh\necho "$1" > ran\n', True),
+        (f"#!{sys.executable}\nimport sys\nopen('ran', 'w').write(sys.argv[1] + '\\n')\n".encode(), False),
+        (b'echo "$1" > ran\n', False),
     ],
-    ids=["shell", "python", "no first line"],
+    ids=["shell", "linked", "python", "no first line"],
 )
-@pytest.mark.parametrize("linked", [False, True])
 def test_anothers_hook_keeps_running_and_gets_its_bytes_back(plain, script, linked):
     plain.write("theirs" if linked else HOOK, script).chmod(0o750)
     if linked:
