@@ -44,7 +44,7 @@ class Clerk:
         if items:
             self.model.replies("clerk", list(items))
         store = Store(self.repo.root, self.home)
-        enqueue(store, Journal(store.repo.common_dir, "claude", "one"), str(self.session.path))
+        enqueue(store, Journal(store.repo.common_dir, "claude", self.session.id), str(self.session.path))
         work_off(store)
         return self.desk.account
 
@@ -271,6 +271,14 @@ def test_it_reads_no_forgotten_session(repo, clerk):
     repo.brain.forget_session("one")
     clerk.session.ask(RULE)
     assert (clerk.reads(directive()).calls, clerk.recorded()) == (0, [])
+
+
+def test_it_reads_no_subagents_session(clerk):
+    clerk.session = Transcript(clerk.repo.root, "agent-a1")
+    clerk.session.facts |= {"isSidechain": True, "sessionId": "one", "agentId": "a1"}
+    clerk.session.ask(RULE).reply("Noted.")
+    account = clerk.reads(directive())
+    assert (account.calls, account.failing, clerk.recorded()) == (0, None, [])
 
 
 def test_the_backend_is_codex_then_claude_unless_one_is_chosen(repo, clerk, home, tmp_path, monkeypatch):
