@@ -24,12 +24,12 @@ def note_parts(
     settings = indexes.store.settings
     warnings = pulse.warnings(indexes.store.repo, now) + indexes.warnings()
     parts: dict[str, Part] = {}
-    if settings.entry_note and (entry := _configured(indexes, settings.entry_note, warnings)):
-        whole = entry in (_configured(indexes, name, []) for name in settings.required_notes)
+    if settings.entry_note and (entry := configured_note(indexes, settings.entry_note, warnings)):
+        whole = entry in (configured_note(indexes, name, []) for name in settings.required_notes)
         if not whole and (lead := _without_comments(entry.body[: entry.lead_end])):
             parts[entry.text_key] = Part(entry.path, f"{lead}\n[{entry.id}]", required=True, note=entry)
     for name in settings.required_notes:
-        if note := _configured(indexes, name, warnings):
+        if note := configured_note(indexes, name, warnings):
             parts.setdefault(note.text_key, Part(note.path, section(indexes, note), required=True, note=note))
     pinned = [note for index in indexes.notes for note in index.select(Filters(pinned=True))]
     # A note with a credential is among the warnings.
@@ -67,7 +67,8 @@ def trail(indexes: Indexes) -> list[Part]:
     return [Part("the session trail", "\n".join(["## Recent sessions", *lines]))] * bool(lines)
 
 
-def _configured(indexes: Indexes, name: str, warnings: list[str]) -> Note | None:
+def configured_note(indexes: Indexes, name: str, warnings: list[str]) -> Note | None:
+    """The note that a setting names. If there is no such current one, `warnings` is told why."""
     notes = indexes.team.with_key("name", [name]) or indexes.team.with_key("id", [name])
     exact = (name, f"{name}.md")
     note = min(notes, key=lambda note: indexes.team.folder.name_of(note.path) not in exact, default=None)

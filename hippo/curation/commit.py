@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hippo import config, times
-from hippo.curation.pending import COUNTED, ignored_pack_files, kind_of, pending_files
+from hippo.curation.pending import COUNTED, hiding_rule, ignored_pack_files, kind_of, pending_files
 from hippo.curation.rating import publish_use
 from hippo.curation.setup import ignored_warning
 from hippo.errors import HippoError
@@ -71,6 +71,10 @@ def _committable(indexes: Indexes) -> tuple[list[str], list[str]]:
             warnings.append(f"{entry.path} differs from what you staged; `git add` it to have it committed")
         elif not paths or paths[-1] != entry.path:
             paths.append(entry.path)
+    if hidden := hiding_rule(store):
+        warnings.append(
+            f"git ignores new files in {hidden[0]}/, so none is committed; remove or narrow the rule {hidden[1]}"
+        )
     return paths, [*warnings, *_ignored_in_packs(indexes)]
 
 

@@ -41,3 +41,16 @@ def ignored_pack_files(store: Store) -> list[str]:
         return []
     ignored = worktree.ignored(store.repo, [config.PACKS_DIR])
     return sorted(path for path in ignored if kind_of(path, store.settings.notes_dir))
+
+
+def hiding_rule(store: Store) -> tuple[str, str] | None:
+    """A folder of the brain whose new files git ignores, and the rule. It is tried on names that git lacks."""
+    probes = {
+        config.BRAIN_DIR: "hippo.toml",
+        store.settings.notes_dir: "a.md",
+        config.LEDGER_DIR: "2000/01/a.yaml",
+    }
+    rules = (
+        (folder, worktree.ignoring_rule(store.repo, f"{folder}/{name}")) for folder, name in probes.items()
+    )
+    return next(((folder, rule) for folder, rule in rules if rule), None)

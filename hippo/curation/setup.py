@@ -39,12 +39,13 @@ def init(store: Store, notes_dir: str | None = None, entry_note: str | None = No
             wanted[config.TEAM_FILE] = _settings_text(chosen)
         # Every path is checked before anything is written.
         missing = [path for path in wanted if not store.path(path).exists()]
+        remade = [f"{directory}/"] * (store.set_up and not store.path(directory).exists())
         store.path(directory).mkdir(parents=True, exist_ok=True)
         for path in missing:
             files.write_text(store.path(path), wanted[path])
         store.reread_settings()
     theirs = (store.repo.root / config.BRAIN_DIR / "hippo.db").exists()
-    return Initialised(tuple(missing), directory, (*ignored_warning(store), *[_IMPORT] * theirs))
+    return Initialised((*remade, *missing), directory, (*ignored_warning(store), *[_IMPORT] * theirs))
 
 
 def ensure_set_up(store: Store) -> list[str]:

@@ -30,6 +30,12 @@ def _hook_file(repo: Repo) -> Path:
     )
 
 
+def _copies(repo: Repo) -> list[Path]:
+    """Where hippo's block may be. core.hooksPath may have been set since it was installed."""
+    hooks = dict.fromkeys([_hook_file(repo), repo.common_dir / "hooks/commit-msg"])
+    return [each for file in hooks for each in (file, file.with_suffix(".legacy"))]
+
+
 def _content(file: Path) -> bytes:
     return file.read_bytes() if file.is_file() else b""
 
@@ -62,10 +68,21 @@ def status(repo: Repo) -> Hook:
     return Hook("git", "absent", shown)
 
 
+def _passed_over(repo: Repo) -> Fitness | None:
+    if not (file := next((each for each in _copies(repo) if _BLOCK.search(_content(each))), None)):
+        return None
+    why = (
+        "it is not executable"
+        if file.parent == _hook_file(repo).parent
+        else "core.hooksPath names another folder"
+    )
+    return Fitness("git", str(file), hindrance=f"{why}, so run `hippo hooks install --git`")
+
+
 def fitness(repo: Repo) -> Fitness | None:
     """None where it is not installed. A hook that is shared, or that a manager runs, names no path of this machine."""
     if (hook := status(repo)).state != "installed":
-        return None
+        return _passed_over(repo)
     block = _BLOCK.search(_content(_hook_file(repo)))
     python = _PYTHON.search(os.fsdecode(block[0])) if block else None
     if python and "HIPPO_PYTHON" not in python[1]:
@@ -121,8 +138,8 @@ def install(repo: Repo) -> Hook:
 
 
 def uninstall(repo: Repo) -> Hook:
-    hook, changed = _hook_file(repo), False
-    for file in (hook, hook.with_suffix(".legacy")):
+    changed = False
+    for file in _copies(repo):
         rest, blocks = _BLOCK.subn(b"", _content(file))
         if blocks and rest in (_OURS, _OURS + _CHAIN):
             file.unlink()

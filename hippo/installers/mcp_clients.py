@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from hippo.errors import HippoError, Malformed, NoSuchChoice, cause
 from hippo.installers import agent, settings_file
 from hippo.installers.manage import Hooks
 from hippo.installers.mcp_places import CLIENTS, Client, Settings
-from hippo.installers.state import Hook
+from hippo.installers.state import Fitness, Hook, missing
 from hippo.redact import redact
 
 NAMES = ("claude", "claude-desktop", "cursor", "vscode", "codex", "gemini", "opencode", "dsh")
@@ -233,6 +234,21 @@ def _surveyed(name: str) -> Hook:
         return _carry_out(_plan("status", name, None))
     except HippoError as error:
         return Hook(name, "manual", str(_paths(name)[0]), advice=error.message)
+
+
+def fitness(name: str) -> Fitness | None:
+    """None where no entry of hippo's can be read. Settings that do not load are the client's to complain of."""
+    try:
+        found = _find(name)
+    except HippoError:
+        return None
+    if not _is_ours(found.entry):
+        return None
+    words = _words(found.entry or {})
+    repo = next((path for flag, path in pairwise(words) if flag == "--repo"), None)
+    return Fitness(
+        name, str(found.path), missing(words[:1]), repo=None if repo == found.client.workspace else repo
+    )
 
 
 def manage(action: str, clients: Sequence[str], repo: Path | None) -> Hooks:

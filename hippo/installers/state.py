@@ -18,7 +18,7 @@ class Hook:
 
 @dataclass(frozen=True)
 class Fitness:
-    """Whether an installed hook can run."""
+    """Whether an installed hook, or a client's MCP entry, can run."""
 
     target: str
     path: str
@@ -28,6 +28,8 @@ class Fitness:
     """Why the agent would skip it, and what to do."""
     named: bool = True
     """Whether it names its program by a path, which installing it again corrects. If not, PATH finds `hippo`."""
+    repo: str | None = None
+    """The repository that an MCP entry was installed for."""
 
 
 def missing(programs: Iterable[str]) -> tuple[str, ...]:

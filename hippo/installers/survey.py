@@ -6,7 +6,7 @@ from functools import cached_property
 from hippo import agents
 from hippo.errors import HippoError
 from hippo.git.locate import Repo
-from hippo.installers import agent, ci_job, git_hook
+from hippo.installers import agent, ci_job, git_hook, mcp_clients
 from hippo.installers.schedule import ScheduledJob, schedule
 from hippo.installers.state import Fitness
 from hippo.installers.timers import timers
@@ -50,3 +50,6 @@ class Survey:
         found = [git_hook.fitness(repo)] if repo else []
         found += [agent.fitness(agents.get(name), repo.root if repo else None) for name in agents.NAMES]
         return list(filter(None, found))
+
+    def servers(self) -> list[Fitness]:
+        return list(filter(None, map(mcp_clients.fitness, mcp_clients.NAMES)))

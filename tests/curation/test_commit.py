@@ -100,6 +100,14 @@ def test_a_locked_index_commits_nothing(repo):
     assert repo.head() == head
 
 
+def test_ignored_notes_are_pointed_out(repo):
+    repo.write(".gitignore", "*.md\n")
+    repo.brain.remember("Refunds retry twice")
+    assert repo.brain.commit().warnings == (
+        "git ignores new files in .hippo/notes/, so none is committed; remove or narrow the rule .gitignore:1:*.md",
+    )
+
+
 def test_an_ignored_brain_is_pointed_out(plain):
     plain.write(".gitignore", ".hippo/\n")
     assert "git ignores .hippo/" in plain.brain.init().warnings[0]

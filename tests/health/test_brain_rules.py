@@ -24,6 +24,8 @@ CONFLICT = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> theirs\n"
         ("ledger/2026/01/e.yaml", "id: e\n", ERROR, 1),
         ("sessions/2026/01/s.md", f"Handoff\n{CONFLICT}", ERROR, 2),
         ("hippo.toml", f"format = 1\n{CONFLICT}", ERROR, 2),
+        ("hippo.toml", "format = 1\n\nmy-key = 2\n", WARNING, 3),
+        ("hippo.toml", 'format = 1\nentry_note = "gone.md"\n', WARNING, 2),
         (".env", f"KEY={AWS_KEY}\n", [("secret", "error")], 1),
     ],
 )

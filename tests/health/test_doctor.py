@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from hippo import Brain
 from hippo.health.check import lint
+from tests.embedders import tiny_model
 from tests.health.doctoring import ROWS, expect, follow, launchd, model  # noqa: F401
 from tests.sandbox import Clone
 
@@ -68,7 +70,29 @@ def test_missing_folders(repo, model, tmp_path):  # noqa: F811
     follow(repo, detail, "git restore")
     follow(repo, detail, "hippo config remove", FOLDER=tmp_path / "old")
     repo.commit("Move the notes", {".hippo/hippo.toml": 'notes_dir = "docs/notes"'})
-    follow(repo, expect(repo, {"notes_dir": "problem"})["notes_dir"], "hippo init")
+    detail = expect(repo, {"notes_dir": "problem"})["notes_dir"]
+    assert "docs/notes/ is missing, and .hippo/notes/ has 1 note that hippo no longer reads" in detail
+    assert repo.brain.init().created == ("docs/notes/",)
+    assert "`git mv` each to docs/notes/" in expect(repo, {"notes_dir": "warn"})["notes_dir"]
+    repo.git("mv", ".hippo/notes/a.md", "docs/notes/")
+    repo.commit("Move them")
+    expect(repo)
+
+
+def test_a_home_that_is_a_file(repo, tmp_path):
+    (tmp_path / "file").touch()
+    rows = {row.check: row for row in Brain.open(repo.root, home=tmp_path / "file").doctor().checks}
+    assert (rows["notes_dir"].status, "file is a file" in rows["notes_dir"].detail) == ("problem", True)
+
+
+def test_required_notes_count_without_a_sample_task(repo):
+    settings = 'budget_bytes = 300\nrequired_notes = ["rule"]\n'
+    repo.commit("Require a note", {".hippo/hippo.toml": settings})
+    assert "requires the note rule, which is missing" in expect(repo, {"linter": "warn"})["linter"]
+    repo.commit("Write it", {".hippo/notes/rule.md": "---\nid: rule\n---\n" + "Refunds retry twice. " * 30})
+    detail = expect(repo, {"sample tasks": "problem"})["sample tasks"]
+    follow(repo, detail, "hippo config set", BYTES=900)
+    repo.commit("Make room")
     expect(repo)
 
 
@@ -142,6 +166,36 @@ def test_hooks(repo, tmp_path):
     assert expect(repo)["hooks"] == "installed for git, claude, codex, opencode, gemini"
 
 
+def test_a_hook_that_git_passes_over(repo):
+    repo.brain.hooks("install", ["git"])
+    (repo.root / ".git/hooks/commit-msg").chmod(0o644)
+    detail = expect(repo, {"hooks": "warn"})["hooks"]
+    assert "it is not executable" in detail
+    follow(repo, detail, "hippo hooks install")
+    expect(repo)
+    repo.git("config", "core.hooksPath", ".git/others")
+    assert "core.hooksPath names another folder" in expect(repo, {"hooks": "warn"})["hooks"]
+    repo.brain.hooks("install", ["git"])
+    expect(repo)
+    repo.brain.hooks("uninstall", ["git"])
+    assert expect(repo)["hooks"].startswith("not set up yet")
+
+
+def test_an_mcp_entry_is_mended_with_its_repository(repo):
+    repo.json("mcp", "install", "--client", "cursor", "--repo", str(repo.root))
+    file = Path.home() / ".cursor/mcp.json"
+    file.write_text((sound := file.read_text()).replace(sys.executable, "/moved/python"))
+    follow(repo, expect(repo, {"hooks": "problem"})["hooks"], "hippo mcp install")
+    assert (expect(repo)["hooks"], file.read_text()) == ("installed for cursor (MCP)", sound)
+
+
+def test_an_embedding_model_that_is_gone(repo, home, tmp_path):
+    repo.brain.embed(model=(folder := tiny_model(tmp_path / "tiny")), sources="notes")
+    shutil.rmtree(home / "embedder")
+    follow(repo, expect(repo, {"model": "warn"})["model"], "hippo embed --model", FOLDER=folder)
+    expect(repo)
+
+
 def test_model(repo, model):  # noqa: F811
     working = model.settings["model_command"]
     model.configure(model_command=[], reviewer_command=["no-such-model"], embed_command=["no-embedder"])
@@ -177,7 +231,7 @@ def test_a_check_that_cannot_run_hides_no_other(repo, tmp_path, monkeypatch):
     repo.write(".git/hippo/records.sqlite", "damaged")
     repo.write(".git/index", "damaged")
     monkeypatch.setattr(lint, "findings", None)
-    details = expect(repo, dict.fromkeys(["notes_dir", "linter", "git"], "problem"))
+    details = expect(repo, dict.fromkeys(["notes_dir", "linter", "sample tasks", "git"], "problem"))
     assert "replace the link" in details["notes_dir"]
     assert details["linter"].startswith("not checked, because of TypeError")
     assert details["git"].startswith("not checked, because git ls-files failed")

@@ -66,7 +66,8 @@ def _flaws(path: str, content: bytes, notes_dir: str) -> list[str]:
         return []
     if path == config.TEAM_FILE:
         try:
-            return list(config.team_settings(config.parse_table(lambda: text, path)).warnings)
+            warnings = config.team_settings(config.parse_table(lambda: text, path)).warnings
+            return [warning.removeprefix(f"{path}: ") for warning in warnings]
         except HippoError as error:
             raise Malformed(error.message) from None
     if kind == "event":
@@ -114,7 +115,8 @@ def _files(change: Change) -> Iterator[Finding]:
             yield Finding(NAME, LEVEL, path, int(stated[1]) if stated and conflict == 1 else conflict, text)
             continue
         for flaw in flaws:
-            line = _line_of(rf"^(?:{'|'.join(re.findall('[a-z_]{4,}', flaw)[:2])})\b", content)
+            keys = re.findall(r"(?<=^unknown key )\S+|[a-z_]{4,}", flaw)[:2]
+            line = _line_of(rf"^\[?(?:{'|'.join(map(re.escape, keys))})\b", content)
             yield Finding(
                 NAME,
                 Severity.WARNING,
@@ -147,6 +149,14 @@ def _notes(change: Change) -> Iterator[Finding]:
         if note.path in written:
             what = f"This note is overdue: it was to be reviewed after {str(note.review_after)[:10]}."
             yield warning(note.path, "^review.after", what, "Review it, then move or remove review_after.")
+    required = dict.fromkeys(filter(None, [change.settings.entry_note, *change.settings.required_notes]))
+    for name in required if config.TEAM_FILE in written or removes_notes else ():
+        from hippo.context.parts import configured_note
+
+        configured_note(change.indexes, name, faults := list[str]())
+        for fault in faults:
+            advice = "Bring it back, or take it out of the settings."
+            yield warning(config.TEAM_FILE, re.escape(name), f"{fault}.", advice)
     for shared in team.shared_ids():
         paths = [note.path for note in team.with_key("id", [shared])]
         for path in filter(written.__contains__, paths):

@@ -1,13 +1,18 @@
 """The checks of the programs that hippo runs, and of those that run hippo."""
 
 import os
+import shlex
 import shutil
 from collections.abc import Sequence
 
 from hippo import files
+from hippo.errors import HippoError
+from hippo.git.locate import NoRepository
 from hippo.health.doctor.patient import InstalledHook, Patient
 from hippo.health.doctor.verdict import Verdict, joined, named, ok, problem, unset, warn
 from hippo.model import Model, ModelError
+from hippo.search.meaning import switch
+from hippo.store import Store
 
 
 def _model_fault(setting: str, command: Sequence[str], *, ping: bool) -> Verdict | None:
@@ -25,6 +30,17 @@ def _model_fault(setting: str, command: Sequence[str], *, ping: bool) -> Verdict
     return None
 
 
+def _meaning_fault(store: Store) -> Verdict | None:
+    """It loads a local model, and runs no command."""
+    try:
+        if on := switch.read(store):
+            switch.embedder_of(store, on)
+    except HippoError as error:
+        fault = f"search by meaning is on, but {error.message}"
+        return warn(fault, f"{error.hint}; `hippo embed --off` switches it off")
+    return None
+
+
 def model(patient: Patient) -> Verdict:
     user = patient.store.user
     commands = {"model_command": user.model_command}
@@ -35,6 +51,10 @@ def model(patient: Patient) -> Verdict:
         fault for name, words in commands.items() if (fault := _model_fault(name, words, ping=patient.ping))
     ]
     if user.embed_command and (fault := _model_fault("embed_command", user.embed_command, ping=False)):
+        faults.append(fault)
+    if (not patient.refusal or isinstance(patient.refusal, NoRepository)) and (
+        fault := _meaning_fault(patient.store)
+    ):
         faults.append(fault)
     programs = ", ".join(dict.fromkeys(words[0] for words in commands.values() if words))
     return joined(
@@ -50,15 +70,28 @@ def _broken(hook: InstalledHook) -> Verdict:
     return problem(f"{hook.target}'s hook in {hook.path} runs {named(hook.missing)}, which is missing", fix)
 
 
+def _broken_server(entry: InstalledHook) -> Verdict:
+    again = [
+        "hippo",
+        "mcp",
+        "install",
+        "--client",
+        entry.target,
+        *(["--repo", entry.repo] if entry.repo else []),
+    ]
+    fault = f"{entry.target}'s MCP entry in {entry.path} runs {named(entry.missing)}, which is missing"
+    return problem(fault, f"run `{shlex.join(again)}`")
+
+
 def hooks(patient: Patient) -> Verdict:
-    found = patient.installed.hooks()
+    found, servers = patient.installed.hooks(), patient.installed.servers()
     faults = [_broken(hook) for hook in found if hook.missing]
+    faults += [_broken_server(entry) for entry in servers if entry.missing]
     faults += [
         warn(f"{h.target}'s hooks in {h.path} do not run", h.hindrance.removesuffix("."))
         for h in found
         if h.hindrance
     ]
     absent = unset("`hippo hooks install --git --agent AGENT` adds them")
-    return joined(
-        faults, ok(f"installed for {', '.join(hook.target for hook in found)}") if found else absent
-    )
+    targets = [*(hook.target for hook in found), *(f"{entry.target} (MCP)" for entry in servers)]
+    return joined(faults, ok(f"installed for {', '.join(targets)}") if targets else absent)

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from hippo import config
-from hippo.curation.pending import ignored_pack_files, pending_files
+from hippo.curation.pending import hiding_rule, ignored_pack_files, pending_files
 from hippo.dream.records import Records, is_record
 from hippo.git import remotes, runner, worktree
 from hippo.git.changes import listed_files
@@ -30,18 +30,10 @@ def _tracked(store: Store) -> Iterator[Verdict]:
 
 
 def _ignored(store: Store) -> Iterator[Verdict]:
-    """A rule that came after the first commit hides only new files, so it is tried on names that git lacks."""
-    probes = {
-        config.BRAIN_DIR: "hippo.toml",
-        store.settings.notes_dir: "a.md",
-        config.LEDGER_DIR: "2000/01/a.yaml",
-    }
-    for folder, name in probes.items():
-        if rule := worktree.ignoring_rule(store.repo, f"{folder}/{name}"):
-            fault = f"git ignores files in {folder}/, so teammates will not get them"
-            yield problem(fault, f"remove or narrow the rule {rule}")
-            return
-    if paths := ignored_pack_files(store):
+    if hidden := hiding_rule(store):
+        fault = f"git ignores files in {hidden[0]}/, so teammates will not get them"
+        yield problem(fault, f"remove or narrow the rule {hidden[1]}")
+    elif paths := ignored_pack_files(store):
         yield warn(
             f"git ignores {count(len(paths), 'pack file')}: {named(paths)}", "`git add -f` them, and commit"
         )

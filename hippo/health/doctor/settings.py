@@ -2,12 +2,16 @@
 
 import shlex
 
-from hippo.context.block import context
+from hippo import files
+from hippo.config import KEYS
+from hippo.context.block import context, require_room
 from hippo.curation import settings
 from hippo.errors import HippoError, cause
 from hippo.git import objects
+from hippo.git.changes import listed_files
 from hippo.health.doctor.patient import Patient
 from hippo.health.doctor.verdict import Verdict, joined, named, ok, problem, unset, warn
+from hippo.notes.folder import is_note
 from hippo.plain import count, one_line
 from hippo.search.budget import MAX_BUDGET
 from hippo.store import Store
@@ -32,12 +36,28 @@ def loading(store: Store, *, in_repository: bool) -> Verdict:
     return joined(faults, ok("the settings load") if faults or store.set_up else unset(START))
 
 
+def _stranded(store: Store) -> str | None:
+    """Changing notes_dir moves no note."""
+    usual, directory = KEYS["notes_dir"].default, store.settings.notes_dir
+    if files.is_under(usual, directory):
+        return None
+    listed = listed_files(store.repo, "--cached", "--others", folders=[usual])
+    left = [
+        path
+        for path in listed
+        if is_note(path, usual) and not files.is_under(path, directory) and (store.repo.root / path).exists()
+    ]
+    return f"{usual}/ has {count(len(left), 'note')} that hippo no longer reads" if left else None
+
+
 def _notes_folder(store: Store) -> Verdict:
     directory, repo = store.settings.notes_dir, store.repo
     if gap := store.sparse_gap:
         return problem(f"this sparse checkout leaves out {gap}/", f"run `git sparse-checkout add {gap}`")
-    if (folder := store.path(directory)).is_dir():
-        return ok(f"{directory}/")
+    folder, stranded = store.path(directory), _stranded(store)
+    move = f"`git mv` each to {directory}/, or go back with `hippo config unset notes_dir`"
+    if folder.is_dir():
+        return warn(stranded, move) if stranded else ok(f"{directory}/")
     another = "or name another with `hippo config set notes_dir FOLDER`"
     if folder.exists():
         return problem(
@@ -46,6 +66,8 @@ def _notes_folder(store: Store) -> Verdict:
     if repo.head and store.set_up and objects.tree_files(repo, repo.head, directory):
         restore = f"git restore --source HEAD -- {shlex.quote(f':/{directory}')}"
         return problem(f"{directory}/ is missing", f"bring it back with `{restore}`, {another}")
+    if stranded:
+        return problem(f"{directory}/ is missing, and {stranded}", f"run `hippo init` and {move}")
     if settings.show(store, "notes_dir").settings[0].source != "default":
         return problem(f"{directory}/ is missing", f"`hippo init` makes it, {another}")
     # git keeps no empty folder, so a teammate's clone of a new brain lacks it.
@@ -65,6 +87,8 @@ def folders(patient: Patient) -> Verdict:
         for root in store.user.transcript_roots
         if not root.exists()
     ]
+    if store.home.exists() and not store.home.is_dir():
+        faults.append(problem(f"{store.home} is a file", "move it, or set HIPPO_HOME to a folder"))
     notes = _notes_folder(store) if not patient.refusal else unset("there is no repository here")
     return joined([notes] * (notes.status != "ok") + faults, notes)
 
@@ -74,6 +98,11 @@ def sample_tasks(patient: Patient) -> Verdict:
     store = patient.store
     tasks, budget = settings.show(store, "sample_tasks").settings[0].value, store.settings.budget_bytes
     if not tasks:
+        try:
+            require_room(patient.indexes, patient.now)
+        except HippoError as error:
+            fault = f"no context can be given, because {error.message}"
+            return problem(fault, f"{error.hint} with `hippo config set budget_bytes BYTES`")
         return unset("`hippo config add sample_tasks TASK` has that task's context held against the budget")
     needs = {task: context(patient.indexes, task, MAX_BUDGET, patient.now).bytes for task in tasks}
     most = max(needs.values())
