@@ -25,7 +25,7 @@ _SIDE_LENGTH = 60
 
 
 def _reason(kind: str, one: str, other: str) -> str:
-    return f"{kind}: {one_line(one, _SIDE_LENGTH)} against {one_line(other, _SIDE_LENGTH)}"
+    return f'{kind}: "{one_line(one, _SIDE_LENGTH)}" against "{one_line(other, _SIDE_LENGTH)}"'
 
 
 def _crossed(one: Claim, other: Claim) -> bool:

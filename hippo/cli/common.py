@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
@@ -20,10 +21,16 @@ class _Whole(click.types.IntParamType):
     name = "n"
 
     def __init__(self, least: int, most: int | None) -> None:
-        self._range = click.IntRange(least, most)
+        self._least, self._most = least, most
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return self._range.convert(super().convert(value, param, ctx), param, ctx)
+        with suppress(ValueError):
+            if (number := int(value)) >= self._least and (self._most is None or number <= self._most):
+                return number
+        allowed = (
+            f"of {self._least:,} or more" if self._most is None else f"from {self._least:,} to {self._most:,}"
+        )
+        return self.fail(f"{value!r} is not a whole number {allowed}", param, ctx)
 
 
 def number_option(

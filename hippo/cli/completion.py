@@ -21,6 +21,16 @@ _PLAIN_WORD = re.compile(r"\w[\w./@+-]*")
 _A_PATH = re.compile(r"\b(PATH|FILE|DIR|REPO)\b")
 
 
+def _notes(brain: Brain) -> Iterable[tuple[str, str]]:
+    return ((note.id, note.title) for note in brain.notes().notes)
+
+
+def _sources(brain: Brain) -> Iterable[tuple[str, str]]:
+    from hippo.search.recall import SOURCES
+
+    return ((name, "") for name in SOURCES)
+
+
 def _clients(brain: Brain) -> Iterable[tuple[str, str]]:
     from hippo.installers.mcp_clients import NAMES
 
@@ -29,9 +39,7 @@ def _clients(brain: Brain) -> Iterable[tuple[str, str]]:
 
 # By the command and the parameter's name, or by an option of any command.
 _SOURCES: dict[str, Source] = {
-    "edit id, forget id, outcome ids, share id, show id, supersede old, supersede new, verify id, --keep": (
-        lambda brain: ((note.id, note.title) for note in brain.notes().notes)
-    ),
+    "edit id, forget id, outcome ids, share id, show id, supersede old, supersede new, verify id": _notes,
     "task show id, task set id, task done id, task drop id, dispatch task, log dispatch task, --deps": (
         lambda brain: ((task.id, task.title) for task in brain.tasks().tasks)
     ),
@@ -50,6 +58,11 @@ _SOURCES: dict[str, Source] = {
     "config show key, config set key, config unset key, config add key, config remove key": (
         lambda brain: ((key, "") for key in config.KEYS)
     ),
+    "resolve number": lambda brain: ((str(each.id), each.reason) for each in brain.conflicts().conflicts),
+    "--keep": lambda brain: (
+        pair for each in brain.conflicts().conflicts for pair in zip(each.notes, each.texts, strict=True)
+    ),
+    "--in": _sources,
     "--tag": lambda brain: ((tag, "") for note in brain.notes().notes for tag in note.tags),
     "--agent": lambda brain: ((name, "") for name in agents.NAMES),
     "--client": _clients,
@@ -59,11 +72,13 @@ _BY_PLACE = {place: source for places, source in _SOURCES.items() for place in p
 
 class _Offered(click.types.StringParamType):
     def __init__(self, source: Source) -> None:
-        self._source = source
+        self._source, self._or_path = source, source is _notes
 
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list[CompletionItem]:
+        if self._or_path and (incomplete.startswith(".") or "/" in incomplete):
+            return [CompletionItem(incomplete, type="file")]
         words: dict[str, str] = {}
         with suppress(HippoError):
             words = dict(self._source(Brain.open()))

@@ -11,6 +11,8 @@ from hippo.cli.common import json_option, number_option, open_brain, stop_childr
 from hippo.plain import count, one_line
 
 if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
     from hippo.health.evaluation.planted import DreamScore
     from hippo.health.evaluation.run import Evaluation
     from hippo.health.evaluation.scores import RecallScore, Share
@@ -37,6 +39,12 @@ class _SetOrCommand(click.Group):
             return super().parse_args(ctx, args)
         ctx.allow_interspersed_args = True
         return click.Command.parse_args(self, ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        from click.shell_completion import CompletionItem
+
+        offered = super().shell_complete(ctx, incomplete)
+        return offered if offered or incomplete.startswith("-") else [CompletionItem(incomplete, type="file")]
 
 
 def _say_share(label: str, share: Share | Tally) -> None:

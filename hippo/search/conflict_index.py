@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from hippo.claims.claim import Claim
 
 # Raise it with any change to `hippo.claims` that could change a result. A new schema rebuilds the index.
-_RULES = 5
+_RULES = 6
 _NEIGHBOURS = 6
 # When more than one note in so many is new or gone, one pass over all lists is quicker than mending each.
 _MEND_ONE_IN = 20

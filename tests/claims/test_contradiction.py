@@ -25,10 +25,10 @@ def test_the_verdict_does_not_depend_on_which_note_comes_first():
 @pytest.mark.parametrize(
     ("one", "other", "reason"),
     [
-        ("The timeout is 30 seconds.", "The timeout is 1 minute.", "value: 30 seconds against 1 minute"),
-        ("Use npm.", "Use pnpm.", "choice: npm against pnpm"),
-        ("Always sign tags.", "Don't sign tags.", "polarity: Always sign tags against Do not sign tags"),
-        ("Lint before tests.", "Lint after tests.", "order: Lint before tests against Lint after tests"),
+        ("The timeout is 30 seconds.", "The timeout is 1 minute.", 'value: "30 seconds" against "1 minute"'),
+        ("Use npm.", "Use pnpm.", 'choice: "npm" against "pnpm"'),
+        ("Always sign tags.", "Don't sign tags.", 'polarity: "Always sign tags" against "Do not sign tags"'),
+        ("Lint before tests.", "Lint after tests.", 'order: "Lint before tests" against "Lint after tests"'),
         ("Lint before tests.", "Test after linting.", None),
         ("The timeout is 60 seconds.", "The timeout is 1 minute.", None),
         ("Use npm.", "Here is the old way.\n\n```\nUse pnpm.\n```", None),
@@ -36,9 +36,9 @@ def test_the_verdict_does_not_depend_on_which_note_comes_first():
         (
             "Sandbox: tracing is off by default.",
             "Sandbox: tracing is turned on.",
-            "polarity: Sandbox: tracing is off by default against Sandbox: tracing is turned on",
+            'polarity: "Sandbox: tracing is off by default" against "Sandbox: tracing is turned on"',
         ),
-        ("# Cache\n\nThe TTL is 5s.", "The cache TTL is 9s.", "value: 5s against 9s"),
+        ("# Cache\n\nThe TTL is 5s.", "The cache TTL is 9s.", 'value: "5s" against "9s"'),
         ("# Cache\n\nThe TTL is 5s.", "# Tokens\n\nThe TTL is 9s.", None),
     ],
 )

@@ -14,6 +14,8 @@ def offered(repo, line, **options):
 def test_commands_options_and_the_brains_own_ids(repo):
     repo.note("refunds.md", "---\ntags: [pay]\n---\nRetry once")
     repo.note("re $(touch x).md", "A name that a shell would run")
+    for name in ("npm", "pnpm"):
+        repo.note(f"{name}.md", f"Use {name}.")
     repo.brain.add_task("fix/retry", title="Retry")
     repo.brain.log_dispatch("d7", kind="impl", exec="codex/a/b", scope="Retry")
     repo.brain.add_directive("Leave the schema", lifetime="phase", id="schema")
@@ -32,6 +34,12 @@ def test_commands_options_and_the_brains_own_ids(repo):
         "config set budget": ["budget_bytes"],
         "hooks install --agent c": ["claude", "codex"],
         "mcp install --client v": ["vscode"],
+        "recall --in s": ["sessions"],
+        "show .hippo/no": ["file,.hippo/no"],
+        "eval h": ["history"],
+        "eval sets/o": ["file,sets/o"],
+        "resolve ": [str(repo.brain.conflicts().conflicts[0].id)],
+        "resolve 1 --keep ": ["npm", "pnpm"],
         "why sr": ["file,sr"],
     }.items():
         assert offered(repo, line) == words, line

@@ -187,7 +187,7 @@ def test_the_model_is_the_users_and_sees_no_transcript(tmp_path, home):
         (QUERY.replace("kiwi", " "), "it has no text"),
         (QUERY.replace("kiwi", "\\u0000"), "NUL"),
         (QUERY.replace('"a"', '"z"'), "expects z, and nothing in the set"),
-        (QUERY.replace('"a"', '"turn:chat:1"'), "unless its key in lists sessions"),
+        (QUERY.replace('"a"', '"turn:chat:1"'), 'unless "sessions" is in its list'),
         (QUERY + 'in = ["mars"]', "in must list"),
         (QUERY * 2001, "only 2,000"),
         ("#" * 1_000_001, "larger than 1 MB"),

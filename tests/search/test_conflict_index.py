@@ -48,8 +48,8 @@ def notes(tmp_path):
 def test_pairs_follow_the_notes(notes):
     assert notes.pairs() == []
     notes.write(b="The timeout is 30 seconds.", a="The timeout is 60 seconds.", c="Use npm.", d="Use pnpm.")
-    timeouts = Pair("a.md", "b.md", "value: 60 seconds against 30 seconds")
-    assert notes.pairs() == [timeouts, Pair("c.md", "d.md", "choice: npm against pnpm")]
+    timeouts = Pair("a.md", "b.md", 'value: "60 seconds" against "30 seconds"')
+    assert notes.pairs() == [timeouts, Pair("c.md", "d.md", 'choice: "npm" against "pnpm"')]
     assert (notes.pairs(["b.md", "z.md"]), notes.pairs([])) == ([timeouts], [])
     notes.write(a="The timeout is half a minute.", d=None)
     assert notes.pairs() == []
@@ -70,7 +70,7 @@ def test_a_reworded_contradiction_is_found_among_notes_that_share_its_words(note
         a="We give up on a webhook delivery after five attempts.",
         b="Each webhook delivery is tried up to 12 times.",
     )
-    assert notes.pairs() == [Pair("a.md", "b.md", "value: five against 12")]
+    assert notes.pairs() == [Pair("a.md", "b.md", 'value: "five" against "12"')]
 
 
 def test_a_note_does_not_conflict_with_itself(notes):
@@ -83,7 +83,7 @@ def test_a_title_in_the_frontmatter_gives_the_subject(notes):
         **{name: f"---\ntitle: {name}\n---\nThe port is {len(name)}." for name in ("Search", "Billing")}
     )
     notes.write(other="The billing port is 80.")
-    assert notes.pairs() == [Pair("Billing.md", "other.md", "value: 7 against 80")]
+    assert notes.pairs() == [Pair("Billing.md", "other.md", 'value: "7" against "80"')]
 
 
 def test_only_a_changed_note_is_read(notes):
@@ -93,7 +93,7 @@ def test_only_a_changed_note_is_read(notes):
     totals = []
     assert (
         notes.pairs(progress=lambda label, done, total: totals.append(total))[0].reason
-        == "choice: npm against yarn"
+        == 'choice: "npm" against "yarn"'
     )
     assert totals == [1]
 

@@ -72,7 +72,7 @@ def dashboard(indexes: Indexes, out: Path | None, now: datetime, read_turn: Read
         board(indexes, now),
     )
     cards = _cards(indexes, catalogue, Cards(indexes, catalogue, links, landed(indexes), scrub, now))
-    runs = [run for run in pulse.runs(store.repo) if run.command == "dream"]
+    runs = pulse.runs(store.repo)
     facts = {
         "project": store.project,
         "branch": worktree.branch(store.repo),
@@ -87,7 +87,7 @@ def dashboard(indexes: Indexes, out: Path | None, now: datetime, read_turn: Read
         "links": links,
         "history": history,
         "dreams": waiting,
-        "last_dream": runs[-1] if runs else None,
+        "last_dream": next((run for run in reversed(runs) if run.command == "dream"), None),
         "conflicts": disputes,
         "board": tasks,
         "activity": _activity(indexes, catalogue, history, runs, now),

@@ -55,7 +55,10 @@ def _answer(indexes: Indexes, typed: str) -> Answer | None:
 def _unknown(case: Query | Task, typed: str, given: EvalSet) -> Invalid:
     problem = f"{one_line(case.text, 60)!r} expects {typed}, and nothing in"
     if given.has_brain:
-        return Invalid(case.file, f"{problem} the set has that id")
+        hint = (
+            "name a note by its id, or by its path inside notes/; a commit as commit:ID; a turn as turn:ID:N"
+        )
+        return Invalid(case.file, f"{problem} the set has that id", hint)
     if source_of(typed) == "sessions":
         return Invalid(case.file, f"{problem} the set has that id", "your own transcripts are not read")
     return Invalid(case.file, f"{problem} this repository has that id", "`hippo recall QUERY` prints ids")

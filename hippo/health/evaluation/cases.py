@@ -130,13 +130,15 @@ def session(file: str, table: Table) -> Session:
 
 
 def query(file: str, table: Table) -> Query:
-    values = _checked(table, {"text": str, "kind": str, "expect": TEXTS, "in": TEXTS}, "text", "expect")
+    values = _checked(table, {"text": str, "kind": str, "expect": TEXTS, "in": TEXTS}, "text")
+    if not values.get("expect"):
+        raise Malformed("its expect must list at least one right answer")
     sources, expect = tuple(values.get("in", ("notes", "history"))), _ids(values["expect"])
     if not sources or set(sources) - set(SOURCES):
         raise Malformed(f"in must list some of {', '.join(SOURCES)}")
     for each in expect:
         if source_of(each) not in sources:
-            raise Malformed(f"it cannot find {each} unless its key in lists {source_of(each)}")
+            raise Malformed(f'it cannot find {each} unless "{source_of(each)}" is in its list in = [...]')
     return Query(file, values["text"], flat(values.get("kind", "")).lower() or "other", expect, sources)
 
 

@@ -71,6 +71,8 @@ def copy_from(folder: Path, home: Path) -> None:
 
 def _fetch(name: str, folder: str) -> Path:
     hub = library("huggingface_hub")
+    # It would print each of its retries.
+    hub.logging.set_verbosity_error()
     try:
         with library("huggingface_hub.utils").disable_progress_bars():
             return Path(
