@@ -2,7 +2,6 @@
 
 import os
 import time
-from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from hippo.errors import Malformed
@@ -93,10 +92,11 @@ def relative_path(typed: str) -> str:
 
 def inside(root: Path, relative: str) -> Path:
     """The real location of a path under `root`. Refuses a symbolic link that leads out, or into .git."""
-    real = Path(os.path.realpath(root / relative))
-    with suppress(ValueError):
-        if ".git" not in map(str.lower, real.relative_to(root).parts):
-            return real
+    # In strings, which take half the time of paths; a first index asks this of every file.
+    real, start = os.path.realpath(os.path.join(root, relative)), os.path.join(root, "")
+    within = os.path.normcase(real + os.sep).startswith(os.path.normcase(start))
+    if within and ".git" not in real[len(start) :].lower().split(os.sep):
+        return Path(real)
     raise Malformed(f"{relative} leads outside the repository through a symbolic link")
 
 

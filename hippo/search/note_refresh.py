@@ -8,7 +8,9 @@ import marshal
 import os
 import re
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
 from typing import NamedTuple
 
 from hippo import files
@@ -22,6 +24,8 @@ from hippo.search.database import get_meta, make_room, others_writes, set_meta, 
 
 # Work is saved after so many notes, so that a hook that runs out of time gets further the next time.
 _BATCH = 1500
+# From so many new notes on, other processes parse them sooner than this one, their start included (benchmarks/scale.py).
+_MANY = 2000
 
 SCHEMA = f"""
 CREATE TABLE files(
@@ -48,6 +52,12 @@ class _Change(NamedTuple):
     """None for a file that is gone."""
     stamp: str | None = None
     """None for one that changed so lately that it may change again unnoticed."""
+    new: bool = False
+
+
+_Row = tuple[str | None, bool, str | None, str | None]
+_Examined = tuple[str, _Row | None]
+"""A file's digest and, unless that is the known one, its row."""
 
 
 def refresh(db: sqlite3.Connection, folder: Folder, buried: Collection[str], progress: Progress) -> None:
@@ -60,25 +70,28 @@ def refresh(db: sqlite3.Connection, folder: Folder, buried: Collection[str], pro
         return
     waiting: list[_Change] | None = None
     done = 0
-    while waiting is None or waiting:
-        with writing(db):
-            # Listed again after another's write, so that a slow process cannot record an older state over a newer.
-            if seen != (seen := others_writes(db)):
-                stamps, waiting = folder.scan(), None
-            if waiting is None:
-                waiting = _changes(db, folder, stamps)
-                if len(waiting) > _BATCH:
-                    make_room(db)
-                settled = all(change.stamp for change in waiting if change.name)
-            touched, parsed = _newly_marked(db, buried), 0
-            while waiting and parsed < _BATCH:
-                if (identities := _read(db, folder, waiting.pop())) is not None:
-                    touched += identities
-                    parsed += 1
-            _fold(db, folder, touched, buried)
-            set_meta(db, "listing", listing() if settled and not waiting else None)
-        done += parsed
-        progress("Reading notes", done, done + len(waiting))
+    with ExitStack() as helpers:
+        while waiting is None or waiting:
+            with writing(db):
+                # Listed again after another's write, so that a slow process cannot record an older state over a newer.
+                if seen != (seen := others_writes(db)):
+                    stamps, waiting = folder.scan(), None
+                if waiting is None:
+                    waiting = _changes(db, folder, stamps)
+                    helpers.close()
+                    new = helpers.enter_context(closing(_examine_new(folder, waiting)))
+                    if len(waiting) > _BATCH:
+                        make_room(db)
+                    settled = all(change.stamp for change in waiting if change.name)
+                touched, parsed = _newly_marked(db, buried), 0
+                while waiting and parsed < _BATCH:
+                    if (identities := _read(db, folder, waiting.pop(), new)) is not None:
+                        touched += identities
+                        parsed += 1
+                _fold(db, folder, touched, buried)
+                set_meta(db, "listing", listing() if settled and not waiting else None)
+            done += parsed
+            progress("Reading notes", done, done + len(waiting))
 
 
 def unread(db: sqlite3.Connection, folder: Folder) -> list[str]:
@@ -91,8 +104,9 @@ def _changes(db: sqlite3.Connection, folder: Folder, stamps: Mapping[str, Stamp]
     known, stale = dict(db.execute("SELECT path, stamp FROM files")), []
     for name, stamp in stamps.items():
         path = folder.prefix + (name if name.isascii() else name.encode("utf-8", "backslashreplace").decode())
+        new = path not in known
         if known.pop(path, None) != str(stamp):
-            stale.append(_Change(path, name, str(stamp) if files.settled(*stamp[:2]) else None))
+            stale.append(_Change(path, name, str(stamp) if files.settled(*stamp[:2]) else None, new))
     return [*sorted(stale, key=lambda change: change.path, reverse=True), *map(_Change, known)]
 
 
@@ -104,24 +118,43 @@ def _newly_marked(db: sqlite3.Connection, buried: Collection[str]) -> list[str]:
     return sorted([*changed, *texts])
 
 
-def _read(db: sqlite3.Connection, folder: Folder, change: _Change) -> list[str] | None:
+def _examine(folder: Folder, change: _Change, known: str | None = None) -> _Examined:
+    path, name = change.path, str(change.name)
+    try:
+        if path != folder.prefix + name:
+            raise Malformed("its name is not UTF-8")
+        content: bytes | Exception = folder.read(name)
+    except (Malformed, OSError) as error:
+        content = error
+    digest = _digest(content)
+    return digest, None if digest == known else _parse(content, path, name)
+
+
+def _examine_new(folder: Folder, waiting: Sequence[_Change]) -> Generator[_Examined, None, None]:
+    """In the order in which they are taken. One that changes after it is read here no longer has its stamp."""
+    new, examine = [change for change in reversed(waiting) if change.new], partial(_examine, folder)
+    # A folder of another class reads from git, with what this process has fetched.
+    if len(new) < _MANY or type(folder) is not Folder:
+        return (examine(change) for change in new)
+    from hippo.helpers import spread
+
+    return spread(examine, new)
+
+
+def _read(
+    db: sqlite3.Connection, folder: Folder, change: _Change, new: Iterator[_Examined]
+) -> list[str] | None:
     """Returns the identities that the file had and has, or None if its content is as it was."""
-    path, name, stamp = change
+    path, stamp = change.path, change.stamp
     old = db.execute("SELECT digest, identities FROM files WHERE path = ?", [path]).fetchone()
     before, after = old[1].split("\n") if old and old[1] else [], []
-    if name is None:
+    if change.name is None:
         db.execute("DELETE FROM files WHERE path = ?", [path])
     else:
-        try:
-            if path != folder.prefix + name:
-                raise Malformed("its name is not UTF-8")
-            content: bytes | Exception = folder.read(name)
-        except (Malformed, OSError) as error:
-            content = error
-        if (digest := _digest(content)) == (old and old[0]):
+        digest, row = next(new) if change.new else _examine(folder, change, old and old[0])
+        if row is None:
             db.execute("UPDATE files SET stamp = ? WHERE path = ?", [stamp, path])
             return None
-        row = _parse(content, path, name)
         db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", [path, stamp, digest, *row])
         after = row[0].split("\n") if row[0] else []
     db.executemany(
@@ -137,9 +170,7 @@ def _digest(content: bytes | Exception) -> str:
     return hashlib.sha256(content if isinstance(content, bytes) else ascii(content).encode()).hexdigest()[:20]
 
 
-def _parse(
-    content: bytes | Exception, path: str, name: str
-) -> tuple[str | None, bool, str | None, str | None]:
+def _parse(content: bytes | Exception, path: str, name: str) -> _Row:
     from hippo.notes.parse import parse_note
 
     try:

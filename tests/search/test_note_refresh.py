@@ -3,6 +3,7 @@
 import random
 from contextlib import closing
 
+from hippo import helpers
 from hippo.ledger.tombstones import REPRIEVED
 from hippo.notes.folder import Folder
 from hippo.notes.note import Status, text_key
@@ -71,3 +72,18 @@ def test_a_slow_refresh_does_not_undo_a_later_one(tmp_path, monkeypatch):
             indexed(tmp_path, name="db")
 
     assert indexed(tmp_path, name="db", progress=meanwhile) == indexed(tmp_path)
+
+
+def test_other_processes_give_the_same_index(tmp_path, monkeypatch):
+    write(tmp_path, "old", "Apple")
+    indexed(tmp_path, name="db")
+    for n in range(9):
+        write(tmp_path, n, TEXTS[n % len(TEXTS)], "a: [" if n == 4 else "")
+    write(tmp_path, "old", "Quince")
+    alone = indexed(tmp_path)
+    monkeypatch.setattr(note_refresh, "_MANY", 9)
+    monkeypatch.setattr(helpers, "_CHUNK", 2)
+    # The changed note is read here, and the new ones elsewhere.
+    read, here = Folder.read, []
+    monkeypatch.setattr(Folder, "read", lambda folder, name: here.append(name) or read(folder, name))
+    assert (indexed(tmp_path, name="db"), here) == (alone, ["old.md"])

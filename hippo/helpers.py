@@ -1,0 +1,89 @@
+"""Work done in other processes, while this one writes the results.
+
+A helper ends when its pipe closes, so a killed command leaves nothing running. multiprocessing would not do: it
+forks a server's threads, or runs the main script of whoever imports hippo again.
+"""
+
+import gc
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from itertools import cycle, islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AHEAD = 10
+_CHUNK = 100
+# With more, they would wait for the writer.
+_MOST = 4
+
+
+class Stopped(Exception):
+    """A helper did not start, or ended before its work did."""
+
+
+def beside(work: Callable[[], Iterable[Result]]) -> Generator[Result, None, None]:
+    """What `work` yields in another process. It has to pickle, as a `partial` of a module's function does."""
+    command = [sys.executable, "-P", "-c", f"import {__name__} as m; m.serve()"]
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))}
+    pipe = subprocess.PIPE
+    try:
+        with subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as helper:
+            assert helper.stdin and helper.stdout
+            try:
+                pickle.dump(work, helper.stdin)
+                helper.stdin.close()
+                while sent := pickle.load(helper.stdout):
+                    yield sent[0]
+            finally:
+                helper.kill()
+    except (EOFError, OSError, pickle.UnpicklingError) as error:
+        raise Stopped from error
+
+
+def _in_chunks(work: Callable[[Item], Result], chunks: Sequence[Sequence[Item]]) -> Iterator[list[Result]]:
+    return (list(map(work, chunk)) for chunk in chunks)
+
+
+def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> Generator[Result, None, None]:
+    """As `map`, over the cores. If a helper stops, the rest is done here, where its error can be seen."""
+    chunks = [items[at : at + _CHUNK] for at in range(0, len(items), _CHUNK)]
+    done, count = 0, min(os.cpu_count() or 1, _MOST)
+    with suppress(Stopped), ExitStack() as stack:
+        shares = (partial(_in_chunks, work, chunks[n::count]) for n in range(count))
+        helpers = [stack.enter_context(closing(beside(share))) for share in shares]
+        for helper in islice(cycle(helpers), len(chunks)):
+            yield from next(helper)
+            done += _CHUNK
+    yield from map(work, items[done:])
+
+
+def serve() -> None:
+    """A pipe holds less than a result, so a thread feeds it, and the work goes on while the writer commits."""
+    gc.set_threshold(100_000)
+    ahead = queue.Queue[tuple[object, ...]](_AHEAD)
+
+    def send() -> None:
+        try:
+            while True:
+                sys.stdout.buffer.write(pickle.dumps(sent := ahead.get()))
+                sys.stdout.flush()
+                if not sent:
+                    return
+        finally:
+            os._exit(0)  # After a broken pipe too, or the work would wait on the queue for ever.
+
+    sender = threading.Thread(target=send, daemon=True)
+    sender.start()
+    for result in pickle.load(sys.stdin.buffer)():
+        ahead.put((result,))
+    ahead.put(())
+    sender.join()
