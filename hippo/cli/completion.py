@@ -72,17 +72,17 @@ _BY_PLACE = {place: source for places, source in _SOURCES.items() for place in p
 
 class _Offered(click.types.StringParamType):
     def __init__(self, source: Source) -> None:
-        self._source, self._or_path = source, source is _notes
+        self._source = source
 
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list[CompletionItem]:
-        if self._or_path and (incomplete.startswith(".") or "/" in incomplete):
-            return [CompletionItem(incomplete, type="file")]
         words: dict[str, str] = {}
         with suppress(HippoError):
             words = dict(self._source(Brain.open()))
         fitting = [word for word in words if word.startswith(incomplete) and _PLAIN_WORD.fullmatch(word)]
+        if not fitting and self._source is _notes and (incomplete.startswith(".") or "/" in incomplete):
+            return [CompletionItem(incomplete, type="file")]
         return [CompletionItem(word, help=inert(one_line(words[word], 60))) for word in fitting[:_MOST]]
 
 

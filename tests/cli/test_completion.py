@@ -14,6 +14,7 @@ def offered(repo, line, **options):
 def test_commands_options_and_the_brains_own_ids(repo):
     repo.note("refunds.md", "---\ntags: [pay]\n---\nRetry once")
     repo.note("re $(touch x).md", "A name that a shell would run")
+    repo.note("ops/deploy.md", "An id may have a slash")
     for name in ("npm", "pnpm"):
         repo.note(f"{name}.md", f"Use {name}.")
     repo.brain.add_task("fix/retry", title="Retry")
@@ -35,6 +36,7 @@ def test_commands_options_and_the_brains_own_ids(repo):
         "hooks install --agent c": ["claude", "codex"],
         "mcp install --client v": ["vscode"],
         "recall --in s": ["sessions"],
+        "show ops/d": ["ops/deploy"],
         "show .hippo/no": ["file,.hippo/no"],
         "eval h": ["history"],
         "eval sets/o": ["file,sets/o"],
