@@ -51,12 +51,6 @@ def context(
     return Context(*pack(parts + upkeep(indexes, now), room))
 
 
-def require_room(indexes: Indexes, now: datetime) -> None:
-    """Raises if what every context must hold is over the budget by itself."""
-    parts = directive_parts(for_audience(Book(indexes, now))) + note_parts(indexes, (), now)
-    pack(parts, indexes.store.settings.budget_bytes)
-
-
 def brief(indexes: Indexes, task: str, budget: int | None, now: datetime) -> Context:
     topic = relevance.topic_of_task(task)
     notes = relevance.relevant_notes(indexes, topic, _BRIEF_NOTES)

@@ -11,6 +11,10 @@ _GAP = "\n\n"
 _MAX_NAMED = 10
 
 
+class OverBudget(HippoError):
+    """The required parts do not fit."""
+
+
 class Part(NamedTuple):
     name: str
     text: str
@@ -48,7 +52,7 @@ def pack(parts: Sequence[Part], budget: int) -> Packed:
     needed = _size([part.text for part in required])
     if needed > budget:
         largest = max(required, key=lambda part: len(part.text))
-        raise HippoError(
+        raise OverBudget(
             f"the required context is {needed:,} bytes, and the budget is {budget:,}",
             f"shorten {largest.name} ({_size([largest.text]):,} bytes), require fewer notes, or raise the budget",
         )

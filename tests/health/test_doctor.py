@@ -77,6 +77,9 @@ def test_missing_folders(repo, model, tmp_path):  # noqa: F811
     repo.git("mv", ".hippo/notes/a.md", "docs/notes/")
     repo.commit("Move them")
     expect(repo)
+    repo.commit("Name an empty folder", {".hippo/hippo.toml": 'notes_dir = "wiki"'})
+    follow(repo, expect(repo, {"notes_dir": "problem"})["notes_dir"], "hippo init")
+    expect(repo)
 
 
 def test_a_home_that_is_a_file(repo, tmp_path):
@@ -233,5 +236,7 @@ def test_a_check_that_cannot_run_hides_no_other(repo, tmp_path, monkeypatch):
     monkeypatch.setattr(lint, "findings", None)
     details = expect(repo, dict.fromkeys(["notes_dir", "linter", "sample tasks", "git"], "problem"))
     assert "replace the link" in details["notes_dir"]
+    assert details["sample tasks"].startswith("not checked")
+    assert "budget_bytes" not in details["sample tasks"]
     assert details["linter"].startswith("not checked, because of TypeError")
     assert details["git"].startswith("not checked, because git ls-files failed")

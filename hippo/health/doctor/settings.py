@@ -4,14 +4,14 @@ import shlex
 
 from hippo import files
 from hippo.config import KEYS
-from hippo.context.block import context, require_room
+from hippo.context.block import context
+from hippo.context.packing import OverBudget
 from hippo.curation import settings
 from hippo.errors import HippoError, cause
 from hippo.git import objects
-from hippo.git.changes import listed_files
 from hippo.health.doctor.patient import Patient
 from hippo.health.doctor.verdict import Verdict, joined, named, ok, problem, unset, warn
-from hippo.notes.folder import is_note
+from hippo.notes.folder import Folder
 from hippo.plain import count, one_line
 from hippo.search.budget import MAX_BUDGET
 from hippo.store import Store
@@ -41,12 +41,8 @@ def _stranded(store: Store) -> str | None:
     usual, directory = KEYS["notes_dir"].default, store.settings.notes_dir
     if files.is_under(usual, directory):
         return None
-    listed = listed_files(store.repo, "--cached", "--others", folders=[usual])
-    left = [
-        path
-        for path in listed
-        if is_note(path, usual) and not files.is_under(path, directory) and (store.repo.root / path).exists()
-    ]
+    names = Folder(store.repo.root, usual, "").scan()
+    left = [name for name in names if not files.is_under(f"{usual}/{name}", directory)]
     return f"{usual}/ has {count(len(left), 'note')} that hippo no longer reads" if left else None
 
 
@@ -99,8 +95,8 @@ def sample_tasks(patient: Patient) -> Verdict:
     tasks, budget = settings.show(store, "sample_tasks").settings[0].value, store.settings.budget_bytes
     if not tasks:
         try:
-            require_room(patient.indexes, patient.now)
-        except HippoError as error:
+            context(patient.indexes, None, None, patient.now)
+        except OverBudget as error:
             fault = f"no context can be given, because {error.message}"
             return problem(fault, f"{error.hint} with `hippo config set budget_bytes BYTES`")
         return unset("`hippo config add sample_tasks TASK` has that task's context held against the budget")
