@@ -142,6 +142,7 @@ class SettingSpec(NamedTuple):
 
 KEYS = {
     "notes_dir": SettingSpec(True, DEFAULT_NOTES_DIR, _notes_dir),
+    "notes_exclude": SettingSpec(True, (), _texts),
     "entry_note": SettingSpec(True, None, _optional_path),
     "required_notes": SettingSpec(True, (), _paths),
     "budget_bytes": SettingSpec(True, 9000, _positive),
@@ -170,6 +171,7 @@ class Settings(NamedTuple):
     """The team settings that commands act on."""
 
     notes_dir: str
+    notes_exclude: tuple[str, ...]
     entry_note: str | None
     required_notes: tuple[str, ...]
     budget_bytes: int
