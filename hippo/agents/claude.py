@@ -10,9 +10,10 @@ from typing import Any
 from hippo import files
 from hippo.agents import injected
 from hippo.agents.interface import Agent, AgentSetup, folder_from_env
-from hippo.agents.reader import ODD_SHAPE, LineReader, join_text_blocks
+from hippo.agents.reader import ODD_SHAPE, LineReader, join_text_blocks, parse_json
 from hippo.agents.turns import Turn, TurnKind
 from hippo.errors import Malformed
+from hippo.git.locate import Repo
 
 _NOT_TYPED = (
     "<local-command-",
@@ -24,6 +25,7 @@ _NOT_TYPED = (
     "Stop hook feedback:",
 )
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_MAX_FOLDER_NAME = 200
 
 
 def _within(tag: str, text: str) -> str:
@@ -117,6 +119,29 @@ class _Claude(Agent):
             start = file.read(200_000)
         first = re.search(rb'"timestamp": ?"([^"]*)', start)
         return b'"requestSessionId"' in start, first[1] if first else b"", path.stat().st_mtime
+
+    def memory_files(self, repo: Repo) -> list[Path]:
+        """Return the files of the auto memory, which all of a repository's work trees share."""
+        folder = self._chosen_memory_folder() or self._project_folder(repo.work_trees()[0]) / "memory"
+        return sorted(path for path in folder.rglob("*.md") if path.is_file())
+
+    def _chosen_memory_folder(self) -> Path | None:
+        """Return the user's `autoMemoryDirectory`. A repository's settings may not name a folder to read."""
+        with suppress(OSError, RuntimeError, *ODD_SHAPE):
+            settings = parse_json(files.read_bytes(self.home() / "settings.json"))
+            folder = Path(settings["autoMemoryDirectory"]).expanduser()
+            if folder.is_absolute() and not Path.home().is_relative_to(folder):
+                return folder
+        return None
+
+    def _project_folder(self, root: Path) -> Path:
+        """Return the folder in which Claude Code keeps what it has of a project."""
+        projects, name = self.home() / "projects", re.sub("[^a-zA-Z0-9]", "-", str(root))
+        if len(name) <= _MAX_FOLDER_NAME:
+            return projects / name
+        # A long name is cut and given a hash that differs between builds, so only a sole match is certain.
+        matches = list(projects.glob(f"{name[:_MAX_FOLDER_NAME]}-*"))
+        return matches[0] if len(matches) == 1 else projects / name[:_MAX_FOLDER_NAME]
 
     def setup(self) -> AgentSetup:
         copies = {

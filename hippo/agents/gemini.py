@@ -15,13 +15,13 @@ from hippo.agents.interface import Agent, AgentSetup, folder_from_env
 from hippo.agents.reader import MAX_RECORD_BYTES, ODD_SHAPE, LineReader, join_text_blocks, parse_json
 from hippo.agents.turns import Turn, TurnKind
 from hippo.errors import Malformed
+from hippo.git.locate import Repo
 
 _AFTER_SUMMARY = ("Got it. Thanks for the additional context!", "Got it. Thanks for the context!")
 
 
-def _project_root(path: Path) -> str | None:
-    """Return the project folder of a transcript, from its `.project_root` or else from `projects.json`."""
-    project = next(folder.parent for folder in path.parents if folder.name == "chats")
+def _project_root(project: Path) -> str | None:
+    """Return the project that a folder of `tmp/` is for, from its `.project_root` or else `projects.json`."""
     with suppress(OSError, Malformed):
         return files.normalise_newlines(files.read_text(project / ".project_root")).strip()
     with suppress(OSError, *ODD_SHAPE):
@@ -33,7 +33,8 @@ def _project_root(path: Path) -> str | None:
 class _GeminiReader(LineReader):
     def read(self) -> Iterator[list[Turn]]:
         """Read a file of JSON lines, or a `.json` file that holds the whole session as one object."""
-        self.set_session(cwd=_project_root(self.path))
+        project = next(folder.parent for folder in self.path.parents if folder.name == "chats")
+        self.set_session(cwd=_project_root(project))
         if self.path.suffix == ".jsonl":
             yield from super().read()
             return
@@ -132,6 +133,12 @@ class _Gemini(Agent):
 
     def may_hold_session(self, path: Path, session: str) -> bool:
         return path.stem.endswith(session[:8])
+
+    def memory_files(self, repo: Repo) -> list[Path]:
+        """Return the private project memory of each work tree, without the drafts in its subfolders."""
+        roots = set(map(str, repo.work_trees()))
+        found = (self.home() / "tmp").glob("*/memory/*.md")
+        return sorted(path for path in found if path.is_file() and _project_root(path.parents[1]) in roots)
 
     def setup(self) -> AgentSetup:
         return AgentSetup(self.home() / "settings.json", {}, hooks="gemini/hooks.json")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from hippo.agents.reader import Reader
+    from hippo.git.locate import Repo
 
 
 class AgentSetup(NamedTuple):
@@ -69,6 +70,13 @@ class Agent(ABC):
     def fork_order(self, path: Path) -> tuple[object, ...]:
         """Return a key that sorts a transcript ahead of any fork that copied it."""
         return ()
+
+    def memory_files(self, repo: Repo) -> list[Path]:
+        """Return the markdown files in which the agent keeps its own memories of this repository.
+
+        An agent that keeps one memory for all projects has none.
+        """
+        return []
 
     def hook_blocker(self, settings: Mapping[str, object], root: Path | None) -> str:
         """Return why the agent would skip hippo's hooks in `root` and what to do, or "" if it would not.

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,17 @@ class Repo(NamedTuple):
     def is_partial(self) -> bool:
         """Tell whether this is a partial clone, or a copy of one, and so may lack old files."""
         return any((self.common_dir / "objects" / "pack").glob("*.promisor"))
+
+    def work_trees(self) -> list[Path]:
+        """Return the clone's work trees, the main one first, including deleted ones that git has yet to prune."""
+        roots = [self.common_dir.parent] if self.common_dir.name == ".git" else []
+        roots.append(self.root)
+        for link in sorted(self.common_dir.glob("worktrees/*/gitdir")):
+            with suppress(OSError):
+                # The path is relative where `worktree.useRelativePaths` is set.
+                dot_git = link.parent / os.fsdecode(link.read_bytes()).rstrip("\r\n")
+                roots.append(Path(os.path.realpath(dot_git.parent)))
+        return list(dict.fromkeys(roots))
 
     def require_head(self) -> str:
         """Return HEAD's commit id, or raise an error if there are no commits."""
