@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hippo import files
+from hippo import files, globs
 from hippo.errors import HippoError, Malformed
 
 FORMAT = 1
@@ -67,6 +67,12 @@ def _positive(value: Any) -> int:
 def _texts(value: Any) -> tuple[str, ...]:
     if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
         raise Malformed('it must be a list of texts, such as ["a", "b"]')
+    return tuple(value)
+
+
+def _patterns(value: Any) -> tuple[str, ...]:
+    for pattern in _texts(value):
+        globs.expand_braces(pattern)  # Raises for a pattern that would be slow to match.
     return tuple(value)
 
 
@@ -142,7 +148,7 @@ class SettingSpec(NamedTuple):
 
 KEYS = {
     "notes_dir": SettingSpec(True, DEFAULT_NOTES_DIR, _notes_dir),
-    "notes_exclude": SettingSpec(True, (), _texts),
+    "notes_exclude": SettingSpec(True, (), _patterns),
     "entry_note": SettingSpec(True, None, _optional_path),
     "required_notes": SettingSpec(True, (), _paths),
     "budget_bytes": SettingSpec(True, 9000, _positive),
@@ -152,7 +158,7 @@ KEYS = {
     "share_sessions": SettingSpec(True, True, _flag),
     "passes_off": SettingSpec(True, (), _texts),
     "check_levels": SettingSpec(True, {}, _levels),
-    "check_exclude": SettingSpec(True, (), _texts),
+    "check_exclude": SettingSpec(True, (), _patterns),
     "model_command": SettingSpec(False, DEFAULT_MODEL, _texts),
     "reviewer_command": SettingSpec(False, (), _texts),
     "embed_command": SettingSpec(False, (), _texts),
@@ -182,6 +188,20 @@ class Settings(NamedTuple):
     check_levels: Mapping[str, str]
     check_exclude: tuple[str, ...]
     warnings: tuple[str, ...]
+
+    def excludes_note(self, path: str) -> bool:
+        """Return whether `notes_exclude` names a path in the notes folder.
+
+        A pattern is read from that folder, unless it starts with the folder's own path.
+        """
+        if not self.notes_exclude or not files.is_under(path, self.notes_dir):
+            return False
+        folder = f"{self.notes_dir}/"
+        for pattern in self.notes_exclude:
+            from_root = pattern.strip().replace("\\", "/").removeprefix("./").lstrip("/").startswith(folder)
+            if globs.matches(pattern, path if from_root else path.removeprefix(folder)):
+                return True
+        return False
 
 
 def read_table(path: Path, name: str) -> dict[str, Any]:

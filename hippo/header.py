@@ -2,19 +2,24 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
 
-from hippo import yamltext
+from hippo import files, yamltext
 from hippo.errors import Malformed
 from hippo.redact import Redacted, redact_credentials
 
 _NEWLINE = r"(?:\r\n|\n|\r)"
 _OPENING = re.compile(rf"\ufeff?\s*+-{{3,}}[ \t]*{_NEWLINE}")
 _CLOSING = re.compile(rf"(?<=[\r\n])(?:-{{3,}}|\.\.\.)[ \t]*(?:{_NEWLINE}|\Z)")
+_TOML = re.compile(
+    rf"(?s)(\ufeff?\s*+\+\+\+[ \t]*{_NEWLINE})(.*?)(?<=[\r\n])(\+\+\+[ \t]*(?:{_NEWLINE}|\Z))(.*)|"
+    rf"\ufeff?\s*+\+\+\+[ \t]*{_NEWLINE}[\w.-]+[ \t]*="
+)
 _KEY_LINE = re.compile(r"[ \t]*(?:[\"']?[\w.-]+[\"']?[ \t]*:|\{|<{7} )")
 
 
@@ -26,11 +31,20 @@ class MarkdownParts(NamedTuple):
     closing: str
     body: str
 
+    @property
+    def is_toml(self) -> bool:
+        """Return whether the frontmatter is TOML, as Hugo and Zola write it, and not YAML."""
+        return "+++" in self.opening
+
 
 def split(text: str) -> MarkdownParts:
     """Cut a file into its frontmatter and body. Prose between two rules at the top is part of the body."""
     bom = "\ufeff" if text.startswith("\ufeff") else ""
     bare = MarkdownParts(bom, "", "", text[len(bom) :])
+    if toml := _TOML.match(text):
+        if not toml[1]:
+            raise Malformed("its frontmatter has no closing +++ line")
+        return MarkdownParts(*toml.groups()) if "=" in toml[2] or not toml[2].strip() else bare
     opening = _OPENING.match(text)
     if not opening:
         return bare
@@ -51,10 +65,30 @@ def load(parts: MarkdownParts) -> dict[str, Any]:
     """Parse the frontmatter, with its keys in lower case and its values as they were typed."""
     # Editors put a no-break space where a space was typed, and YAML does not take it for one.
     header = parts.header.replace("\u00a0", " ")
-    data = yamltext.load(header, first_line=len(parts.opening.splitlines()) + 1) or {}
+    first_line = len(parts.opening.splitlines()) + 1
+    data = _load_toml(header, first_line) if parts.is_toml else yamltext.load(header, first_line) or {}
     if not isinstance(data, dict):
         raise Malformed("its frontmatter is not a set of `key: value` lines")
     return {key_name(key): value for key, value in data.items()}
+
+
+def _load_toml(header: str, first_line: int) -> Any:
+    """Parse TOML into strings, lists and dictionaries, as YAML is parsed."""
+
+    def as_text(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: as_text(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [as_text(item) for item in value]
+        return json.dumps(value) if isinstance(value, bool) else str(value)
+
+    try:
+        # The blank lines make an error give the line's number in the file.
+        return as_text(
+            tomllib.loads("\n" * (first_line - 1) + files.normalise_newlines(header), parse_float=str)
+        )
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise Malformed(f"invalid TOML: {error}") from None
 
 
 def key_name(typed: str) -> str:
@@ -86,6 +120,8 @@ def with_keys(text: str, changes: Mapping[str, object]) -> str:
 def _with_key(text: str, key: str, value: object) -> str:
     parts = split(text)
     newline = match[0] if (match := re.search(_NEWLINE, text)) else "\n"
+    if parts.is_toml:
+        return "".join(parts._replace(header=_with_toml_key(parts.header, key, value, newline)))
     if not parts.closing:
         if value is None:
             return text
@@ -112,11 +148,35 @@ def _with_key(text: str, key: str, value: object) -> str:
     return "".join(parts._replace(header=header))
 
 
+def _with_toml_key(header: str, key: str, value: object, newline: str) -> str:
+    """Return TOML with a key set. A new key goes first, where no table can take it for its own."""
+    import tomlkit
+
+    try:
+        document = tomlkit.parse(header)
+    except tomlkit.exceptions.TOMLKitError as error:
+        raise Malformed(str(error)) from None
+    typed = next((name for name in document if key_name(name) == key), None)
+    # Tables in a list are written inline, so that the value stays on its key's line.
+    item = tomlkit.array() if isinstance(value, list) else value
+    if isinstance(item, tomlkit.items.Array) and isinstance(value, list):
+        item.extend(value)
+    if value is None:
+        document.pop(typed or key, None)
+    elif typed:
+        document[typed] = item
+    else:
+        return f"{key} = {tomlkit.item(item).as_string()}{newline}{header}"
+    return document.as_string()
+
+
 def with_items(text: str, key: str, items: Sequence[Any]) -> str:
     """Return the text with a list set. If the list keeps its shape, only the values that differ are
     rewritten.
     """
     parts = split(text)
+    if parts.is_toml:
+        return with_keys(text, {key: list(items) or None})
     header = parts.header
     root = yaml.compose(header.replace("\u00a0", " "), Loader=yaml.BaseLoader)
     nodes = [old for name, old in (root.value if root else []) if key_name(name.value) == key]
@@ -161,6 +221,8 @@ def redact_note(text: str) -> Redacted:
     try:
         parts = split(redacted.text)
     except Malformed:
+        return redacted
+    if parts.is_toml:
         return redacted
     # With parentheses in place of a mark's brackets, the header has the structure that it had before.
     masked = re.sub(r"\[(redacted:[a-z]+)\]", r"(\1)", parts.header)

@@ -78,12 +78,14 @@ tag_filter = click.option("--tag", "tags", multiple=True, help="Only notes with 
 scope_filter = click.option("--scope", help="Only notes with this scope.")
 file_filter = click.option("--file", metavar="PATH", help="Only what concerns this file or folder.")
 since_filter = click.option("--since", metavar="WHEN", help="From this date (2026-01-31) or age (30d).")
-all_option = click.option("--all", "everything", is_flag=True, help="Include retired and superseded notes.")
+all_option = click.option(
+    "--all", "everything", is_flag=True, help="Include retired, superseded and rejected notes."
+)
 all_projects_option = click.option(
     "--all-projects", is_flag=True, help="The sessions of every project on this machine."
 )
 
-STATUSES = ("current", "planned", "superseded", "retired")
+STATUSES = ("current", "planned", "superseded", "retired", "rejected")
 
 
 def selected_statuses(everything: bool) -> tuple[str, ...]:

@@ -50,6 +50,8 @@ def _path(typed: str, workspace: DreamWorkspace) -> str:
         raise ProposalRefused(f"its path is not inside {workspace.notes_dir}/")
     if not is_note(path, workspace.notes_dir) or not path.lower().endswith(".md"):
         raise ProposalRefused("its path is not that of a visible .md file")
+    if workspace.view.store.settings.excludes_note(path):
+        raise ProposalRefused("notes_exclude names its path")
     entry = workspace.builder.entry(workspace.tip, path)
     linked = os.path.realpath(workspace.repo.root / path) != str(workspace.repo.root / path)
     if linked or workspace.builder.obstacle(workspace.tip, path) or (entry and not entry.is_file):

@@ -92,9 +92,13 @@ def ignoring_rule(repo: Repo, path: str) -> str | None:
     return None if fields[2].startswith("!") else ":".join(fields[:3])
 
 
-def filter_ignored(repo: Repo, paths: Sequence[str]) -> set[str]:
-    """Return those of the paths that are untracked and ignored."""
-    args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *paths]
+def filter_ignored(repo: Repo, paths: Sequence[str], *, whole_folders: bool = False) -> set[str]:
+    """Return those of the paths that are untracked and ignored.
+
+    With `whole_folders`, an ignored folder is not entered, and comes with a slash at its end.
+    """
+    options = ["--directory"] if whole_folders else []
+    args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", *options, "--", *paths]
     return set((runner.ask(repo, *args) or "").split("\0")) if paths else set()
 
 

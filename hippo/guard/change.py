@@ -3,10 +3,9 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from fnmatch import fnmatchcase
 from functools import cached_property
 
-from hippo import config, files
+from hippo import config, files, globs
 from hippo.git import log
 from hippo.git.changes import diff_version, list_files, with_attribute
 from hippo.git.diffs import CONTEXT, FileDiff, commit_diffs
@@ -25,17 +24,6 @@ MAX_COMMITS = 200
 _GENERATED = re.compile(
     rb"(?m)^\W{1,8}(?:@generated\b|Code generated .* DO NOT EDIT|(?i:(?:auto-?)?generated (?:by|file)\b.*do not edit))"
 )
-
-
-def _matches(pattern: str, path: str) -> bool:
-    """Tell whether a path matches an exclude pattern.
-
-    A pattern with no slash inside it matches at any depth, and a folder stands for all that is in it.
-    """
-    cleaned = pattern.strip().replace("\\", "/").removeprefix("./").rstrip("/")
-    glob = cleaned.lstrip("/").replace("/**/", "/*").removeprefix("**/")
-    starts = ("", "*/") if "/" not in cleaned or cleaned.startswith("**/") else ("",)
-    return any(fnmatchcase(path, f"{start}{glob}{end}") for start in starts for end in ("", "/*"))
 
 
 class GuardedChange:
@@ -93,7 +81,9 @@ class GuardedChange:
         return AnchorTracer(self.view.commits, self.before, self.after, self.diffs)
 
     def in_brain(self, path: str) -> bool:
-        return files.is_under(path, config.BRAIN_DIR) or files.is_under(path, self.settings.notes_dir)
+        """Tell whether a path is in `.hippo/`, or is in the notes folder and not excluded from it."""
+        in_notes = files.is_under(path, self.settings.notes_dir) and not self.settings.excludes_note(path)
+        return in_notes or files.is_under(path, config.BRAIN_DIR)
 
     @cached_property
     def brain_files(self) -> dict[str, bytes]:
@@ -101,13 +91,15 @@ class GuardedChange:
         paths = [diff.new_path for diff in self.diffs if diff.new_path and self.in_brain(diff.new_path)]
         if self.whole_brain:
             folders = (config.BRAIN_DIR, self.settings.notes_dir)
-            paths = list_files(self.repo, "--cached", "--others", folders=folders)
+            paths = list(
+                filter(self.in_brain, list_files(self.repo, "--cached", "--others", folders=folders))
+            )
         self.after.prefetch(paths)
         return {path: content for path in paths if (content := self.after.read(path)) is not None}
 
     def is_excluded(self, path: str) -> bool:
         """Tell whether the team's settings exclude this path from checks."""
-        return any(_matches(pattern, path) for pattern in self.settings.check_exclude)
+        return any(globs.matches(pattern, path) for pattern in self.settings.check_exclude)
 
     @cached_property
     def skipped(self) -> dict[str, str]:

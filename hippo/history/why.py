@@ -93,7 +93,7 @@ def _cites(view: View, note: Note, names: Sequence[str], span: Span | None) -> b
             lines = (staleness.locate_anchor(anchor._replace(path=names[0]), view.code) or anchor).lines
             if lines and lines[0] <= span[1] and span[0] <= lines[1]:
                 return True
-        elif not note.mined and any(f"{name}/".startswith(f"{anchor.path}/") for name in names):
+        elif not note.mined and any(map(anchor.covers, names)):
             return True
     return False
 

@@ -39,6 +39,9 @@ class _CommittedFolder(NoteFolder):
     def exists(self, path: str) -> bool:
         return self.version.has(path)
 
+    def all_paths(self) -> list[str]:
+        return list(objects.tree_files(self.version.repo, str(self.version.name)))
+
 
 def index_of(
     view: View,
@@ -48,9 +51,9 @@ def index_of(
     db: sqlite3.Connection | None = None,
 ) -> NoteIndex:
     """Index the notes among these blobs. If `db` holds another commit's, only the difference is read."""
-    folder = _CommittedFolder(
-        version, directory, {p: blob for p, blob in blobs.items() if is_note(p, directory)}
-    )
+    excludes = view.store.settings.excludes_note
+    notes = {path: blob for path, blob in blobs.items() if is_note(path, directory) and not excludes(path)}
+    folder = _CommittedFolder(version, directory, notes)
     db = db or view.scratch(registry.note_schema())
     version.prefetch(note_refresh.find_unread_paths(db, folder))
     return NoteIndex(db, folder, view.tombstoned, view.progress).refreshed()

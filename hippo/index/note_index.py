@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from hippo import times
+from hippo import globs, times
 from hippo.index import note_refresh, stray_edits
 from hippo.index.corpus import Corpus
 from hippo.index.database import Batches, Index, UnreadableRow, get_meta
@@ -33,7 +33,13 @@ class WrittenNote(NamedTuple):
     """Whether it has the type or the tag `error`."""
 
 
-def _conditions(filters: Filters) -> tuple[list[str], list[object]]:
+def _matching_globs(db: sqlite3.Connection, paths: Collection[str]) -> list[str]:
+    """Return the patterns among the notes' anchors that match any of the paths."""
+    patterns = db.execute("SELECT DISTINCT value FROM note_keys WHERE kind = 'glob'")
+    return [pattern for (pattern,) in patterns if any(globs.matches(pattern, path) for path in paths)]
+
+
+def _conditions(db: sqlite3.Connection, filters: Filters) -> tuple[list[str], list[object]]:
     """Return the SQL conditions for the filters, and their values."""
     conditions = [f"r.status IN ({','.join('?' * len(filters.statuses))})"]
     values: list[object] = list(filters.statuses)
@@ -42,8 +48,10 @@ def _conditions(filters: Filters) -> tuple[list[str], list[object]]:
         values.append(tag.casefold().removeprefix("#"))
     if filters.file:
         condition, paths = path_condition("value", filters.file)
-        conditions.append(_HAS_KEY.format("file", condition))
-        values += paths
+        conditions.append(
+            _HAS_KEY.format("file", f"({condition} OR value IN (SELECT value FROM json_each(?)))")
+        )
+        values += [*paths, json.dumps(_matching_globs(db, [filters.file]))]
     compared = {
         _HAS_KEY.format("scope", "value = ?"): filters.scope and filters.scope.casefold(),
         "r.type = ?": filters.type and filters.type.lower(),
@@ -89,11 +97,11 @@ class NoteIndex(Index):
 
     def iterate(self, filters: Filters) -> Iterator[Note]:
         """Yield the notes that pass the filters, one at a time. The index must not be written meanwhile."""
-        return self._each(*_conditions(filters))
+        return self._each(*_conditions(self.db, filters))
 
     def select(self, filters: Filters) -> list[Note]:
         """Return the notes that pass the filters, sorted by path."""
-        return self._where(*_conditions(filters))
+        return self._where(*_conditions(self.db, filters))
 
     def at(self, row: int) -> Note:
         """Return the note with this row number."""
@@ -105,9 +113,9 @@ class NoteIndex(Index):
     def with_key(self, kind: str, keys: Iterable[str], filters: Filters | None = None) -> list[Note]:
         """Return the notes that have any of these keys.
 
-        `kind` is id, name, target, identity, content, commit, scope, tag, file or link.
+        `kind` is id, name, target, identity, content, commit, scope, tag, file, glob, link or source.
         """
-        conditions, values = _conditions(filters) if filters else ([], [])
+        conditions, values = _conditions(self.db, filters) if filters else ([], [])
         listed = _HAS_KEY.format(kind, "value IN (SELECT value FROM json_each(?))")
         return self._where([listed, *conditions], [json.dumps(list(keys)), *values])
 
@@ -134,7 +142,7 @@ class NoteIndex(Index):
 
     def written(self) -> list[WrittenNote]:
         """Return the active notes that were not mined and hold no credential, newest first."""
-        conditions, values = _conditions(Filters())
+        conditions, values = _conditions(self.db, Filters())
         has_error_tag = _HAS_KEY.format("tag", "value = 'error'")
         sql = (
             f"SELECT n, path, time, pinned, type = 'error' OR {has_error_tag} FROM notes r"
@@ -151,13 +159,14 @@ class NoteIndex(Index):
         return self.db.execute(sql, [json.dumps(list(names))]).fetchall()
 
     def anchored(self, paths: Iterable[str] | None = None) -> list[Note]:
-        """Return the active notes that cite any of these files or a folder above one; with None, any file."""
+        """Return the active notes with an anchor that covers any of these files; with None, with any anchor."""
         if paths is not None:
+            paths = list(paths)
             paths_and_folders = {
                 path.rsplit("/", depth)[0] for path in paths for depth in range(path.count("/") + 1)
             }
-            return self.with_key("file", paths_and_folders, Filters())
-        conditions, values = _conditions(Filters())
+            return self.with_key("file", [*paths_and_folders, *_matching_globs(self.db, paths)], Filters())
+        conditions, values = _conditions(self.db, Filters())
         return self._where([_HAS_KEY.format("file", "1"), *conditions], values)
 
     def shared_ids(self) -> list[str]:
@@ -167,14 +176,14 @@ class NoteIndex(Index):
 
     def overdue(self, today: str) -> list[Note]:
         """Return the active notes whose review date has passed."""
-        conditions, values = _conditions(Filters())
+        conditions, values = _conditions(self.db, Filters())
         return self._where(["r.review_after < ?", *conditions], [today, *values])
 
     def dangling_links(self) -> list[tuple[str, str]]:
         """Return each link in an active note that leads nowhere, as the note's path and the link."""
-        from hippo.notes.format.links import is_dangling, link_name
+        from hippo.notes.format.links import find_dangling, link_name
 
-        conditions, values = _conditions(Filters())
+        conditions, values = _conditions(self.db, Filters())
         sql = f"SELECT r.path, value FROM note_keys JOIN notes r USING (n) WHERE kind = 'link' AND {conditions[0]}"
         links = sorted(self.db.execute(sql, values))
         wanted = [link_name(link[2:-2]) for _, link in links if link.startswith("[[")]
@@ -182,7 +191,7 @@ class NoteIndex(Index):
             "SELECT value FROM note_keys WHERE kind = 'target' AND value IN (SELECT value FROM json_each(?))"
         )
         names = {name for (name,) in self.db.execute(sql, [json.dumps(wanted)])}
-        return [(path, link) for path, link in links if is_dangling(link, path, self.folder, names)]
+        return find_dangling(links, self.folder, names)
 
     def counts(self) -> list[tuple[str, bool, bool, int]]:
         """Count the notes for each combination of status, mined and pinned."""
@@ -211,7 +220,7 @@ class NoteIndex(Index):
 
     def corpus(self, filters: Filters) -> Corpus:
         """Return the searchable notes that pass the filters."""
-        conditions, values = _conditions(filters)
+        conditions, values = _conditions(self.db, filters)
         size = self.db.execute("SELECT count(*) FROM note_text_docsize").fetchone()[0]
         return Corpus(
             self.db, "note_text", "notes", "r.path", size, tuple(conditions), tuple(values), _NOTE_BOOST

@@ -18,7 +18,7 @@ from hippo.errors import Malformed, describe_error
 from hippo.index import stray_edits, tokens
 from hippo.index.database import Batches, data_version, get_meta, make_room, set_meta, write_transaction
 from hippo.ledger.format.tombstones import REPRIEVED, SPARED
-from hippo.notes.format.folder import NoteFolder, Stamp
+from hippo.notes.format.folder import NoteFolder, Stamp, TeamFolder
 from hippo.notes.format.note import Note, is_text_key
 from hippo.progress import Progress
 
@@ -145,7 +145,7 @@ def _examine_new(folder: NoteFolder, waiting: Sequence[_Change]) -> Generator[_E
     """
     new, examine = [change for change in reversed(waiting) if change.new], partial(_examine, folder)
     # A folder of another class reads from git, with what this process has fetched.
-    if len(new) < _MANY or type(folder) is not NoteFolder:
+    if len(new) < _MANY or type(folder) not in (NoteFolder, TeamFolder):
         return (examine(change) for change in new)
     from hippo.parallel import parallel_map
 
@@ -271,7 +271,8 @@ def _keys(members: Iterable[Note], folder: NoteFolder) -> Iterator[tuple[str, st
         stem = name.rpartition("/")[2]
         yield "id", note.id
         yield from (("name", known_as) for known_as in (note.path, name, name.rpartition(".")[0], stem))
-        yield from (("target", link_name(known_as)) for known_as in (note.id, name, stem, note.title))
+        targets = (note.id, name, stem, note.title, *note.aliases)
+        yield from (("target", link_name(known_as)) for known_as in targets)
         yield from (("identity", identity) for identity in note.identities)
         if note.scope:
             yield "scope", note.scope.casefold()
@@ -286,7 +287,10 @@ def _insert(db: sqlite3.Connection, note: Note, keys: Iterable[tuple[str, str]],
     n = db.execute(sql, [*row, note.time, note.review_after, signature, note.has_credential]).lastrowid
     db.execute("INSERT INTO note_data VALUES (?, ?)", [n, note.to_json()])
     own = [("tag", tag.casefold()) for tag in note.tags] + [("file", path) for path in note.paths]
+    own += [("glob", anchor.path) for anchor in note.files if anchor.is_glob]
     own += [("link", link) for link in note.links]
+    if note.imported_from:
+        own.append(("source", note.imported_from))
     db.executemany("INSERT OR IGNORE INTO note_keys VALUES (?, ?, ?)", [(*key, n) for key in (*keys, *own)])
     # A name that a person chose says something about the note. One that hippo made repeats the title.
     own_id = note.id.removeprefix(f"{note.pack}/")
@@ -297,7 +301,7 @@ def _insert(db: sqlite3.Connection, note: Note, keys: Iterable[tuple[str, str]],
         body = re.sub(r"(?m)^\*\*[\w' ]+:\*\*|^- [A-Z][a-z ]+:", "", body)
     # hippo-memory tags every memory with the folders above its project.
     tags = (tag for tag in note.tags if not tag.startswith("path:"))
-    texts = (note.title, body, " ".join([name, *tags, note.scope or "", *note.paths]))
+    texts = (note.title, body, " ".join([name, *note.aliases, *tags, note.scope or "", *note.paths]))
     db.execute(
         "INSERT INTO note_text(rowid, title, body, extra) VALUES (?, ?, ?, ?)",
         [n, *map(tokens.text_for_index, texts)],

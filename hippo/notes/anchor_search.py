@@ -76,6 +76,8 @@ class AnchorTracer:
 
     def follow(self, anchor: Anchor) -> Anchor | None:
         """Return where the same code is now, or None if it has changed or is gone."""
+        if anchor.is_glob:
+            return anchor
         found = locate_anchor(anchor._replace(path=self._name_now(anchor.path)), self._after)
         if found and not self._edited(anchor, found):
             return found

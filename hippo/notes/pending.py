@@ -33,7 +33,8 @@ def pending_files(store: Store) -> list[FileStatus]:
     """Return the brain files with uncommitted changes, sorted by path."""
     notes_dir = store.settings.notes_dir
     entries = worktree.read_status(store.repo, config.BRAIN_DIR, notes_dir)
-    return sorted(entry for entry in entries if kind_of(entry.path, notes_dir))
+    excludes = store.settings.excludes_note
+    return sorted(entry for entry in entries if kind_of(entry.path, notes_dir) and not excludes(entry.path))
 
 
 def ignored_pack_files(store: Store) -> list[str]:

@@ -92,7 +92,6 @@ def _flaws(path: str, content: bytes, notes_dir: str) -> list[str]:
 
 def _files(change: GuardedChange) -> Iterator[Finding]:
     """Report the brain files that do not parse, have bad values or hold an edit meant for another note."""
-    from hippo import header
     from hippo.notes.format.merge_faults import StrayEditError, require_sound
 
     directory, team = change.settings.notes_dir, change.view.team
@@ -110,11 +109,6 @@ def _files(change: GuardedChange) -> Iterator[Finding]:
             flaws = [] if sound else _flaws(path, content, directory)
             if note and not sound:
                 require_sound(team.folder.repo or change.repo, path, files.decode(content), strays)
-            if note and not header.split(files.decode(content)).closing:
-                text = join_message(
-                    "This note has no frontmatter.", "Give it one with an id, so that links outlive a rename."
-                )
-                yield Finding(NAME, Severity.WARNING, path, 1, text)
         except StrayEditError as error:
             text = join_message(
                 f"git took this note for a rename of {error.edit.meant_for}, and merged in an edit meant for that note.",

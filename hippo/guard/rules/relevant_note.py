@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from hippo import files
 from hippo.guard.change import GuardedChange
 from hippo.guard.finding import Finding, Severity, join_message
 from hippo.history.format.lessons import lesson_summary
@@ -17,14 +16,13 @@ _MAX_NOTES = 3
 def _places(change: GuardedChange, note: Note) -> Iterator[tuple[bool, str, int]]:
     """Yield each place where the change touches a note's anchors: whether it cites those lines, path, line.
 
-    A lesson that is anchored to a whole file is skipped, since it is seldom about the change.
+    A lesson that is anchored to a whole file is skipped, since it is seldom about the change. So is a pattern
+    that names no folder, such as `**/*.py`, which would come with nearly every commit.
     """
-    for anchor in note.files:
+    for anchor in (anchor for anchor in note.files if not anchor.path.startswith("*")):
         for diff in change.diffs:
             if not (
-                files.is_under(diff.old_path or diff.path, anchor.path)
-                and diff.hunks
-                and change.is_guarded(diff.path)
+                anchor.covers(diff.old_path or diff.path) and diff.hunks and change.is_guarded(diff.path)
             ):
                 continue
             if anchor.lines:

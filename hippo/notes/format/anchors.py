@@ -1,10 +1,10 @@
-"""Parses and formats anchors, which tie a note to a file or to some of its lines."""
+"""Parses and formats anchors, which tie a note to a file, to some of its lines, or to the files of a pattern."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hippo import files
+from hippo import files, globs
 from hippo.errors import Malformed
 
 Span = tuple[int, int]
@@ -20,6 +20,15 @@ class Anchor(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.path}:{format_span(self.lines)}" if self.lines else self.path
+
+    @property
+    def is_glob(self) -> bool:
+        """Return whether the anchor is a pattern. It holds for files yet to come too, so it is never stale."""
+        return self.lines is None and globs.is_glob(self.path)
+
+    def covers(self, path: str) -> bool:
+        """Return whether the anchor names this file, a folder above it, or a pattern that matches it."""
+        return globs.matches(self.path, path) if self.is_glob else files.is_under(path, self.path)
 
     def stored(self) -> str | dict[str, str]:
         """Return the anchor as an entry of the frontmatter's `files` list."""
@@ -48,17 +57,23 @@ def split_place(text: str) -> tuple[str, Span | None]:
     return (match[1], parse_span(match[2])) if match else (text.strip(), None)
 
 
+def _checked_path(typed: str) -> str:
+    path = files.relative_path(typed)
+    globs.expand_braces(path)  # Raises for a pattern that would be slow to match.
+    return path
+
+
 def parse_anchor(value: object) -> Anchor:
     """Parse an entry of the frontmatter's `files` list, which is a string or a mapping."""
     if isinstance(value, str):
         path, span = split_place(value)
-        return Anchor(files.relative_path(path), span)
+        return Anchor(_checked_path(path), span)
     if not isinstance(value, dict) or not value.get("path"):
         raise Malformed("an entry must be a path, or have a path key")
     path, lines, digest = value["path"], value.get("lines", ""), value.get("hash", "")
     if not all(isinstance(part, str) for part in (path, lines, digest)):
         raise Malformed('path, lines and hash must be text, such as lines: "40-52"')
-    return Anchor(files.relative_path(path), parse_span(lines) if lines else None, digest or None)
+    return Anchor(_checked_path(path), parse_span(lines) if lines else None, digest or None)
 
 
 def hash_lines(lines: Sequence[str]) -> str:

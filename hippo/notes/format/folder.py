@@ -6,16 +6,18 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hippo import files
+from hippo import config, files
 from hippo.errors import HippoError, Malformed
+from hippo.git import worktree
 from hippo.git.locate import Repo
-from hippo.notes.format.note import PERSONAL_PREFIX, SUFFIXES
+from hippo.notes.format.note import PERSONAL_PREFIX, RANDOM_ID, SUFFIXES
 from hippo.store import Store
 
 Stamp = tuple[int, int, int]
 """Modification time, change time and size."""
 
 _INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "skill.md")
+_WRITTEN_BY_HIPPO = rf"(?:lessons|imported)/|(?:lessons/|imported/)?[a-z0-9-]+-{RANDOM_ID}\.md"
 _MAX_PATH = 180
 _UNPORTABLE = r'(?i)[<>:"|?*\n\t]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)[./]'
 
@@ -57,15 +59,26 @@ class NoteFolder:
         """Return whether a path exists under the root, whether or not it is a note."""
         return files.resolve_inside(self.root, path).exists()
 
+    def all_paths(self) -> list[str]:
+        """Return the path of every file that a link may lead to, whether or not it is a note."""
+        from hippo.git.changes import list_files
+
+        return list_files(self.repo, "--cached", "--others") if self.repo else []
+
     def scan(self) -> dict[str, Stamp]:
         """Return the stamp of every note by name.
 
         This runs before each read, so it does one `stat` a file and little else.
         """
+        return self._scan(lambda subfolder: False)
+
+    def _scan(self, skips: Callable[[str], bool]) -> dict[str, Stamp]:
         found: dict[str, Stamp] = {}
         to_scan = [""]
         while to_scan:
             subfolder = to_scan.pop()
+            if skips(subfolder):
+                continue
             try:
                 _scan_one(f"{self.root}/{self.directory}/{subfolder}", subfolder, found, to_scan)
             except (FileNotFoundError, NotADirectoryError):
@@ -106,6 +119,34 @@ class NoteFolder:
         (self.root / self.directory / self.name_of(path)).unlink()
 
 
+class TeamFolder(NoteFolder):
+    """The folder of the team's notes, without what git ignores and what `notes_exclude` names."""
+
+    def __init__(self, repo: Repo, settings: config.Settings) -> None:
+        super().__init__(repo.root, settings.notes_dir, f"{settings.notes_dir}/", repo)
+        self._repo, self._settings = repo, settings
+
+    def _ignored(self) -> set[str]:
+        """Return the names of the files and subfolders that git ignores. A subfolder's ends with a slash.
+
+        A rule that was written for code, such as `*secret*`, must not hide a note that hippo has acknowledged.
+        """
+        paths = worktree.filter_ignored(self._repo, [self.directory], whole_folders=True)
+        names = {self.name_of(path) for path in paths if path.lower().endswith((*SUFFIXES, "/"))}
+        if not names or worktree.ignoring_rule(self._repo, f"{self.prefix}a.md"):
+            return set()
+        return {name for name in names if name and not re.fullmatch(_WRITTEN_BY_HIPPO, name)}
+
+    def scan(self) -> dict[str, Stamp]:
+        ignored, excludes = self._ignored(), self._settings.excludes_note
+        found = self._scan(ignored.__contains__)
+        for name in ignored:
+            found.pop(name, None)
+        if self._settings.notes_exclude:
+            return {name: stamp for name, stamp in found.items() if not excludes(self.prefix + name)}
+        return found
+
+
 def _scan_one(directory: str, subfolder: str, found: dict[str, Stamp], to_scan: list[str]) -> None:
     """Add one directory's notes to `found`, and its subfolders to `to_scan`."""
     # From a descriptor, `stat` looks up one name and not a whole path: a third less time.
@@ -144,7 +185,7 @@ def team_folder(store: Store) -> NoteFolder:
         raise HippoError(
             f"notes_dir is {directory}, which is a file", "set it to a folder with `hippo config`"
         )
-    return NoteFolder(store.repo.root, directory, f"{directory}/", store.repo)
+    return TeamFolder(store.repo, store.settings)
 
 
 def is_note(path: str, notes_dir: str) -> bool:

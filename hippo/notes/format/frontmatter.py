@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from hippo import header
+from hippo import header, yamltext
 from hippo.errors import Malformed
 from hippo.notes.format.parse import KEYS, as_list, redact_keys
 
@@ -37,7 +37,13 @@ def split_frontmatter(text: str) -> tuple[str, str]:
         if _has_note_keys(parts.header):
             raise
         return "", text
-    return parts.header, parts.body
+    return _as_yaml(parts) if parts.is_toml else parts.header, parts.body
+
+
+def _as_yaml(parts: header.MarkdownParts) -> str:
+    """Return TOML frontmatter as YAML, with the lines as they were typed in comments."""
+    comments = [f"{REPLACED}{line}\n" for line in parts.header.splitlines()]
+    return "".join([yamltext.dump(header.load(parts)), "\n", *comments])
 
 
 def _has_note_keys(text: str) -> bool:

@@ -1,6 +1,7 @@
-"""Reads a note's title, the start of its sections, and its links from its markdown."""
+"""Reads a note's title, sections, links and stated status from its markdown."""
 
 import re
+from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -9,6 +10,7 @@ from markdown_it.token import Token
 
 from hippo.errors import Malformed
 from hippo.notes.format.note import SUFFIXES
+from hippo.notes.format.statuses import StatedStatus, find_status
 from hippo.safe_text import one_line
 
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
@@ -17,7 +19,7 @@ WIKI_LINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?
 
 
 class Outline(NamedTuple):
-    """The title, links and end of the lead section of a note's body."""
+    """The structure of a note's body."""
 
     title: str
     lead_end: int
@@ -25,6 +27,9 @@ class Outline(NamedTuple):
     """Each is `[[name]]` for a wiki link, and otherwise a relative path."""
     headed: bool
     """The title is a heading, and not just the first line."""
+    section_starts: tuple[int, ...]
+    """Where each heading starts, apart from those inside a list or a quotation."""
+    status: StatedStatus | None
 
 
 def parse_outline(body: str) -> Outline:
@@ -40,7 +45,15 @@ def parse_outline(body: str) -> Outline:
         texts = (token.content for token in tokens if token.type in ("inline", "fence", "code_block"))
         title = next((text.strip().partition("\n")[0] for text in texts if text.strip()), "")
     links = [link for token in tokens if token.type == "inline" for link in _links(token.content)]
-    return Outline(one_line(title, 120), len("\n".join(lines[:section])), tuple(dict.fromkeys(links)), headed)
+    offsets = [0, *accumulate(len(line) + 1 for line in lines)]
+    return Outline(
+        title=one_line(title, 120),
+        lead_end=max(offsets[section] - 1, 0),
+        links=tuple(dict.fromkeys(links)),
+        headed=headed,
+        section_starts=tuple(offsets[token.map[0]] for token, _ in headings if token.map and not token.level),
+        status=find_status(tokens),
+    )
 
 
 def _refuse_conflict(lines: list[str], tokens: list[Token]) -> None:

@@ -10,6 +10,8 @@ from hippo import config, files
 from hippo.notes.format.anchors import Anchor
 
 SUFFIXES = (".md", ".markdown")
+LONG_CHARACTERS = 2000
+"""A note with a longer body is a page, of which an agent is given the section that matches."""
 PERSONAL_PREFIX = "$HIPPO_HOME/"
 """The start of a personal or shared note's path. A team note's path is relative to the repository."""
 PACK_NOTE = rf"{re.escape(config.PACKS_DIR)}/([^/]+)/notes/(.+)"
@@ -22,6 +24,7 @@ class Status(StrEnum):
     PLANNED = "planned"
     SUPERSEDED = "superseded"
     RETIRED = "retired"
+    REJECTED = "rejected"
 
     @property
     def active(self) -> bool:
@@ -47,7 +50,10 @@ class Note(NamedTuple):
     """Where the first `##` section starts in `body`."""
     type: str = "note"
     status: Status = Status.CURRENT
+    own_status: str | None = None
+    """A status in the team's own words, which hippo does not act on and so passes to the reader."""
     superseded_by: str | None = None
+    aliases: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     scope: str | None = None
     pinned: bool = False
@@ -57,6 +63,7 @@ class Note(NamedTuple):
     commits: tuple[str, ...] = ()
     files: tuple[Anchor, ...] = ()
     project: str | None = None
+    imported_from: str | None = None
     # Set on mined lessons.
     kind: str | None = None
     committed: str | None = None
@@ -65,10 +72,14 @@ class Note(NamedTuple):
     reverted_by: str | None = None
     # Derived from the text.
     links: tuple[str, ...] = ()
+    section_starts: tuple[int, ...] = ()
+    """Where each heading starts in the body of a long note."""
     flaws: tuple[str, ...] = ()
     has_credential: bool = False
     twins: tuple[str, ...] = ()
     """The paths of the other files that fold into this note."""
+    sections: tuple[int, ...] = ()
+    """The starts of the sections that a search chose from a long note. With none, the note is meant whole."""
 
     @property
     def personal(self) -> bool:
@@ -120,6 +131,10 @@ class Note(NamedTuple):
     def paths(self) -> tuple[str, ...]:
         """Return the distinct paths that the note cites."""
         return tuple(dict.fromkeys(anchor.path for anchor in self.files))
+
+    def covers(self, path: str) -> bool:
+        """Return whether any of the note's anchors names this file."""
+        return any(anchor.covers(path) for anchor in self.files)
 
     @property
     def text(self) -> str:

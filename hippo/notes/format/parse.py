@@ -1,16 +1,17 @@
 """Parses a file's text into a Note. A key with a bad value is ignored, and the rest is still read."""
 
+import posixpath
 import re
 from collections.abc import Callable
 from typing import Any
 
-from hippo import files, header, times
+from hippo import files, globs, header, times
 from hippo.errors import Malformed
-from hippo.notes.format import twins
+from hippo.notes.format import statuses, twins
 from hippo.notes.format.anchors import Anchor, parse_anchor
 from hippo.notes.format.folder import explain_bad_name
 from hippo.notes.format.markdown import parse_outline
-from hippo.notes.format.note import PACK_NOTE, Note, Status, text_key
+from hippo.notes.format.note import LONG_CHARACTERS, PACK_NOTE, SUFFIXES, Note, Status, text_key
 from hippo.redact import redact_credentials
 from hippo.safe_text import describe_hidden_character, find_hidden_character, one_line
 
@@ -29,11 +30,12 @@ def _word(value: Any) -> str:
     return _line(value).strip("“”‘’").lower()
 
 
-def _status(value: Any) -> Status:
-    try:
-        return Status(_word(value))
-    except ValueError:
-        raise Malformed(f"{value!r} is not one of {', '.join(Status)}") from None
+def _names(value: Any) -> str:
+    """Return one name or several as a line. A site's pages often give their authors as a list, or with details."""
+    listed = value if isinstance(value, list) else [value]
+    return _line(
+        ", ".join(_line(each.get("name", "") if isinstance(each, dict) else each) for each in listed)
+    )
 
 
 def _flag(value: Any) -> bool:
@@ -68,20 +70,22 @@ _SCALARS: dict[str, Callable[[Any], object]] = {
     "id": _line,
     "title": _line,
     "type": _word,
-    "status": _status,
+    "status": _names,
     "superseded_by": _reference,
     "scope": _line,
     "pinned": _flag,
     "created": _time,
-    "author": _line,
+    "author": _names,
     "review_after": _time,
     "project": _line,
+    "imported_from": _line,
     "kind": _word,
     "committed": _time,
     "mined_at": _sha,
     "reverted_by": _sha,
 }
 _LISTS: dict[str, Callable[[Any], object]] = {
+    "aliases": _line,
     "tags": _tag,
     "commits": _sha,
     "files": parse_anchor,
@@ -95,7 +99,7 @@ KEYS = frozenset([*_SCALARS, *_LISTS])
 def as_list(value: Any) -> list[Any]:
     """Return a frontmatter value as a list with no blank items. A string is split at its commas."""
     if isinstance(value, str):
-        value = value.split(",")
+        value = globs.split_at_commas(value)
     listed = value if isinstance(value, list) else [value]
     return [item.strip() if isinstance(item, str) else item for item in listed if str(item).strip()]
 
@@ -121,6 +125,29 @@ def _read_keys(data: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
                     flaws.append(f"an entry of {key} is ignored: {error}")
             values[key] = tuple(dict.fromkeys(good))
     return values, flaws
+
+
+def _read_status(
+    typed: str, in_text: statuses.StatedStatus | None, name: str, flaws: list[str]
+) -> dict[str, Any]:
+    """Return a note's status fields, from the value in its frontmatter and from what its text states.
+
+    People often update only one of the two, so a text that ends the decision wins, except over `current`,
+    which is what `hippo forget --undo` writes.
+    """
+    stated = statuses.parse_status(typed)
+    if typed and not stated and (meant := statuses.find_misspelt(typed)):
+        flaws.append(f"status is ignored: {typed!r} is not a status; it may be a slip for {meant}")
+    if in_text and (
+        not stated or (stated.status.active and not in_text.status.active and typed != Status.CURRENT)
+    ):
+        stated = in_text
+    if not stated:
+        return {"own_status": typed or None}
+    successor = stated.successor
+    if successor and successor.lower().endswith(SUFFIXES) and "//" not in successor:
+        successor = posixpath.normpath(posixpath.join(posixpath.dirname(name), successor)).rpartition(".")[0]
+    return {"status": stated.status, "superseded_by": successor}
 
 
 def _require_visible(text: str, name: str, decoded: list[Any]) -> None:
@@ -184,6 +211,9 @@ def parse_note(text: str, path: str, name: str) -> Note:
         flaws.append(f"YAML reads a # in {lost[1]} as the start of a comment; put the value in quotes")
     redacted = redact_credentials(parts.body.strip("\n").rstrip())
     structure = parse_outline(redacted.text)
+    # A lesson quotes a commit's message, whose `Status:` line is about something else.
+    in_text = None if values.get("fingerprints") else structure.status
+    values = _read_status(values.pop("status", ""), in_text, name, flaws) | values
     packed = re.fullmatch(PACK_NOTE, path)
     default_id = (packed[2] if packed else name).rpartition(".")[0]
     if packed:
@@ -208,6 +238,7 @@ def parse_note(text: str, path: str, name: str) -> Note:
         twin_key=twins.twin_key(content, path, name, own_id),
         lead_end=structure.lead_end,
         links=structure.links,
+        section_starts=structure.section_starts if len(redacted.text) > LONG_CHARACTERS else (),
         flaws=tuple(flaws),
         has_credential=bool(redacted.kinds) or in_header or data != typed,
         **values,

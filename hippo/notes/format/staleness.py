@@ -30,7 +30,7 @@ def find_occurrences(anchor: Anchor, lines: Sequence[str]) -> list[Span]:
 def locate_anchor(anchor: Anchor, version: Version) -> Anchor | None:
     """Return the anchor as numbered in this version of its file, or None if its lines changed or are gone."""
     if anchor.lines is None:
-        return anchor if version.has(anchor.path) else None
+        return anchor if anchor.is_glob or version.has(anchor.path) else None
     lines = version.lines(anchor.path) or []
     first, last = anchor.lines
     if last <= len(lines) and anchor.hash in (None, hash_lines(lines[first - 1 : last])):

@@ -110,16 +110,6 @@ def _advice(contents: Contents, passes: Mapping[str, Pass]) -> Iterator[str]:
             yield f"the pass {each.name} does not read notes, so it has nothing to append to"
 
 
-def _flaws(note: Note) -> Iterator[str]:
-    """Yield warnings about a note or a template."""
-    yield from note.flaws
-    if note.project:
-        return
-    for path in note.paths:
-        if re.search("[*?]", path):
-            yield f"{path} in files matches nothing: name a file or a folder, and not a pattern"
-
-
 def parse_pack_note(pack: str, name: str, file: PackFile, ids: dict[str, tuple[str, str]]) -> Note:
     """Parse a pack's note as it will be read once installed. Raise if a different note has its id.
 
@@ -164,11 +154,11 @@ def parse_pack(contents: Contents, where: str, notes_dir: str, taken: Mapping[st
     ids: dict[str, tuple[str, str]] = {}
     for name, file in files_under(pack_files, "notes"):
         warnings += [
-            f"{file.shown}: {flaw}" for flaw in _flaws(parse_pack_note(manifest["name"], name, file, ids))
+            f"{file.shown}: {flaw}" for flaw in parse_pack_note(manifest["name"], name, file, ids).flaws
         ]
     for name, file in files_under(pack_files, "templates"):
         with _reading(file) as text:
-            warnings += [f"{file.shown}: {flaw}" for flaw in _flaws(parse_note(text, name, name))]
+            warnings += [f"{file.shown}: {flaw}" for flaw in parse_note(text, name, name).flaws]
     templates, cases = {name: file.text for name, file in files_under(pack_files, "templates")}, []
     for name, file in files_under(pack_files, "tests"):
         with _reading(file) as text:

@@ -49,7 +49,8 @@ class Catalogue:
                     self.at[path] = entry
                     for name in (index.folder.name_of(path), posixpath.basename(path)):
                         by_name.setdefault(link_name(name), entry)
-                by_title.setdefault(link_name(note.title), entry)
+                for title in (note.title, *note.aliases):
+                    by_title.setdefault(link_name(title), entry)
         self._named = by_title | by_name | {link_name(name): entry for name, entry in self.by_id.items()}
         self.entries.sort(key=lambda entry: entry.note.time or "", reverse=True)
 

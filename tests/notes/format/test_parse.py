@@ -47,7 +47,7 @@ def test_values_stay_as_typed():
 
 def test_a_bad_value_costs_only_its_key():
     note = parse(
-        "---\ncreated: 2026-13-45\nstatus: [a]\ntags: ok\nfiles: [../x, /etc/passwd, .git/config, a.py:3-4]\n---\nx"
+        "---\ncreated: 2026-13-45\npinned: [a]\ntags: ok\nfiles: [../x, /etc/passwd, .git/config, a.py:3-4]\n---\nx"
     )
     assert (note.created, note.status, note.tags) == (None, "current", ("ok",))
     assert note.files == (Anchor("a.py", (3, 4)),)
