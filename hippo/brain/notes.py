@@ -178,13 +178,24 @@ class NoteMethods(Base):
         return self._run(list_peers, anywhere=True)
 
     def import_from(
-        self, path: str | os.PathLike[str], *, dry_run: bool = False, personal: bool = False
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        agents: bool = False,
+        dry_run: bool = False,
+        personal: bool = False,
     ) -> Imported:
-        """With `personal`, every note goes to `$HIPPO_HOME`, and no repository is needed."""
+        """With `personal`, every note goes to `$HIPPO_HOME`, and no repository is needed.
+
+        With `agents` in place of a path, the agents' own memories of this project come as personal notes.
+        """
         from hippo.notes.exchange.importer import import_from
 
+        if agents == (path is not None):
+            raise HippoError("an import needs one source", "give either a path or agents=True")
+        source = None if path is None else Path(path)
         return self._run(
-            lambda view: import_from(view, Path(path), times.now(), dry_run=dry_run, personal=personal),
+            lambda view: import_from(view, source, times.now(), dry_run=dry_run, personal=personal),
             anywhere=personal,
         )
 

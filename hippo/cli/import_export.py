@@ -35,19 +35,26 @@ def _render_imported(result: Imported) -> None:
 
 
 @click.command("import")
-@click.argument("path")
+@click.argument("path", required=False)
+@click.option(
+    "--agents", is_flag=True, help="Import the agents' own memories of this project, as personal notes."
+)
 @click.option("--dry-run", is_flag=True, help="List what would come, and write nothing.")
 @click.option("--personal", is_flag=True, help="Make every note a personal one.")
 @never_asks
 @json_option
-def import_(path: str, dry_run: bool, personal: bool, as_json: bool) -> None:
+def import_(path: str | None, agents: bool, dry_run: bool, personal: bool, as_json: bool) -> None:
     """Import memories, agents' instructions or markdown.
 
-    PATH is hippo-memory's JSON export or mirror folder, an export of hippo's, CLAUDE.md, AGENTS.md, Cursor
-    rules, or a markdown file or folder. A second import adds nothing.
+    PATH is hippo-memory's JSON export or mirror folder, an export of hippo's, CLAUDE.md, AGENTS.md, an agent's
+    folder of rules, or a markdown file or folder. A second import adds nothing.
     """
+    if agents == (path is not None):
+        raise click.UsageError("give either PATH or --agents")
     output.print_result(
-        open_brain().import_from(path, dry_run=dry_run, personal=personal), as_json, _render_imported
+        open_brain().import_from(path, agents=agents, dry_run=dry_run, personal=personal),
+        as_json,
+        _render_imported,
     )
 
 

@@ -1,6 +1,11 @@
 """`hippo`, `hippo start` and `hippo init`."""
 
+from __future__ import annotations
+
 import re
+import shlex
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +16,10 @@ from hippo.errors import HippoError
 from hippo.safe_text import pluralise
 from hippo.setup import Initialised
 
+if TYPE_CHECKING:
+    from hippo.notes.exchange.documents import Documents
+
+_DOCUMENTS_SHOWN = 6
 _CONSENT = "share_transcript_words"
 _OFFER = "create .hippo/ and mine lessons from this repository's history (nothing is committed)"
 
@@ -91,6 +100,22 @@ def start(no_transcripts: bool, yes: bool, as_json: bool) -> None:
     _start(yes=yes, transcripts=not no_transcripts, as_json=as_json)
 
 
+def _render_documents(documents: Sequence[Documents]) -> None:
+    """Say how to bring in each of the first few decision folders and instruction files."""
+    if documents:
+        output.say("\nThis repository has documents that hippo can give to agents:", bold=True)
+    for each in documents[:_DOCUMENTS_SHOWN]:
+        noun = "decision record" if each.kind == "decisions" else "instruction file"
+        output.say(f"  hippo import {shlex.quote(each.path)}    # {pluralise(each.files, noun)}")
+    if len(documents) > _DOCUMENTS_SHOWN:
+        output.say(f"  and {len(documents) - _DOCUMENTS_SHOWN} more, which `hippo start --yes --json` lists")
+    if folder := next((each.path for each in documents if each.kind == "decisions"), None):
+        output.say(
+            "An import is a copy; repeat it when a decision's status changes. To read the records in place instead,"
+            f" run `hippo config set notes_dir {shlex.quote(folder)}` and move any notes there."
+        )
+
+
 def _start(*, yes: bool, transcripts: bool, as_json: bool) -> None:
     """Set the brain up and learn from the history, then suggest what to try next."""
     from hippo.cli.ingest import render_ingested
@@ -108,6 +133,7 @@ def _start(*, yes: bool, transcripts: bool, as_json: bool) -> None:
         render_lessons(result)
         if result.ingested:
             render_ingested(result.ingested)
+        _render_documents(result.documents)
         titles = " ".join(lesson.title for lesson in result.lessons[:1])
         query = " ".join(re.findall(r"[^\W\d]\w{3,}", titles)[:4]) or "what you are working on"
         output.say("\nTry next:", bold=True)

@@ -27,6 +27,7 @@ from hippo.history.unfinished import UnfinishedLessons
 from hippo.index.commit_index import Commit
 from hippo.index.view import View
 from hippo.ledger.format import tombstones
+from hippo.notes.exchange.documents import Documents, find_documents
 from hippo.notes.format.folder import file_name
 from hippo.notes.format.note import Note, Status, new_id
 from hippo.sessions.ingest import Ingested, ingest
@@ -88,11 +89,12 @@ class Started(Learned):
 
     created: tuple[str, ...] = ()
     ingested: Ingested | None = None
+    documents: tuple[Documents, ...] = ()
 
 
 def start(view: View, now: datetime, *, transcripts: bool) -> Started:
     """Set the brain up and mine the history. With `transcripts`, also ingest the agents' sessions."""
-    started = _set_up_and_learn(view, now)
+    started = replace(_set_up_and_learn(view, now), documents=tuple(find_documents(view)))
     if not transcripts:
         return started
     ingested = ingest(view, now)

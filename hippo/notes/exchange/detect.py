@@ -7,18 +7,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from hippo import files, header
+from hippo import agents, files, header
 from hippo.errors import HippoError, Malformed, describe_error
 from hippo.git import worktree
-from hippo.git.locate import locate
-from hippo.notes.exchange import exporter, hippo_memory, instructions
+from hippo.git.locate import Repo, locate
+from hippo.notes.exchange import exporter, hippo_memory, instruction_files, instructions
 from hippo.notes.exchange.entry import ImportEntry, ImportSource, SkippedEntry
 from hippo.notes.format.note import SUFFIXES
 
 MAX_JSON_BYTES = 200_000_000
 MAX_FILES = 100_000
+_AGENT_FOLDERS = instruction_files.AGENT_FOLDERS
 _NOT_ENTERED = ("node_modules", "vendor", "__pycache__")
-_ENTERED = (".cursor", ".github")
 
 
 def _refusal(path: Path, problem: object) -> HippoError:
@@ -28,23 +28,27 @@ def _refusal(path: Path, problem: object) -> HippoError:
 
 
 def _is_readable(name: str) -> bool:
-    return name.lower() in instructions.NAMES or name.lower().endswith((*SUFFIXES, ".mdc"))
+    return name.lower() in instruction_files.NAMES or name.lower().endswith((*SUFFIXES, ".mdc"))
 
 
 def _place_in(repository: Path, folder: Path) -> Path:
-    """Return a folder's path from the root of the repository, or an empty path if it is outside."""
+    """Return a folder's path from the root of the repository.
+
+    For one outside it, that is its path from an agent's folder such as `.claude`, or else an empty path.
+    """
     folder = folder.resolve()
-    return folder.relative_to(repository) if folder.is_relative_to(repository) else Path()
+    if folder.is_relative_to(repository):
+        return folder.relative_to(repository)
+    near = [folder, *folder.parents][:2]
+    return next((folder.relative_to(each.parent) for each in near if each.name in _AGENT_FOLDERS), Path())
 
 
 def _read_text(
     text: str, repo_folder: Path, name: str, target: str, tenant: str, reading: ImportSource
 ) -> None:
     """Read the file `name`, which is below `repo_folder`. A plain markdown file is imported as `target`."""
-    if name.rpartition("/")[2].lower() in instructions.NAMES:
-        instructions.from_instructions(text, (repo_folder / name).as_posix(), reading)
-    elif name.lower().endswith(".mdc"):
-        reading.entries.append(instructions.from_cursor_rule(text, name))
+    if instruction_files.is_instruction_file(path := (repo_folder / name).as_posix()):
+        instructions.from_instructions(text, path, reading)
     elif hippo_memory.is_memory(text):
         reading.entries.append(hippo_memory.from_mirror_file(text, name, tenant))
     else:
@@ -72,18 +76,31 @@ def _ignored(root: Path) -> set[Path]:
     return set()
 
 
+def _is_wanted(path: Path, *, is_folder: bool) -> bool:
+    """Return whether an import takes a file or enters a folder. `path` starts with the imported folder's name.
+
+    In an agent's own folder, only instructions are wanted.
+    """
+    if not _AGENT_FOLDERS.isdisjoint(path.parts[:-1]):
+        test = instruction_files.may_hold_instructions if is_folder else instruction_files.is_instruction_file
+        return test(path.as_posix())
+    if is_folder:
+        return path.name in _AGENT_FOLDERS or not (path.name.startswith(".") or path.name in _NOT_ENTERED)
+    return _is_readable(path.name)
+
+
 def _walk(root: Path, notes: Path) -> Iterator[Path]:
     """Yield the importable files below `root`, leaving out the brain's own `notes` folder."""
     mirror = hippo_memory.is_mirror(root)
     for folder, folders, names in os.walk(root):
-        wanted = (n for n in folders if n in _ENTERED or not (n.startswith(".") or n in _NOT_ENTERED))
+        here = Path(root.resolve().name, os.path.relpath(folder, root))
         # A mirror shares .hippo/ with our own records.
-        wanted = (
-            n for n in wanted if not mirror or folder != str(root) or n in (*hippo_memory.LAYERS, "conflicts")
-        )
-        folders[:] = sorted(name for name in wanted if Path(folder, name).resolve() != notes)
-        if not mirror or folder != str(root):
-            yield from (Path(folder, name) for name in sorted(names) if _is_readable(name))
+        if mirror and folder == str(root):
+            folders[:] = sorted(name for name in folders if name in (*hippo_memory.LAYERS, "conflicts"))
+            continue
+        entered = (name for name in folders if _is_wanted(here / name, is_folder=True))
+        folders[:] = sorted(name for name in entered if Path(folder, name).resolve() != notes)
+        yield from (Path(folder, name) for name in sorted(names) if _is_wanted(here / name, is_folder=False))
 
 
 def _folder(root: Path, repo_folder: Path, notes: Path, tenant: str) -> ImportSource:
@@ -99,7 +116,7 @@ def _folder(root: Path, repo_folder: Path, notes: Path, tenant: str) -> ImportSo
         try:
             if path.is_symlink() or not path.is_file():
                 raise Malformed("it is a symbolic link, or not a regular file")
-            if path.resolve() in ignored and path.name.lower() not in instructions.PERSONAL:
+            if path.resolve() in ignored and path.name.lower() not in instruction_files.PERSONAL:
                 raise Malformed("git ignores it; name the file itself to import it")
             text = files.read_text(path)
             if mirror and not hippo_memory.is_memory(text):
@@ -161,3 +178,18 @@ def read_import_source(path: Path, repository: Path, notes: Path, tenant: str) -
         return reading
     except Malformed as error:
         raise _refusal(path, error) from None
+
+
+def read_agent_memories(repo: Repo) -> ImportSource:
+    """Read the memories that the agents on this machine keep for a repository."""
+    reading = ImportSource("agents")
+    for agent in map(agents.get_agent, agents.NAMES):
+        for path in agent.memory_files(repo):
+            name = f"{agent.name}:{path.name}"
+            try:
+                instructions.from_agent_memory(files.read_text(path), name, repo.root.name, reading)
+            except (Malformed, OSError) as error:
+                reading.skipped.append(SkippedEntry(name, describe_error(error)))
+    if not (reading.entries or reading.skipped):
+        reading.warnings.append("neither Claude Code nor Gemini CLI keeps a memory of this repository here")
+    return reading

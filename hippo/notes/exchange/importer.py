@@ -14,9 +14,9 @@ from hippo.index.note_index import NoteIndex
 from hippo.index.view import View
 from hippo.ledger.event_writer import record_event
 from hippo.ledger.format.strength import MAX_NOTES_PER_EVENT, RATING, USED
-from hippo.notes.exchange.detect import read_import_source
+from hippo.notes.exchange.detect import read_agent_memories, read_import_source
 from hippo.notes.exchange.entry import ImportEntry, ImportSource, SkippedEntry
-from hippo.notes.exchange.instructions import scope_of
+from hippo.notes.exchange.instruction_files import scope_of
 from hippo.notes.format.folder import NoteFolder, file_name, is_note, personal_folder, team_folder
 from hippo.notes.format.note import Note, new_id
 from hippo.notes.format.parse import parse_note
@@ -86,6 +86,7 @@ class _ImportPlan:
         self.records: dict[str, str] = {}
         self.skipped, self.warnings = list(reading.skipped), list(reading.warnings)
         self._taken: set[str] = set()
+        self._ended: list[_Planned] = []
 
     def _clean(self, text: str, source: str) -> str:
         redacted = header.redact_note(files.decode(text.encode("utf-8", "replace")))
@@ -122,6 +123,17 @@ class _ImportPlan:
         for version in (note, parse_note(f"\n{entry.bare}", "", "rule.md") if entry.bare else note):
             refuse_rejected(self._view, version)
 
+    def _follow_status(self, source: _Planned) -> None:
+        """Plan to end an earlier copy of a decision that has since ended at its source, and raise to say so."""
+        index = self._view.personal if source.entry.personal else self._view.team
+        if self._is_own_export or source.note.status.active or not index:
+            return
+        if any(copy.status.active for copy in index.with_key("name", [source.note.path])):
+            self._ended.append(source)
+            raise Malformed(
+                f"{source.note.path} is there already, and takes its status, {source.note.status}"
+            )
+
     def add(self, entry: ImportEntry) -> None:
         """Plan to write an entry, or record why it is skipped."""
         store = self._view.store
@@ -136,6 +148,7 @@ class _ImportPlan:
                 text = header.with_keys(text, {"created": times.iso(self._now)})
             note = parse_note(text, folder.prefix + name, name)
             entry = entry._replace(text=text)
+            self._follow_status(_Planned(entry, note, folder))
             self._require_new(entry, note, folder)
         except (Malformed, HippoError) as error:
             self.skipped.append(SkippedEntry(entry.source, str(error)))
@@ -176,6 +189,8 @@ class _ImportPlan:
             ):
                 data = {"good": entry.standing.good, "bad": entry.standing.bad, "occasion": "import"}
                 record_event(view, RATING, note.id, data, self._now, personal=personal)
+        for _, note, folder in self._ended:
+            folder.set_keys(note.path, {"status": note.status.value})
         for path, text in self.records.items():
             files.write_text(view.store.path(path), text)
         for done, (entry, note, folder) in enumerate(self.notes, 1):
@@ -183,14 +198,22 @@ class _ImportPlan:
             view.progress("Importing", done, len(self.notes))
 
 
-def import_from(view: View, path: Path, now: datetime, *, dry_run: bool, personal: bool) -> Imported:
-    """Import the notes and records of a file or folder. With `dry_run`, nothing is written."""
+def import_from(view: View, path: Path | None, now: datetime, *, dry_run: bool, personal: bool) -> Imported:
+    """Import the notes and records of a file or folder or, with no path, the agents' own memories.
+
+    With `dry_run`, nothing is written.
+    """
     store = view.store
-    if not (personal or store.repo_if_any):
+    if not ((personal and path) or store.repo_if_any):
         raise HippoError(
             "this is not a git repository", "change to a clone, or give --personal to import for yourself"
         )
-    reading = read_import_source(path, store.repo.root, store.path(store.settings.notes_dir), store.tenant)
+    if path:
+        reading = read_import_source(
+            path, store.repo.root, store.path(store.settings.notes_dir), store.tenant
+        )
+    else:
+        reading = read_agent_memories(store.repo)
     entries = [entry._replace(personal=entry.personal or personal) for entry in reading.entries]
     records, warnings = {} if personal else reading.records, []
     with ExitStack() as locks:

@@ -1,91 +1,59 @@
-"""Reads agents' instruction files. One is long and about many things, so each rule becomes a note."""
+"""Reads agents' instruction files, and the memories that agents keep, into notes."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from pathlib import PurePath
-from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-
-from hippo import files, header
+from hippo import files, globs, header
 from hippo.notes.exchange.entry import ImportEntry, ImportSource, SkippedEntry, imported_id
+from hippo.notes.exchange.instruction_files import NAMES, PERSONAL, scope_of
+from hippo.notes.exchange.rules import Rule, split_rules
 from hippo.safe_text import one_line
 
-PERSONAL = ("claude.local.md", "agents.override.md")
-"""The instruction files that, by custom, are not committed."""
-NAMES = ("claude.md", "agents.md", "gemini.md", ".cursorrules", "copilot-instructions.md", *PERSONAL)
 _THEIRS = re.compile(r"(?s)<!-- hippo:start -->.*?<!-- hippo:end -->")
-_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+(?:\[[ xX]\] )?")
+# Cursor, Windsurf and Continue; Claude Code and Cline; Copilot; Kiro.
+_PATH_KEYS = ("globs", "paths", "applyto", "filematchpattern")
+_QUOTES = " \t\"'“”‘’"
+_INDEX_LINE = re.compile(r"[^\[\n]{0,80}\[[^\]]+\]\([^):]+\.md\).*")
 
 
-class _Block(NamedTuple):
-    kind: str
-    start: int
-    end: int
-    heading: str
+def _header_values(typed: str) -> dict[str, list[str]]:
+    """Return the lines of each value in a rule's header. It is not YAML: Cursor writes `globs: *.ts` unquoted."""
+    values: dict[str, list[str]] = {}
+    lines: list[str] = []
+    indent = len(typed.lstrip("\n")) - len(typed.lstrip())
+    for line in typed.replace("\u00a0", " ").split("\n"):
+        if key := re.match(rf"\s{{0,{indent}}}[\"']?(\w+)[\"']?[ \t]*:(.*)", line):
+            lines, line = values.setdefault(key[1].lower(), []), key[2]
+        line = re.sub(r"^\s*#.*|^\s*- |^\s*[|>][-+]?\s*$|\s+# .*", "", line).strip()
+        if line:
+            lines.append(line)
+    return values
 
 
-def _blocks(text: str) -> Iterator[_Block]:
-    """Yield the top-level markdown blocks, each with the headings above it.
+def _patterns(values: dict[str, list[str]], scope: str) -> list[str]:
+    """Return the patterns that a rule applies to, from the root of the repository.
 
-    A bulleted list gives one block for each item. A numbered one is steps, which belong together.
+    A rule in a subfolder names files from there. A name with no folder, such as `Makefile`, is meant anywhere.
     """
-    tokens, above, heading = MarkdownIt().parse(text), dict[str, str](), ""
-    titled = sum(token.tag == "h1" and token.type == "heading_open" for token in tokens) == 1
-    for at, token in enumerate(tokens):
-        bullet = token.type == "list_item_open" and token.level == 1 and token.markup in "-*+"
-        if token.type == "heading_open" and token.level == 0:
-            above = {tag: title for tag, title in above.items() if tag < token.tag} | {
-                token.tag: tokens[at + 1].content
-            }
-            # The file's title says nothing more of a rule that is under another heading.
-            named = [
-                title.strip(" *:")
-                for tag, title in above.items()
-                if tag != "h1" or not titled or len(above) == 1
-            ]
-            heading = ", ".join(title for title in named if title and title.lower() not in NAMES)
-        elif token.map and (bullet or (token.level == 0 and token.type not in ("bullet_list_open", "hr"))):
-            yield _Block("item" if bullet else token.type, token.map[0], token.map[1], heading)
+    typed = ",".join(line for key in _PATH_KEYS for line in values.get(key, ()))
+    listed = typed[1:-1] if typed.startswith("[") and typed.endswith("]") else typed
+    patterns = []
+    for item in globs.split_at_commas(listed):
+        pattern = item.strip(_QUOTES).replace("\\", "/").removeprefix("./").rstrip("/")
+        if pattern in ("", "null", "~") or pattern.startswith("!"):
+            continue
+        pattern = pattern.lstrip("/") if "/" in pattern or pattern == "**" else f"**/{pattern}"
+        patterns.append(pattern if not scope or files.is_under(pattern, scope) else f"{scope}/{pattern}")
+    return list(dict.fromkeys(patterns))
 
 
-def _belongs(block: _Block, group: Sequence[_Block], lines: Sequence[str]) -> bool:
-    """Return whether a block continues the rule in `group`.
-
-    Code stays with what comes before it, and a list with the sentence that introduces it.
-    """
-    first = group[0]
-    if block.heading != first.heading:
-        return False
-    if block.kind in ("fence", "code_block"):
-        return True
-    introduces = first.kind != "item" and "".join(lines[first.start : first.end]).rstrip(" *").endswith(":")
-    unbroken = all(each.kind == "item" for each in group[1:])
-    return introduces and unbroken and block.kind in ("item", "ordered_list_open")
+def _titled(body: str, title: str) -> str:
+    body = body.strip("\n").rstrip()
+    return f"# {title}\n\n{body}" if title and body and not body.startswith("# ") else body
 
 
-def _rules(text: str) -> Iterator[tuple[int, str, str]]:
-    """Yield the line number, heading and text of each rule."""
-    lines, groups = text.split("\n"), list[list[_Block]]()
-    for block in _blocks(text):
-        if groups and _belongs(block, groups[-1], lines):
-            groups[-1].append(block)
-        else:
-            groups.append([block])
-    for first, last in ((group[0], group[-1]) for group in groups):
-        rule = "\n".join(lines[first.start : last.end])
-        if first.kind == "item" and (marker := _ITEM.match(rule)):
-            rule = re.sub(rf"(?m)^ {{1,{len(marker[0])}}}", "", rule[marker.end() :])
-        elif first.kind == "html_block":
-            rule = re.sub(r"(?s)<!--.*?-->", "", rule)
-        if rule.strip():
-            yield first.start + 1, first.heading, rule.strip()
-
-
-def scope_of(folder: str) -> str:
-    """Return the scope of the rules in a folder. Those in `api/.claude` are for `api`."""
-    return "/".join(takewhile(lambda part: not part.startswith("."), PurePath(folder).parts))
+def _text_value(values: dict[str, list[str]], key: str) -> str:
+    return one_line(" ".join(values.get(key, ())).strip(_QUOTES))
 
 
 def _under(heading: str, rule: str) -> str:
@@ -94,51 +62,74 @@ def _under(heading: str, rule: str) -> str:
     return f"{heading}:{gap}{rule}" if heading else rule
 
 
-def from_instructions(text: str, name: str, reading: ImportSource) -> None:
-    """Add each rule of a file to `reading`. The folders in `name` give the rules their scope."""
-    text, personal = files.normalise_newlines(text), name.lower().endswith(PERSONAL)
-    if _THEIRS.search(text):
-        reading.skipped.append(
-            SkippedEntry(
-                f"{name}, between hippo:start and hippo:end", "it tells agents how to use hippo-memory"
-            )
-        )
-        text = _THEIRS.sub(lambda block: "\n" * block[0].count("\n"), text)
+def _add_rules(text: str, name: str, scope: str, reading: ImportSource, *, personal: bool) -> None:
+    """Add a note for each rule of a file that is long and about many things."""
     # Editors put a no-break space where a space was typed, and markdown does not take it for one.
     body = re.sub(r"(?m)^([ \t]*(?:[-*+]|#+|\d+[.)]))\u00a0", r"\1 ", header.split(text).body)
-    offset, scope = text.count("\n") - body.count("\n"), scope_of(PurePath(name).parent.as_posix())
-    if name.lower().endswith(".cursorrules") and not re.search(r"\n\s*\n|(?m:^\s*[-*#])", body.strip()):
-        rules = [
-            (number, "", line.strip()) for number, line in enumerate(body.split("\n"), 1) if line.strip()
-        ]
+    offset = text.count("\n") - body.count("\n")
+    if not PurePath(name).suffix and not re.search(r"\n\s*\n|(?m:^\s*[-*#<])", body.strip()):
+        rules = [Rule(n, "", "", line.strip()) for n, line in enumerate(body.split("\n"), 1) if line.strip()]
     else:
-        rules = list(_rules(body))
+        rules = list(split_rules(body))
     keys = {"scope": scope or None, "imported_from": name}
-    for line, heading, rule in rules:
-        if re.fullmatch(r"(?:@\S+\s*)+", rule):
-            reading.skipped.append(SkippedEntry(f"{name}:{line + offset}", "it only includes another file"))
-        else:
-            full_rule = _under(heading, rule)
-            note = header.compose({"id": imported_id(f"{scope}\0{full_rule}"), **keys}, full_rule)
+    for rule in rules:
+        place = f"{name}:{rule.line + offset}"
+        if re.fullmatch(r"(?:@\S+\s*)+", rule.text):
+            reading.skipped.append(SkippedEntry(place, "it only includes another file"))
+        elif not (name.endswith("MEMORY.md") and _INDEX_LINE.fullmatch(rule.text)):
+            known_as = _under(rule.heading, rule.text)
+            full_rule = _under(", ".join(filter(None, [rule.heading, rule.label])), rule.text)
+            note = header.compose({"id": imported_id(f"{scope}\0{known_as}"), **keys}, full_rule)
             reading.entries.append(
-                ImportEntry(
-                    f"{name}:{line + offset}",
-                    note,
-                    personal=personal,
-                    bare=rule,
-                    earlier_id=imported_id(full_rule),
-                )
+                ImportEntry(place, note, personal=personal, bare=rule.text, earlier_id=imported_id(known_as))
             )
 
 
-def from_cursor_rule(text: str, name: str) -> ImportEntry:
-    """Read a Cursor `.mdc` rule. Its header is not YAML: Cursor writes `globs: *.ts` unquoted."""
-    parts = header.split(files.normalise_newlines(text))
-    fields = {key: value.strip(" \"'") for key, value in re.findall(r"(?m)^(\w+):(.*)$", parts.header)}
-    globs = re.findall(r"[^\s,\"'\[\]]+", fields.get("globs", ""))
-    title = one_line(fields.get("description", ""))
-    body = parts.body.strip("\n").rstrip()
-    body = f"# {title}\n\n{body}" if title and body and not body.startswith("# ") else body
-    pinned = fields.get("alwaysApply", "").lower() == "true"
-    keys = {"id": imported_id(body), "tags": [PurePath(name).stem], "pinned": pinned, "globs": globs}
-    return ImportEntry(name, header.compose({**keys, "imported_from": name}, body))
+def from_instructions(text: str, name: str, reading: ImportSource) -> None:
+    """Add an instruction file's rules to `reading`. `name` is its path, whose folders give the rules their scope.
+
+    A file that is written for certain paths, or is Cursor's, is one rule and stays whole.
+    """
+    text, path = files.normalise_newlines(text), PurePath(name)
+    if _THEIRS.search(text):
+        place = f"{name}, between hippo:start and hippo:end"
+        reading.skipped.append(SkippedEntry(place, "it tells agents how to use hippo-memory"))
+        text = _THEIRS.sub(lambda block: "\n" * block[0].count("\n"), text)
+    parts = header.split(text)
+    values = _header_values(parts.header)
+    # A rule outside an agent's folder, as in a collection of rules, is not about the folder that it is in.
+    is_placed = path.name.lower() in NAMES or any(part.startswith(".") for part in path.parts[:-1])
+    scope = scope_of(path.parent.as_posix()) if is_placed else ""
+    patterns = _patterns(values, scope)
+    if not (patterns or path.suffix.lower() == ".mdc"):
+        _add_rules(text, name, scope, reading, personal=name.lower().endswith(PERSONAL))
+        return
+    body = _titled(parts.body, _text_value(values, "description"))
+    keys = {
+        "id": imported_id(body),
+        "tags": [path.name.removesuffix(path.suffix).removesuffix(".instructions")],
+        "pinned": _text_value(values, "alwaysapply").lower() == "true",
+        "files": patterns,
+        "imported_from": name,
+    }
+    reading.entries.append(ImportEntry(name, header.compose(keys, body)))
+
+
+def from_agent_memory(text: str, name: str, project: str, reading: ImportSource) -> None:
+    """Add a file of an agent's own memories to `reading`, as personal notes about `project`.
+
+    A file with frontmatter is one memory. Any other is a list of them, or an index of the other files.
+    """
+    text = files.normalise_newlines(text)
+    parts, first = header.split(text), len(reading.entries)
+    if parts.closing:
+        values = _header_values(parts.header)
+        body = _titled(parts.body, _text_value(values, "description") or _text_value(values, "name"))
+        note = header.compose({"id": imported_id(body), "imported_from": name}, body)
+        reading.entries.append(ImportEntry(name, note, personal=True))
+    else:
+        _add_rules(text, name, "", reading, personal=True)
+    reading.entries[first:] = [
+        entry._replace(text=header.with_keys(entry.text, {"project": project}))
+        for entry in reading.entries[first:]
+    ]
