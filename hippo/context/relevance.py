@@ -1,24 +1,30 @@
 """Chooses the notes that bear on a task. Unlike recall, it gives nothing when in doubt."""
 
 import re
+from collections.abc import Container
 from contextlib import ExitStack
+from itertools import islice
 from typing import NamedTuple
 
 from hippo import config, files
 from hippo.git import worktree
 from hippo.index import tokens
 from hippo.index.database import read_transaction
-from hippo.index.filters import Filters
+from hippo.index.filters import ACTIVE, Filters
 from hippo.index.view import View
-from hippo.notes.format.note import Note
+from hippo.notes.format.note import Note, Status
 from hippo.notes.format.staleness import cites_here
+from hippo.search.ranking import Match
 from hippo.search.relevance_filter import RelevanceFilter
 from hippo.search.retrieve import retrieve
+from hippo.search.sections import find_best_section, find_decision, split_sections
 from hippo.search.standings import StatsLookup
 from hippo.store import Store
 
 _MAX_CHANGED = 200
 _CONSIDERED = 25
+# A long page holds most of any task's words somewhere. It is about the task only if one section has this share.
+_IN_ONE_SECTION = 0.7
 _PATH = re.compile(r"(?<!\S)(?:[^\s/]*/)+([^\s/.]*)\.\w{1,5}\b")
 
 
@@ -52,16 +58,37 @@ def topic_of_checkout(store: Store) -> Topic:
     return Topic("" if shared else branch, tuple(paths[:_MAX_CHANGED]))
 
 
-def _search_notes(view: View, topic: Topic) -> tuple[list[Note], set[str]]:
+def _narrow(note: Note, match: Match) -> Note | None:
+    """Return a note with its matching section chosen, or None if what matched is scattered over a long page.
+
+    A decision record's decision always comes too, since its other sections describe what was not chosen.
+    """
+    best = None if note.mined else find_best_section(note, match.terms)
+    if best is None:
+        return note
+    if best.share < _IN_ONE_SECTION:
+        return None
+    chosen = filter(None, [find_decision(split_sections(note)), best.section])
+    return note._replace(sections=tuple(dict.fromkeys(section.start for section in chosen)))
+
+
+def _search_notes(
+    view: View, topic: Topic, limit: int, known: Container[Note]
+) -> tuple[list[Note], set[str]]:
     """Return the notes that are about the topic's words, and the paths of the best matches before the cut."""
     by_db = {index.db: index for index in view.notes}
     relevance = RelevanceFilter(chatty=topic.chatty, lesson_indexes=view.committed)
     with ExitStack() as stack:
         for db in by_db:
             stack.enter_context(read_transaction(db))
-        corpora = [index.corpus(Filters(scope=topic.scope)) for index in by_db.values()]
+        filters = Filters((*ACTIVE, Status.REJECTED), scope=topic.scope)
+        corpora = [index.corpus(filters) for index in by_db.values()]
         found = retrieve(corpora, topic.text, relevance=relevance)
-        notes = [by_db[match.corpus.db].at(match.row) for match in found.matches[:_CONSIDERED]]
+        loaded = ((by_db[match.corpus.db].at(match.row), match) for match in found.matches[:_CONSIDERED])
+        wanted = (
+            _narrow(note, match) for note, match in loaded if not (note in known or view.has_lapsed(note))
+        )
+        notes = list(islice(filter(None, wanted), 2 * limit))
         nearest = found.before_cut[:_CONSIDERED] if topic.paths else []
         return notes, {by_db[match.corpus.db].at(match.row).path for match in nearest}
 
@@ -71,18 +98,17 @@ def in_scope(note: Note, scope: str | None) -> bool:
     return not scope or (note.scope or "").casefold() == scope.casefold()
 
 
-def find_relevant_notes(view: View, topic: Topic, limit: int) -> list[Note]:
+def find_relevant_notes(view: View, topic: Topic, limit: int, known: Container[Note] = ()) -> list[Note]:
     """Return the notes about the topic's words, then those anchored to its files.
 
-    Stale and doubted notes come last.
+    Stale and doubted notes come last, and `known` ones are left out. A rejected decision may be among them.
     """
-    found, nearest = _search_notes(view, topic)
-    found = [note for note in found if not view.has_lapsed(note)]
+    found, nearest = _search_notes(view, topic, limit, known)
     anchored = [
         note
         for index in view.notes
         for note in index.anchored(topic.paths)
-        if cites_here(note, view.code) and in_scope(note, topic.scope)
+        if cites_here(note, view.code) and in_scope(note, topic.scope) and note not in known
     ]
     anchored.sort(
         key=lambda note: (not note.mined, len(set(topic.paths) & set(note.paths)), note.time or ""),
@@ -96,7 +122,10 @@ def find_relevant_notes(view: View, topic: Topic, limit: int) -> list[Note]:
     found += [note for note in anchored if not note.mined] + lessons
     own = {note.content_key for note in found if not (note.pack or note.shared)}
     found = [note for note in found if not ((note.pack or note.shared) and note.content_key in own)]
-    distinct = list({note.twin_key: note for note in found}.values())
+    first: dict[str, Note] = {}
+    for note in found:
+        first.setdefault(note.twin_key, note)
+    distinct = list(first.values())
     if len(distinct) < 2:
         return distinct
     standings = StatsLookup(view)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from hippo.agents import injected
 from hippo.agents.payload import Payload
 from hippo.context.budget import Part, fit_parts
+from hippo.context.loaded_rules import LoadedRules
 from hippo.context.parts import render_note
 from hippo.index.view import View
 from hippo.notes.format.note import Note
@@ -24,6 +25,7 @@ class HookCall:
     def __init__(self, view: View, agent: str, event: str, payload: Payload) -> None:
         self.view, self.store, self.event, self.payload = view, view.store, event, payload
         self.journal = Journal(self.store.repo.common_dir, agent, payload.session)
+        self.loaded_rules = LoadedRules(self.store, agent)
 
     def in_context(self, kind: str) -> list[Entry]:
         """Return the journal entries of this kind that the model still has in its context.
@@ -61,10 +63,20 @@ class HookCall:
 
     def new_parts(self, notes: Iterable[Note]) -> list[Part]:
         """Return parts for the first few notes that are new to the model and hold no credential."""
-        given = {item["key"] for entry in self.in_context("given") for item in entry["notes"]}
-        new = {
-            note.twin_key: note for note in notes if note.twin_key not in given and not note.has_credential
+        given = {
+            (item["key"], start)
+            for entry in self.in_context("given")
+            for item in entry["notes"]
+            for start in item.get("sections") or [None]
         }
+
+        def is_new(note: Note) -> bool:
+            # A long page comes again for another of its sections, but not for its start.
+            parts = {(note.twin_key, start) for start in note.sections}
+            return not parts <= given if parts else all(key != note.twin_key for key, _ in given)
+
+        wanted = (note for note in notes if not note.has_credential and note not in self.loaded_rules)
+        new = {note.twin_key: note for note in wanted if is_new(note)}
         share = self.room // MAX_NOTES - 100
         return [
             Part(note.id, render_note(self.view, note, share), note=note)
@@ -90,6 +102,7 @@ class HookCall:
                 {
                     "id": None if part.note.personal else part.note.id,
                     "key": part.note.twin_key,
+                    "sections": part.note.sections,
                     "bytes": part.size,
                 }
                 for part in parts

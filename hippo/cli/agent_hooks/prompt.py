@@ -25,9 +25,8 @@ def respond(hook: HookCall) -> str:
     if not prompt or prompt.startswith("/hippo:"):
         return hook.give(directives)
     # Choose the best notes before dropping those already given, or a repeated prompt would get worse ones.
-    notes = relevance.find_relevant_notes(
-        hook.view, relevance.topic_of_task(prompt)._replace(chatty=True), MAX_NOTES
-    )
+    topic = relevance.topic_of_task(prompt)._replace(chatty=True)
+    notes = relevance.find_relevant_notes(hook.view, topic, MAX_NOTES, hook.loaded_rules)
     parts = [*directives, *hook.new_parts(notes)]
     if not hook.store.repo.head or not may_state_task(prompt):
         return hook.give(parts)

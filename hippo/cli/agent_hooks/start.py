@@ -50,8 +50,10 @@ def _subagent_parts(hook: HookCall, now: datetime) -> list[Part]:
 
 def _give_with_titles(hook: HookCall, parts: Sequence[Part], now: datetime) -> str:
     """Give the parts, and then the titles of other notes in the room that is left."""
+    parts = [part for part in parts if part.required or not (part.note and part.note in hook.loaded_rules)]
     text = hook.give(parts)
     given = [part.note for part in parts if part.note and escape_for_terminal(part.text) in text]
+    given += [note for note in hook.view.team.find_by_prefix("source", "") if note in hook.loaded_rules]
     room = hook.room - len(text.encode("utf-8", "replace")) - 1
     titles = hook.give(title_parts(hook.view, given, room, now))
     return "\n".join(filter(None, [text, titles]))

@@ -46,6 +46,12 @@ def _edits_cited_lines(hook: HookCall, note: Note, paths: Sequence[str], call: T
     return False
 
 
+def _closeness(note: Note, paths: Sequence[str]) -> int:
+    """Return how narrowly a note names the paths: a file is closer than its folder, and that than `**/*.py`."""
+    covering = (anchor.path for anchor in note.files if any(map(anchor.covers, paths)))
+    return max((len(path.partition("*")[0]) + (path not in ("**", "**/*")) for path in covering), default=0)
+
+
 def _notes_for_edit(hook: HookCall, call: ToolCall, paths: Sequence[str], new_paths: set[str]) -> list[Note]:
     """Return the written notes on files that are edited for the first time, and any note on the edited lines."""
     view = hook.view
@@ -56,7 +62,7 @@ def _notes_for_edit(hook: HookCall, call: ToolCall, paths: Sequence[str], new_pa
         key=lambda note: (
             note in for_edited_lines,
             not note.mined,
-            not set(paths).isdisjoint(note.paths),
+            _closeness(note, paths),
             note.time or "",
         ),
         reverse=True,
