@@ -76,6 +76,13 @@ class Transcript:
     def ask(self, text):
         return self.append(self.line("user", text))
 
+    def queue(self, prompt, **more):
+        """A prompt that is typed while the agent works."""
+        record = json.loads(self.line("attachment", None))
+        del record["message"]
+        record["attachment"] = {"type": "queued_command", "commandMode": "prompt", "prompt": prompt, **more}
+        return self.append(json.dumps(record) + "\n")
+
     def reply(self, text, **more):
         return self.append(self.line("assistant", [{"type": "text", "text": text}], **more))
 

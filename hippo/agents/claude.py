@@ -8,47 +8,44 @@ from pathlib import Path
 from typing import Any
 
 from hippo import files
-from hippo.agents import injected
 from hippo.agents.interface import Agent, AgentSetup, folder_from_env
 from hippo.agents.reader import ODD_SHAPE, LineReader, join_text_blocks, parse_json
 from hippo.agents.turns import Turn, TurnKind
 from hippo.errors import Malformed
 from hippo.git.locate import Repo
 
-_NOT_TYPED = (
-    "<local-command-",
-    "<bash-stdout>",
-    "<bash-stderr>",
-    "<task-notification>",
-    "<user-prompt-submit-hook>",
-    "[Request interrupted by user",
-    "Stop hook feedback:",
+_PROGRAM_ORIGINS = ("task-notification", "coordinator", "peer")
+# What the user types on refusing a tool call is stored in the call's result.
+_REFUSAL = (
+    r"(?s)The user doesn't want to proceed with this tool use\..*?the user said:\s*(.*?)"
+    r"(?:\n\nNote: The user's next message.*)?$"
 )
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _MAX_FOLDER_NAME = 200
 
 
-def _within(tag: str, text: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
-
-
-def _typed(text: str) -> str:
-    """Return the part of a user message that the user typed, or "" if Claude Code wrote all of it."""
-    text = injected.strip_injected(text)
-    if text.startswith(("<command-name>", "<command-message>")):
-        arguments = _within("command-args", text)
-        return f"{_within('command-name', text)} {arguments}" if arguments else ""
-    if text.startswith("<bash-input>"):
-        return f"! {_within('bash-input', text)}"
-    return "" if text.startswith(_NOT_TYPED) else text
+def _is_from_user(record: dict[str, Any]) -> bool:
+    """Return whether nothing marks a message, or a queued command, as written by a program."""
+    origin = record.get("origin")
+    return not (
+        record.get("isMeta")
+        or record.get("isCompactSummary")
+        or record.get("promptSource") == "system"
+        or record.get("commandMode", "prompt") != "prompt"
+        or (isinstance(origin, dict) and origin.get("kind") in _PROGRAM_ORIGINS)
+    )
 
 
 class _ClaudeReader(LineReader):
     def turns(self, record: dict[str, Any]) -> Iterator[Turn]:
-        if record.get("type") not in ("user", "assistant"):
-            return
-        message, subagent = record["message"], bool(record.get("isSidechain"))
-        if subagent:
+        if record.get("type") in ("user", "assistant"):
+            yield from self._message(record, record["message"])
+        elif record.get("type") == "attachment" and record["attachment"].get("type") == "queued_command":
+            yield from self._queued(record, record["attachment"])
+
+    def _enter(self, record: dict[str, Any]) -> str:
+        """Take the session's details and the time from a record, and return the record's key."""
+        if record.get("isSidechain"):
             name = (
                 f"agent-{record['agentId']}" if record.get("agentId") else f"agent-of-{record['sessionId']}"
             )
@@ -59,25 +56,41 @@ class _ClaudeReader(LineReader):
                 self.session = self.session._replace(parent=None)
         self.set_session(cwd=record.get("cwd"), branch=record.get("gitBranch"))
         self.set_time(record.get("timestamp"))
-        key = str(record.get("uuid") or f"{self.session.id}:{self.offset}")
+        return str(record.get("uuid") or f"{self.session.id}:{self.offset}")
+
+    def _queued(self, record: dict[str, Any], command: dict[str, Any]) -> Iterator[Turn]:
+        """Yield a prompt that was typed while Claude Code was working, timed by when the model got it."""
+        before = self.time
+        key = self._enter(record)
+        self.time = max(self.time, before) if self.offset else self.time
+        if not record.get("isSidechain"):
+            # Should the prompt also be written as a message, that has the source's id.
+            yield self.prompt_turn(
+                str(command.get("source_uuid") or key),
+                join_text_blocks(command.get("prompt")),
+                from_user=_is_from_user(record) and _is_from_user(command),
+            )
+
+    def _message(self, record: dict[str, Any], message: dict[str, Any]) -> Iterator[Turn]:
+        key, subagent = self._enter(record), bool(record.get("isSidechain"))
         blocks = message["content"] if isinstance(message["content"], list) else []
         if record["type"] == "assistant":
             yield from self._assistant(key, record, blocks, subagent=subagent)
             return
         for block in blocks:
             if block.get("type") == "tool_result":
-                yield self.result(
-                    block["tool_use_id"],
-                    join_text_blocks(block.get("content")),
-                    failed=bool(block.get("is_error")),
-                )
+                output, failed = join_text_blocks(block.get("content")), bool(block.get("is_error"))
+                result = self.result(block["tool_use_id"], output, failed=failed)
+                yield result
+                if failed and not subagent and (refusal := re.match(_REFUSAL, output)):
+                    yield self.prompt_turn(f"{result.key}said", refusal[1])
         if subagent:
             # A subagent's prompt only repeats its parent's tool call, so it makes no turn.
             self.memo["at work"] = (
                 self.memo.get("at work") or join_text_blocks(message["content"]) != "Warmup"
             )
-        elif not (record.get("isMeta") or record.get("isCompactSummary")):
-            yield self.text_turn(key, TurnKind.PROMPT, _typed(join_text_blocks(message["content"])))
+        elif text := join_text_blocks(message["content"]):
+            yield self.prompt_turn(key, text, from_user=_is_from_user(record))
 
     def _assistant(
         self, key: str, record: dict[str, Any], blocks: list[Any], *, subagent: bool

@@ -17,6 +17,7 @@ from hippo.agents.interface import Agent, AgentSetup, folder_from_env
 from hippo.agents.reader import ODD_SHAPE, LineReader, join_text_blocks
 from hippo.agents.turns import Turn, TurnKind
 
+_FOLDERS = ("sessions", "archived_sessions")
 _INJECTED = r"(?s)\s*(?:# AGENTS\.md instructions|</?image\b|<(skill|\w+_\w+)\b[^>]*>.*</\1>\s*$)"
 
 
@@ -31,13 +32,37 @@ def _typed(message: dict[str, Any]) -> str:
     return join_text_blocks([block for block in blocks if not re.match(_INJECTED, block.get("text", ""))])
 
 
+def _parent(header: dict[str, Any]) -> object:
+    """Return the thread that started a subagent. Some releases name it only inside `source`."""
+    with suppress(*ODD_SHAPE):
+        return header["source"]["subagent"]["thread_spawn"]["parent_thread_id"]
+    return header.get("parent_thread_id")
+
+
+def _read_turn_ids(beside: Path, session: str) -> list[str]:
+    """Return the ids of a session's turns, if its uncompressed transcript is in the same Codex folder."""
+    ids: set[bytes] = set()
+    home = next((folder.parent for folder in beside.parents if folder.name in _FOLDERS), beside.parent)
+    for path in _rollouts(home):
+        if path.name.endswith(f"-{session}.jsonl"):
+            with suppress(OSError), path.open("rb") as file:
+                for line in file:
+                    ids.update(re.findall(rb'"turn_id": ?"([\w-]+)"', line))
+    return sorted(each.decode() for each in ids)
+
+
+def _rollouts(home: Path) -> Iterator[Path]:
+    for name in _FOLDERS:
+        yield from (home / name).rglob("rollout-*")
+
+
 class _CodexReader(LineReader):
     def turns(self, record: dict[str, Any]) -> Iterator[Turn]:
         kind, payload = record.get("type"), record.get("payload", record)
         if kind == "session_meta" or (self.offset == 0 and kind is None and "id" in record):
             self.set_time(record.get("timestamp"))
             self._header(payload)
-        if record.get("ordinal", 0) < self.memo.get("own from", 0):
+        if record.get("ordinal", 0) < self.memo.get("own from", 0) or self._is_replayed(kind, payload):
             return
         self.set_time(record.get("timestamp"))
         key = f"{self.session.id}:{record.get('ordinal', f'@{self.offset}')}"
@@ -56,24 +81,50 @@ class _CodexReader(LineReader):
     def _header(self, header: dict[str, Any]) -> None:
         """Take the session's details from its first header.
 
-        A subagent's second header is its parent's, and opens the history that the subagent was given.
+        The second header of a subagent or a fork is its parent's, and opens the history that it was given.
         """
         if "own from" not in self.memo:
             self.memo["own from"] = int(header.get("subagent_history_start_ordinal") or 0)
             # A fork's running total of tokens starts from its origin's.
             self.memo["counted"] = bool(header.get("forked_from_id"))
-            self.set_session(id=header["id"], parent=header.get("parent_thread_id"), cwd=header.get("cwd"))
+            self.memo["delegated"] = isinstance(header.get("source"), dict) and "subagent" in header["source"]
+            self.set_session(id=header["id"], parent=_parent(header), cwd=header.get("cwd"))
             self.set_session(branch=(header.get("git") or {}).get("branch"))
+        elif not self.memo["own from"] and header["id"] != self.session.id:
+            self.memo.setdefault("replayed", _read_turn_ids(self.path, header["id"]))
 
-    def _message(self, key: str, kind: TurnKind, text: str, channel: str) -> Iterator[Turn]:
-        """Yield a message's turn, unless it repeats the last message on the other channel."""
-        turn = self.text_turn(key, kind, text)
-        if turn.text and not (kind is TurnKind.PROMPT and self.session.parent):
-            mark = f"{kind} {zlib.crc32(turn.text.encode('utf-8', 'replace'))}"
-            last_mark, last_channel = self.memo.pop("last", None) or ("", "")
-            if last_mark != mark or last_channel == channel:
-                self.memo["last"] = (mark, channel)
-                yield turn
+    def _is_replayed(self, kind: object, payload: dict[str, Any]) -> bool:
+        """Return whether a record is a copy of the parent's, in a release that does not say where those end.
+
+        They end at the first turn that the parent does not have. Without the parent, they are kept.
+        """
+        if not self.memo.get("replayed"):
+            return False
+        begins_turn = kind == "turn_context" or payload.get("type") == "task_started"
+        if begins_turn and payload.get("turn_id") not in self.memo["replayed"]:
+            self.memo["replayed"] = []
+        return bool(self.memo["replayed"])
+
+    def _is_repeat(self, turn: Turn, channel: str) -> bool:
+        """Return whether a message repeats the last one on the other channel, and remember it if not."""
+        mark = f"{turn.kind} {zlib.crc32(turn.text.encode('utf-8', 'replace'))}"
+        last_mark, last_channel = self.memo.pop("last", None) or ("", "")
+        if last_mark == mark and last_channel != channel:
+            return True
+        self.memo["last"] = (mark, channel)
+        return False
+
+    def _prompt(self, key: str, message: dict[str, Any], channel: str) -> Turn:
+        from_user = not (self.session.parent or self.memo.get("delegated"))
+        turn = self.prompt_turn(key, _typed(message), from_user=from_user)
+        if turn.text and not self._is_repeat(turn, channel):
+            return turn
+        return Turn(key, self.session, TurnKind.INJECTED, self.time)
+
+    def _reply(self, key: str, message: dict[str, Any], channel: str) -> Iterator[Turn]:
+        turn = self.text_turn(key, TurnKind.REPLY, join_text_blocks(message["content"]))
+        if turn.text and not self._is_repeat(turn, channel):
+            yield turn
 
     def _call(self, call_id: str, tool: str, arguments: object) -> Turn:
         return self.call(f"{self.session.id}:{call_id}", call_id, tool, arguments)
@@ -85,9 +136,9 @@ class _CodexReader(LineReader):
                 cwd := re.search("<cwd>(.*?)</cwd>", join_text_blocks(item["content"]))
             ):
                 self.set_session(cwd=cwd[1])
-            yield from self._message(key, TurnKind.PROMPT, _typed(item), "item")
+            yield self._prompt(key, item, "item")
         elif kind == "message" and item["role"] == "assistant":
-            yield from self._message(key, TurnKind.REPLY, join_text_blocks(item["content"]), "item")
+            yield from self._reply(key, item, "item")
         # `exec` runs a script, and each thing that the script does has an event.
         elif kind in ("function_call", "custom_tool_call") and item["name"] != "exec":
             namespace = item.get("namespace") or ""
@@ -122,9 +173,9 @@ class _CodexReader(LineReader):
         kind, call_id = item["type"], item.get("id") or key
         failed = item.get("status") in ("failed", "declined") or bool(item.get("exit_code"))
         if kind == "UserMessage":
-            yield from self._message(key, TurnKind.PROMPT, _typed(item), "event")
+            yield self._prompt(key, item, "event")
         elif kind == "AgentMessage":
-            yield from self._message(key, TurnKind.REPLY, join_text_blocks(item["content"]), "event")
+            yield from self._reply(key, item, "event")
         elif kind == "CommandExecution":
             yield self._call(call_id, "shell", {"command": item["command"]})
             yield self.result(call_id, item.get("aggregated_output") or "", failed=failed)
@@ -154,11 +205,7 @@ class _Codex(Agent):
         return folder_from_env("CODEX_HOME", "~/.codex")
 
     def transcripts(self) -> Iterable[Path]:
-        return (
-            path
-            for name in ("sessions", "archived_sessions")
-            for path in (self.home() / name).rglob("rollout-*")
-        )
+        return _rollouts(self.home())
 
     def is_transcript_name(self, path: Path) -> bool:
         return path.name.startswith("rollout-") and path.name.endswith((".jsonl", ".jsonl.zst"))

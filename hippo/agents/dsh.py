@@ -38,9 +38,7 @@ class _DshReader(LineReader):
 
     def _event(self, kind: object, data: dict[str, Any]) -> Iterator[Turn]:
         if kind == "user/message" and data["source"]["kind"] == "user" and not self.session.parent:
-            yield self.text_turn(
-                self._key(data.get("id")), TurnKind.PROMPT, join_text_blocks(data["content"])
-            )
+            yield self.prompt_turn(self._key(data.get("id")), join_text_blocks(data["content"]))
         elif kind == "assistant/message":
             message = data["message"]
             self.set_session(model=(message.get("source") or {}).get("model"))

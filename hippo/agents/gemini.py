@@ -13,6 +13,7 @@ from typing import Any
 from hippo import files
 from hippo.agents.interface import Agent, AgentSetup, folder_from_env
 from hippo.agents.reader import MAX_RECORD_BYTES, ODD_SHAPE, LineReader, join_text_blocks, parse_json
+from hippo.agents.sources import hash_folder
 from hippo.agents.turns import Turn, TurnKind
 from hippo.errors import Malformed
 from hippo.git.locate import Repo
@@ -20,21 +21,36 @@ from hippo.git.locate import Repo
 _AFTER_SUMMARY = ("Got it. Thanks for the additional context!", "Got it. Thanks for the context!")
 
 
+def _project_folder(path: Path) -> Path | None:
+    """Return the folder of `tmp/` that holds a transcript."""
+    return next((folder.parent for folder in path.parents if folder.name == "chats"), None)
+
+
 def _project_root(project: Path) -> str | None:
-    """Return the project that a folder of `tmp/` is for, from its `.project_root` or else `projects.json`."""
+    """Return the project that a folder of `tmp/` is for, if Gemini's own files say.
+
+    Older releases name the folder by the hash of the project's path, and write no `.project_root`.
+    """
     with suppress(OSError, Malformed):
         return files.normalise_newlines(files.read_text(project / ".project_root")).strip()
     with suppress(OSError, *ODD_SHAPE):
-        listed = parse_json(files.read_bytes(project.parents[1] / "projects.json"))["projects"]
-        return next((str(root) for root, name in listed.items() if name == project.name), None)
+        for root, name in parse_json(files.read_bytes(project.parents[1] / "projects.json"))[
+            "projects"
+        ].items():
+            if project.name in (name, hash_folder(root)):
+                return str(root)
+    with suppress(OSError, *ODD_SHAPE):
+        for root in parse_json(files.read_bytes(project.parents[1] / "trustedFolders.json")):
+            if project.name == hash_folder(root):
+                return str(root)
     return None
 
 
 class _GeminiReader(LineReader):
     def read(self) -> Iterator[list[Turn]]:
         """Read a file of JSON lines, or a `.json` file that holds the whole session as one object."""
-        project = next(folder.parent for folder in self.path.parents if folder.name == "chats")
-        self.set_session(cwd=_project_root(project))
+        if project := _project_folder(self.path):
+            self.set_session(cwd=_project_root(project))
         if self.path.suffix == ".jsonl":
             yield from super().read()
             return
@@ -87,9 +103,7 @@ class _GeminiReader(LineReader):
         key, kind = f"{self.session.id}:{message['id']}", message["type"]
         if kind == "user" and not self.session.parent:
             # An @file in the prompt is expanded in `content` alone.
-            yield self.text_turn(
-                key, TurnKind.PROMPT, join_text_blocks(message.get("displayContent") or message["content"])
-            )
+            yield self.prompt_turn(key, join_text_blocks(message.get("displayContent") or message["content"]))
         elif kind == "error":
             yield self.text_turn(key, TurnKind.ERROR, join_text_blocks(message["content"]))
         elif kind == "gemini" and (text := join_text_blocks(message.get("content"))) not in _AFTER_SUMMARY:
@@ -97,12 +111,13 @@ class _GeminiReader(LineReader):
             yield self.text_turn(key, TurnKind.REPLY, text)
             if message.get("tokens"):
                 yield self.usage_turn(key, message["tokens"]["total"])
-            for call in message.get("toolCalls") or ():
-                yield self.call(f"{key}:{call['id']}", call["id"], call["name"], call.get("args"))
+            for n, call in enumerate(message.get("toolCalls") or ()):
+                call_id = call.get("id") or str(n)
+                yield self.call(f"{key}:{call_id}", call_id, call["name"], call.get("args"))
                 if call.get("status") in ("success", "error", "cancelled"):
                     self.set_time(call.get("timestamp"))
                     yield self.result(
-                        call["id"],
+                        call_id,
                         _output(call.get("result")),
                         failed=call["status"] == "error",
                         status_in_text=True,
@@ -133,6 +148,10 @@ class _Gemini(Agent):
 
     def may_hold_session(self, path: Path, session: str) -> bool:
         return path.stem.endswith(session[:8])
+
+    def folder_hash(self, path: Path) -> str | None:
+        project = _project_folder(path)
+        return project.name if project and re.fullmatch("[0-9a-f]{64}", project.name) else None
 
     def memory_files(self, repo: Repo) -> list[Path]:
         """Return the private project memory of each work tree, without the drafts in its subfolders."""

@@ -71,6 +71,10 @@ class Agent(ABC):
         """Return a key that sorts a transcript ahead of any fork that copied it."""
         return ()
 
+    def folder_hash(self, path: Path) -> str | None:
+        """Return the SHA-256 of the session's folder, if that is how a transcript's path names it."""
+        return None
+
     def memory_files(self, repo: Repo) -> list[Path]:
         """Return the markdown files in which the agent keeps its own memories of this repository.
 

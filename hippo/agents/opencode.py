@@ -87,7 +87,7 @@ class _OpenCodeReader(Reader):
             times = part.get("time") or {}
             self.set_time(times.get("start"))
             if message["role"] == "user" and not self.session.parent:
-                yield self.text_turn(key, TurnKind.PROMPT, part["text"])
+                yield self.prompt_turn(key, part["text"])
             # Half of a secret would not be recognised, so a reply that is still coming in waits.
             elif message["role"] == "assistant" and (
                 not times or "end" in times or "completed" in message["time"]

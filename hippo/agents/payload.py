@@ -8,7 +8,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from hippo.agents import injected, tools
+from hippo.agents.wrappers import unwrap_prompt
 from hippo.errors import HippoError
+from hippo.redact.private import remove_private
 
 EVENTS = {
     "session-start": "SessionStart",
@@ -36,6 +38,7 @@ class Payload(NamedTuple):
     cause: str
     """Why the session starts or ends."""
     prompt: str
+    """The user's own words, without private text."""
     reply: str
     call: tools.ToolCall | None
     arguments: object
@@ -84,8 +87,9 @@ def parse_payload(given: Mapping[str, Any]) -> Payload:
         event=text("hook_event_name"),
         lane=text("agent_id") or ("subagent" if text("hook_event_name") == "SubagentStart" else ""),
         cause=text("source") or text("reason"),
-        prompt=injected.strip_injected(text("prompt")),
-        reply=injected.strip_injected(text("last_assistant_message")),
+        # A mark would be searched for as if it were the user's words.
+        prompt=remove_private(unwrap_prompt(text("prompt")), mark="").strip(),
+        reply=remove_private(injected.strip_injected(text("last_assistant_message"))),
         call=tools.describe_call(text("tool_name"), given.get("tool_input")) if text("tool_name") else None,
         arguments=given.get("tool_input"),
         output=output,

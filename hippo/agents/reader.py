@@ -14,8 +14,12 @@ from typing import IO, Any
 
 from hippo.agents import injected, tools
 from hippo.agents.turns import RESULT_MARK, Action, Session, Turn, TurnKind
+from hippo.agents.wrappers import unwrap_prompt
 from hippo.errors import Malformed
+from hippo.redact.private import remove_private
 
+VERSION = 1
+"""Raise this when a reader makes other turns of the same transcript, so that each is read again."""
 MAX_RECORD_BYTES = 64_000_000
 ODD_SHAPE = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 """The exceptions that using a record raises when it is not laid out as its agent writes it."""
@@ -56,7 +60,8 @@ class Reader(ABC):
         """Start from the cursor `saved`. `only` names the one session wanted from a file that holds many."""
         self.path, self.only = path, only
         self.skipped = 0
-        self._start(json.loads(saved) if saved else {})
+        memo = json.loads(saved) if saved else {}
+        self._start(memo if memo.get("version") == VERSION else {})
 
     def _start(self, memo: dict[str, Any]) -> None:
         self.memo = memo
@@ -74,7 +79,7 @@ class Reader(ABC):
 
     def save_state(self) -> str:
         """Return the reader's state as JSON, for a later pass to resume from."""
-        return json.dumps({**self.memo, "session": self.session, "time": self.time})
+        return json.dumps({**self.memo, "session": self.session, "time": self.time, "version": VERSION})
 
     def read_record(self, turns: Callable[[], Iterable[Turn]]) -> list[Turn]:
         """Return one record's turns without empty messages. An invalid record is counted and gives none."""
@@ -103,12 +108,22 @@ class Reader(ABC):
         except ValueError:
             return
 
-    def text_turn(self, key: str, kind: TurnKind, text: str) -> Turn:
-        """Return the turn for a prompt, a reply or an API error, without injected text."""
+    def prompt_turn(self, key: str, message: str, *, from_user: bool = True) -> Turn:
+        """Return the turn for a message in the user's name: their own words, without private text.
+
+        A message that has none gives an `INJECTED` turn, which corrects an earlier reading of it.
+        """
+        text = remove_private(unwrap_prompt(message)) if message and from_user else ""
+        if message and not text:
+            return Turn(key, self.session, TurnKind.INJECTED, self.time)
         # A question to hippo is marked, or a search would find the question as its own best answer.
-        action = Action.HIPPO if kind is TurnKind.PROMPT and text.startswith("/hippo:") else None
-        kept = injected.strip_injected(text) if text else ""
-        return Turn(key, self.session, kind, self.time, kept, None, action, kind is TurnKind.ERROR)
+        action = Action.HIPPO if text.startswith("/hippo:") else None
+        return Turn(key, self.session, TurnKind.PROMPT, self.time, text, None, action)
+
+    def text_turn(self, key: str, kind: TurnKind, text: str) -> Turn:
+        """Return the turn for a reply or an API error, without injected or private text."""
+        kept = remove_private(injected.strip_injected(text)) if text else ""
+        return Turn(key, self.session, kind, self.time, kept, failed=kind is TurnKind.ERROR)
 
     def usage_turn(self, key: str, tokens: int) -> Turn:
         """Return a turn that only counts tokens."""
@@ -120,8 +135,9 @@ class Reader(ABC):
         self._pending_calls[str(call_id)] = [key, tool, action]
         if len(self._pending_calls) > _MAX_WAITING:
             del self._pending_calls[next(iter(self._pending_calls))]
-        paths = tuple(os.path.join(self.session.cwd or "", path) for path in files)
-        return Turn(key, self.session, TurnKind.CALL, self.time, text, tool, action, files=paths)
+        kept = remove_private(text)
+        paths = tuple(os.path.join(self.session.cwd or "", path) for path in files if path in kept)
+        return Turn(key, self.session, TurnKind.CALL, self.time, kept, tool, action, files=paths)
 
     def is_awaiting_result(self, call_id: str) -> bool:
         """Return whether the tool call is still waiting for its result."""
@@ -142,7 +158,7 @@ class Reader(ABC):
         ran = action in (Action.SHELL, Action.EDIT, Action.HIPPO)
         text = injected.strip_injected(output)
         failed = failed or (status_in_text and ran and tools.exited_badly(text))
-        kept = _OWN_OUTPUT if action == Action.HIPPO else text
+        kept = _OWN_OUTPUT if action == Action.HIPPO else remove_private(text)
         return Turn(
             key + RESULT_MARK,
             self.session,

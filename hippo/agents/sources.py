@@ -36,6 +36,13 @@ def is_within(path: str | Path, roots: Iterable[Path]) -> bool:
     )
 
 
+def hash_folder(folder: str | Path) -> str:
+    """Return the SHA-256 of a folder's path, in hexadecimal."""
+    import hashlib
+
+    return hashlib.sha256(str(folder).encode("utf-8", "replace")).hexdigest()
+
+
 def describe_transcript(agent: Agent, path: Path) -> Transcript | None:
     """Describe the transcript at a path, or return None if it is missing, replaced or not a regular file."""
     try:

@@ -17,6 +17,8 @@ class TurnKind(StrEnum):
     """The turn only counts tokens."""
     REWOUND = "rewound"
     """The user took back the turn that has this key."""
+    INJECTED = "injected"
+    """The message that has this key holds no new words of the user's, though it is stored as theirs."""
 
     @property
     def role(self) -> str:

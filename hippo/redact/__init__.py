@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hippo.redact import assignments, commands, personal, tokens, web
+from hippo.redact.private import remove_private
 from hippo.redact.scanner import Scanner, SecretSpan, compile_lazily
 
-VERSION = 2
+VERSION = 3
 """This number rises when the rules change, so that text which is already indexed is redacted again."""
 
 WAIVER = "hippo:allow"
@@ -35,6 +36,11 @@ class Redacted(NamedTuple):
 def redact(text: str) -> str:
     """Remove credentials and personal data from mined text or a transcript, where no waiver counts."""
     return _replace_all(text, personal_data=True, waivers=False).text
+
+
+def redact_conversation(text: str) -> str:
+    """Redact words from an agent's session like `redact`, and remove what is between `<private>` tags."""
+    return redact(remove_private(text))
 
 
 def redact_ends(text: str, limit: int) -> str:

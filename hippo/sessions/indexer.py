@@ -8,14 +8,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from hippo import agents
+from hippo.agents import reader
 from hippo.agents.sources import Transcript
 from hippo.index.turns import database, forgotten
+from hippo.index.turns.index import read_sessions
 from hippo.index.turns.projects import written_at
 from hippo.index.turns.redaction import redacted_cursor
 from hippo.index.turns.writer import TurnWriter
 from hippo.progress import Progress, ignore_progress
 from hippo.redact import redact
 from hippo.sessions import turn_batches
+from hippo.sessions.hashed_folders import HashedFolders
 from hippo.store import Store
 
 # Commit this often, which limits what a killed ingest has to read again.
@@ -48,6 +52,7 @@ class Indexer:
         self.db = db
         self.writer = TurnWriter(db, store.user.exclude_roots, forgotten.load(store.home))
         self.skipped = 0
+        self._home, self._folders = store.home, HashedFolders(db, store)
         self._deadline = time.monotonic() + seconds
         self._begin()
 
@@ -58,13 +63,36 @@ class Indexer:
     def commit(self) -> None:
         """Flush the writer and commit the open transaction."""
         self.writer.flush()
+        if self.writer.revised:
+            from hippo.index.vector_removal import drop_turns
+
+            drop_turns(self._home, self.writer.revised)
+            self.writer.revised.clear()
         self.db.execute("COMMIT")
 
     def _job(self, source: Transcript, only: str | None) -> turn_batches.ReadJob:
         saved = self.db.execute(
             "SELECT cursor FROM sources WHERE path = ?", [storable_path(source.path)]
         ).fetchone()
-        return turn_batches.ReadJob(source.agent.name, source.path, saved[0] if saved else None, only)
+        cwd = self._folders.find(source.agent.folder_hash(source.path))
+        return turn_batches.ReadJob(source.agent.name, source.path, saved[0] if saved else None, only, cwd)
+
+    def place_hashed_sessions(self) -> None:
+        """Give their folders to the sessions whose hashes are now known, and have their transcripts read again."""
+        unplaced = {(each.agent, each.id): each for each in read_sessions(self.db) if not each.cwd}
+        if not unplaced:
+            return
+        sql = "SELECT path, agent, json_extract(cursor, '$.session[0]') FROM sources"
+        for path, agent, name in self.db.execute(sql).fetchall():
+            session = unplaced.get((agent, name))
+            if session and (cwd := self._folders.find(agents.get_agent(agent).folder_hash(Path(path)))):
+                self.writer.place(session, cwd)
+                self.db.execute("DELETE FROM sources WHERE path = ?", [path])
+
+    def current_stamps(self) -> dict[str, str | None]:
+        """Return each transcript's stamp when it was last read, unless other readers than today's read it."""
+        sql = "SELECT path, stamp FROM sources WHERE cursor IS NULL OR json_extract(cursor, '$.version') = ?"
+        return dict(self.db.execute(sql, [reader.VERSION]))
 
     def read(
         self, sources: Sequence[Transcript], only: str | None = None, progress: Progress = ignore_progress

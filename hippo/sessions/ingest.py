@@ -138,11 +138,12 @@ def _index(view: View, found: Sequence[Transcript], now: datetime, *, full: bool
     store = view.store
     excluded = sorted(map(storable_path, store.user.exclude_roots))
     with open_indexer(store) as run:
+        run.place_hashed_sessions()
         # What an exclusion kept out has to be read again once it is lifted.
         if full or set(json.loads(get_meta(run.db, "excluded") or "[]")) - set(excluded):
             run.db.execute("DELETE FROM sources")
         set_meta(run.db, "excluded", json.dumps(excluded))
-        stamps = dict(run.db.execute("SELECT path, stamp FROM sources"))
+        stamps = run.current_stamps()
         changed = sort_forks_last(
             [source for source in found if stamps.get(storable_path(source.path)) != source.stamp]
         )

@@ -10,7 +10,7 @@ from hippo.errors import HippoError
 from hippo.git import reflog, worktree
 from hippo.index.view import View
 from hippo.notes.format.note import new_id
-from hippo.redact import find_credentials, redact
+from hippo.redact import find_credentials, redact_conversation
 from hippo.safe_text import one_line
 from hippo.search.lookup import find_note
 from hippo.sessions import record_writer
@@ -77,7 +77,7 @@ def start(store: Store, tool: str, session: str, task: str | None) -> Begun:
     if not journal.is_live:
         journal.open(store.repo)
     if task and task.strip():
-        journal.add("task", text=one_line(redact(task), MAX_LINE))
+        journal.add("task", text=one_line(redact_conversation(task), MAX_LINE))
     return Begun(
         journal.session, journal.agent, worktree.current_branch(store.repo), _last(journal, "task"), resumed
     )

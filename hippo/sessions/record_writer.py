@@ -13,7 +13,7 @@ from hippo.index.filters import Filters
 from hippo.index.view import View
 from hippo.notes.format.note import Status
 from hippo.notes.ratings import publish_use
-from hippo.redact import redact
+from hippo.redact import redact, redact_conversation
 from hippo.safe_text import one_line, shorten
 from hippo.sessions.format.journal import Journal
 from hippo.sessions.format.record import LOCAL_DIR, MAX_HANDOFF, MAX_LINE, Record, format_record
@@ -69,7 +69,7 @@ def with_words(record: Record, unrecorded: UnrecordedTurns) -> Record:
 def make_cleaner(view: View) -> Callable[[str], str]:
     """Return a function that makes text fit to commit.
 
-    It takes out injected text, the names of personal notes, this clone's path and secrets.
+    It takes out injected text, the names of personal notes, this clone's path, private text and secrets.
     """
     personal = view.personal.select(Filters(statuses=tuple(Status))) if view.personal else []
     names = [
@@ -82,7 +82,7 @@ def make_cleaner(view: View) -> Callable[[str], str]:
         text = text.replace(f"{view.store.repo.root}{os.sep}", "")
         for name in filter(text.__contains__, names):
             text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "[a personal note]", text)
-        return redact(text.encode("utf-8", "replace").decode())
+        return redact_conversation(text.encode("utf-8", "replace").decode())
 
     return clean
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from hippo import times
 from hippo.errors import HippoError
 from hippo.index.turns.database import rows_of
-from hippo.index.turns.index import IndexedSession, IndexedTurn
+from hippo.index.turns.index import IndexedSession, IndexedTurn, in_spoken_order
 from hippo.index.view import View
 from hippo.sessions.format.record import Record
 from hippo.sessions.lookup import find_session
@@ -103,7 +103,7 @@ def show_session(view: View, typed: str, now: datetime) -> ShownSession:
         known.agent,
         records,
         tuple(known.warnings),
-        tuple(shown_turn(session, turn) for turn in index.turns(session)),
+        tuple(shown_turn(session, turn) for turn in in_spoken_order(index.turns(session))),
         session.project_name,
         session.branch,
         session.model,

@@ -22,6 +22,8 @@ class ReadJob(NamedTuple):
     cursor: str | None
     only: str | None
     """The session wanted from a file that holds many."""
+    cwd: str | None
+    """The session's folder, for a transcript that names it only by a hash."""
 
 
 class TurnBatch(NamedTuple):
@@ -41,6 +43,7 @@ def _batches(job: ReadJob) -> Iterator[TurnBatch]:
     agent, ready, due = agents.get_agent(job.agent), list[Prepared](), time.monotonic() + _BATCH_SECONDS
     try:
         reader = agent.reader(job.path, job.cursor, job.only)
+        reader.set_session(cwd=job.cwd)
         for turns in reader.read():
             ready += map(prepare_turn, turns)
             if time.monotonic() > due:

@@ -12,7 +12,7 @@ from hippo.agents.reader import ODD_SHAPE
 from hippo.agents.turns import TurnKind
 from hippo.index.database import is_unavailable
 from hippo.index.turns import forgotten
-from hippo.index.turns.database import IndexBusy
+from hippo.index.turns.database import IndexBusy, rows_of
 from hippo.index.turns.index import IndexedSession, IndexedTurn, TurnIndex, edited_files
 from hippo.index.view import View
 from hippo.sessions.format.journal import Journal, filter_by_type
@@ -57,10 +57,16 @@ def recorded_extent(journal: Journal, records: Iterable[Record]) -> Covered:
 
 
 def turns_after(index: TurnIndex, session: IndexedSession, mark: Covered) -> list[IndexedTurn]:
-    """Return the session's turns that come after the mark."""
-    if mark.turns:
-        return index.turns(session, after=mark.turns)
-    return index.turns(session, since=mark.time + 0.001)
+    """Return the session's turns that come after the mark.
+
+    A prompt that only a later reading found is numbered after the mark, but was typed before it.
+    """
+    if not mark.turns:
+        return index.turns(session, since=mark.time + 0.001)
+    last = index.at(rows_of(session.s)[0] + mark.turns)
+    reached = last.time if last else 0
+    turns = index.turns(session, after=mark.turns)
+    return [turn for turn in turns if turn.kind is not TurnKind.PROMPT or turn.time >= reached]
 
 
 def summarise_unrecorded(

@@ -1,6 +1,7 @@
 """Queries the index of transcripts."""
 
 import sqlite3
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,7 +14,7 @@ from hippo.git.locate import Repo
 from hippo.index.database import get_meta
 from hippo.index.turns.database import SHIFT, rows_are_redacted, rows_of, schema_version
 from hippo.index.turns.projects import Project, main_root
-from hippo.redact import redact
+from hippo.redact import redact, redact_conversation
 
 _COLUMNS = "n, key, session, kind, time, tool, action, failed, files, text"
 
@@ -120,6 +121,17 @@ def with_results(turns: Sequence[IndexedTurn]) -> list[tuple[IndexedTurn, Indexe
     return [(turn, results.get(turn.key + RESULT_MARK)) for turn in turns if turn.kind is TurnKind.CALL]
 
 
+def in_spoken_order(turns: Iterable[IndexedTurn]) -> list[IndexedTurn]:
+    """Put each prompt where its time says, since one that only a later reading found is numbered last."""
+    ordered: list[IndexedTurn] = []
+    for turn in turns:
+        if turn.kind is TurnKind.PROMPT and ordered and turn.time < ordered[-1].time:
+            ordered.insert(bisect_right(ordered, turn.time, key=lambda each: each.time), turn)
+        else:
+            ordered.append(turn)
+    return ordered
+
+
 def edited_files(turns: Sequence[IndexedTurn]) -> list[str]:
     """Return the files that these turns edited, in order, leaving out edits that failed."""
     calls = (
@@ -143,8 +155,10 @@ class TurnIndex:
         turn = _turn(row)
         if not self._redacts:
             return turn
-        files = tuple(map(redact, turn.files))
-        return turn._replace(tool=turn.tool and redact(turn.tool), files=files, text=redact(turn.text))
+        files = tuple(map(redact_conversation, turn.files))
+        return turn._replace(
+            tool=turn.tool and redact(turn.tool), files=files, text=redact_conversation(turn.text)
+        )
 
     @cached_property
     def every_session(self) -> list[IndexedSession]:

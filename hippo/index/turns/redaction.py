@@ -100,7 +100,11 @@ def _redact_batch(db: sqlite3.Connection, home: Path, deadline: float) -> None:
     sql = "SELECT n, session, key, kind, tool, files, text FROM turns WHERE n > ? ORDER BY n LIMIT ?"
     rows = db.execute(sql, [start, _BATCH_ROWS])
     for reached, session, key, kind, tool, files, text in rows:
-        clean = (_redacted(tool), "\n".join(map(redact.redact, files.split("\n"))), redact.redact(text))
+        clean = (
+            _redacted(tool),
+            "\n".join(map(redact.redact_conversation, files.split("\n"))),
+            redact.redact_conversation(text),
+        )
         if clean != (tool, files, text):
             changed.append((*clean, reached))
             if kind in ("prompt", "reply"):

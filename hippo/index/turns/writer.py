@@ -12,6 +12,7 @@ from hippo.agents.sources import is_within
 from hippo.agents.turns import Action, Session, Turn, TurnKind
 from hippo.index import tokens
 from hippo.index.turns.database import SHIFT, rows_of
+from hippo.index.turns.index import IndexedSession
 from hippo.index.turns.origins import Origins, make_storable
 from hippo.redact import redact, redact_ends
 
@@ -67,6 +68,8 @@ class TurnWriter:
         self.added = 0
         self.sessions: set[int] = set()
         """The numbers of the sessions that gained a turn."""
+        self.revised: list[tuple[str, str]] = []
+        """The session and key of each prompt or reply whose text was replaced."""
 
     def add(self, agent: str, turn: Prepared, written: float = 0) -> None:
         """Store a turn, unless it is forgotten or excluded. `written` is the time of its transcript."""
@@ -82,8 +85,17 @@ class TurnWriter:
         old = self._db.execute("SELECT n, session FROM turns WHERE key = ?", [key]).fetchone()
         if turn.kind is TurnKind.REWOUND:
             self._remove(old[0] if old else 0)
+        elif turn.kind is TurnKind.INJECTED:
+            if old and old[1] == make_storable(session.id):
+                # Records and receipts may cite the row, so it stays, as output that has no text.
+                emptied = Prepared(turn._replace(kind=TurnKind.RESULT))
+                self._put(key, emptied, self._row(agent, session, written), old[0])
         elif not old or old[1] == make_storable(session.id):
             self._put(key, turn, self._row(agent, session, written), old[0] if old else None)
+
+    def place(self, session: IndexedSession, cwd: str) -> None:
+        """Give its folder to a session that was indexed without one."""
+        self._row(session.agent, Session(session.id, session.parent, cwd), session.last_active)
 
     def _put(self, key: str, turn: Prepared, row: _SessionRow, n: int | None) -> None:
         """Insert a turn, or replace the one in row `n` if its content differs."""
@@ -93,11 +105,13 @@ class TurnWriter:
         content = (_label(turn.tool), turn.action, turn.failed, files, text)
         time = turn.time
         if n:
-            time, *stored = self._db.execute(
-                "SELECT time, tool, action, failed, files, text FROM turns WHERE n = ?", [n]
+            time, kind, *stored = self._db.execute(
+                "SELECT time, kind, tool, action, failed, files, text FROM turns WHERE n = ?", [n]
             ).fetchone()
             if tuple(stored) == content:
                 return
+            if kind in (TurnKind.PROMPT, TurnKind.REPLY):
+                self.revised.append((make_storable(turn.session.id), key))
             self._remove(n)
         else:
             row.turns += 1

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from hippo import files, times
 from hippo.errors import Malformed
-from hippo.redact import redact, redact_credentials
+from hippo.redact import redact_conversation, redact_credentials
 from hippo.safe_text import one_line, shorten
 
 LOCAL_DIR = "hippo/sessions/records"
@@ -101,7 +101,7 @@ def parse_record(text: str) -> Record:
     values["turns"] = int(values["turns"]) if re.fullmatch("[0-9]{1,9}", values.get("turns", "")) else 0
     values["handoff"] = shorten(redact_credentials(parts.body.strip()).text, MAX_HANDOFF)
     for key in {"task", "handoff"}.intersection(values.get("derived", ()), values):
-        values[key] = redact(values[key])
+        values[key] = redact_conversation(values[key])
     return Record(**values)
 
 

@@ -17,7 +17,7 @@ def note_use(
             and (repo := store.repo_if_any)
             and any((repo.common_dir / "hippo/sessions/live").iterdir())
         ):
-            from hippo.redact import redact
+            from hippo.redact import redact_conversation
             from hippo.sessions.format.journal import find_calling_sessions, read_journals
 
             if session:
@@ -28,4 +28,4 @@ def note_use(
                 asking = find_calling_sessions(repo.common_dir, repo.root)
             if len(asking) == 1:
                 notes = [{"id": name} for name in team_notes]
-                asking[0].add(kind, notes=notes, query=query and one_line(redact(query[:2000])))
+                asking[0].add(kind, notes=notes, query=query and one_line(redact_conversation(query[:2000])))
