@@ -10,7 +10,7 @@ from markdown_it.token import Token
 
 from hippo.errors import Malformed
 from hippo.notes.format.note import SUFFIXES
-from hippo.notes.format.statuses import StatedStatus, find_status
+from hippo.notes.format.statuses import find_status
 from hippo.safe_text import one_line
 
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
@@ -29,7 +29,8 @@ class Outline(NamedTuple):
     """The title is a heading, and not just the first line."""
     section_starts: tuple[int, ...]
     """Where each heading starts, apart from those inside a list or a quotation."""
-    status: StatedStatus | None
+    status: str
+    """The line that gives the whole note's status, as a decision record has one."""
 
 
 def parse_outline(body: str) -> Outline:

@@ -11,7 +11,7 @@ from hippo.notes.format import statuses, twins
 from hippo.notes.format.anchors import Anchor, parse_anchor
 from hippo.notes.format.folder import explain_bad_name
 from hippo.notes.format.markdown import parse_outline
-from hippo.notes.format.note import LONG_CHARACTERS, PACK_NOTE, SUFFIXES, Note, Status, text_key
+from hippo.notes.format.note import LONG_CHARACTERS, PACK_NOTE, SUFFIXES, Note, text_key
 from hippo.redact import redact_credentials
 from hippo.safe_text import describe_hidden_character, find_hidden_character, one_line
 
@@ -127,23 +127,22 @@ def _read_keys(data: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     return values, flaws
 
 
-def _read_status(
-    typed: str, in_text: statuses.StatedStatus | None, name: str, flaws: list[str]
-) -> dict[str, Any]:
-    """Return a note's status fields, from the value in its frontmatter and from what its text states.
+def _read_status(in_header: str, in_text: str, name: str, flaws: list[str]) -> dict[str, Any]:
+    """Return a note's status fields, from the value in its frontmatter and the line in its text.
 
     People often update only one of the two, so a text that ends the decision wins, except over `current`,
     which is what `hippo forget --undo` writes.
     """
-    stated = statuses.parse_status(typed)
-    if typed and not stated and (meant := statuses.find_misspelt(typed)):
-        flaws.append(f"status is ignored: {typed!r} is not a status; it may be a slip for {meant}")
-    if in_text and (
-        not stated or (stated.status.active and not in_text.status.active and typed != Status.CURRENT)
+    stated, written = statuses.parse_status(in_header), statuses.parse_status(in_text)
+    if written and (
+        not stated or (stated.status.active and not written.status.active and in_header != "current")
     ):
-        stated = in_text
+        stated = written
     if not stated:
-        return {"own_status": typed or None}
+        typed = in_header or in_text
+        if meant := statuses.find_misspelt(typed):
+            flaws.append(f"status is ignored: {typed!r} may be a slip for {meant}")
+        return {"own_status": one_line(typed, 60) or None}
     successor = stated.successor
     if successor and successor.lower().endswith(SUFFIXES) and "//" not in successor:
         successor = posixpath.normpath(posixpath.join(posixpath.dirname(name), successor)).rpartition(".")[0]
@@ -212,7 +211,7 @@ def parse_note(text: str, path: str, name: str) -> Note:
     redacted = redact_credentials(parts.body.strip("\n").rstrip())
     structure = parse_outline(redacted.text)
     # A lesson quotes a commit's message, whose `Status:` line is about something else.
-    in_text = None if values.get("fingerprints") else structure.status
+    in_text = "" if values.get("fingerprints") else structure.status
     values = _read_status(values.pop("status", ""), in_text, name, flaws) | values
     packed = re.fullmatch(PACK_NOTE, path)
     default_id = (packed[2] if packed else name).rpartition(".")[0]
