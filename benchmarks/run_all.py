@@ -15,9 +15,7 @@ from typing import NamedTuple
 from harness import HIPPO, scratch
 
 HERE = Path(__file__).resolve().parent
-PROMPTS, PAIRS, UNDOS = (
-    tuple(map(str, sorted(HERE.glob(f"{folder}/*.json")))) for folder in ("prompts", "pairs", "undos")
-)
+PROMPTS, UNDOS = (tuple(map(str, sorted(HERE.glob(f"{folder}/*.json")))) for folder in ("prompts", "undos"))
 
 
 class Benchmark(NamedTuple):
@@ -43,7 +41,7 @@ BENCHMARKS = (
     Benchmark("guard", "repo", small=("--fixes", "5", "--commits", "20")),
     Benchmark("real_undos", "repo", UNDOS),
     Benchmark("history_hooks", "repo", small=("suspects", "speed")),
-    Benchmark("conflicts", "repo", PAIRS),
+    Benchmark("conflicts", "repo"),
     Benchmark("dream_speed", "repo"),
     Benchmark("dream_speed", "repo", ("10000",), ("100",), once=True),
     Benchmark("prompt_hook", "repo", PROMPTS, PROMPTS[:1], once=True),

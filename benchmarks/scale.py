@@ -124,11 +124,11 @@ def with_notes(repo: Path) -> None:
     recall, prompt = Case(["recall", "--", title]), hook("prompt", repo, title)
     # The history has benchmarks of its own, so its indexes are built beforehand.
     cost([HIPPO, "recall", "--in", "history", "x"], repo)
-    for file in (*repo.glob(".git/hippo/records.sqlite*"), *repo.glob(".git/hippo/claims.sqlite*")):
+    for file in repo.glob(".git/hippo/records.sqlite*"):
         file.unlink()
-    first = {"first index": Case(["context"]), "first recall": recall, "first conflicts": Case(["conflicts"])}
+    first = {"first index": Case(["context"]), "first recall": recall}
     against_floor(first, repo, 1)
-    print(f"indexes on disk: {megabytes(repo / '.git/hippo', 'records', 'claims')}")
+    print(f"indexes on disk: {megabytes(repo / '.git/hippo', 'records')}")
     reads = {"recall": recall, "context": Case(["context", "--task", title]), "prompt hook": prompt}
     against_floor({**reads, "start hook": hook("session-start", repo)}, repo, RUNS)
     with (repo / path).open("a", encoding="utf-8") as file:

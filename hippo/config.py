@@ -38,6 +38,7 @@ RULES = (
     "secret",
     "lint",
     "stale-anchor",
+    "contradiction",
     "missing-companion",
     "run-tests",
     "relevant-note",

@@ -43,7 +43,7 @@ class NoteMethods(Base):
     ) -> Remembered:
         from dataclasses import replace
 
-        from hippo.notes.remember import remember, with_conflicts
+        from hippo.notes.remember import remember, with_related_notes
 
         def operation(view: View) -> Remembered:
             return remember(
@@ -63,7 +63,7 @@ class NoteMethods(Base):
         if not written.created:
             return written
         try:
-            return self._run(lambda view: with_conflicts(view, written), anywhere=personal)
+            return self._run(lambda view: with_related_notes(view, written), anywhere=personal)
         except HippoError as failure:
             # The note is stored, and a caller who saw an error would take it for lost.
             warning = f"the note was written, but not checked for conflicts: {failure.message}"

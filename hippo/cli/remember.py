@@ -19,6 +19,11 @@ def _render(result: Remembered) -> None:
     else:
         updated = f"; updated its {', '.join(result.updated)}" if result.updated else ""
         output.say(f"Already remembered as {result.id} in {result.path}{updated}")
+    if result.hint:
+        output.say("The nearest notes:")
+        for note in result.nearest:
+            output.say(f"  {note.id}  {note.text}")
+        output.say(result.hint)
 
 
 @click.command(cls=TextCommand)

@@ -16,11 +16,13 @@ from hippo.index.view import View
 from hippo.notes.format.note import Note, Status
 from hippo.redact import redact_credentials
 from hippo.safe_text import one_line, pluralise, shorten
+from hippo.search.disputes import find_disputes
 from hippo.search.lookup import configured_note
 from hippo.sessions.format.record import Record
 
 _TRAIL = 5
 _LESSON_CHARACTERS = 300
+_OTHER_SIDE_CHARACTERS = 160
 
 
 def note_parts(view: View, relevant: Iterable[Note], now: datetime, scope: str | None = None) -> list[Part]:
@@ -109,8 +111,17 @@ def _render_lesson(view: View, note: Note) -> str:
     return "\n".join([*lines, _citation(view, note)])
 
 
+def _dispute_lines(view: View, note: Note) -> list[str]:
+    """Return a line for each note that contradicts this one. One that holds a credential is not quoted."""
+    return [
+        f"Contradicted by {other.id} (conflict {number}; check which is right)"
+        + ("." if other.has_credential else f": {quote(other.body, _OTHER_SIDE_CHARACTERS)}")
+        for number, other in find_disputes(view, [note]).get(note.path, [])
+    ]
+
+
 def render_note(view: View, note: Note, room: int | None = None) -> str:
-    """Render a note with its heading and citation. One longer than `room` bytes is cut, and says so."""
+    """Render a note with its heading, conflicts and citation. One over `room` bytes is cut, and says so."""
     if note.mined:
         return _render_lesson(view, note)
     text = _without_comments(note.text)
@@ -122,7 +133,8 @@ def render_note(view: View, note: Note, room: int | None = None) -> str:
             text = f"{shortened}\n(`hippo show {note.id}` prints the rest.)"
     # Without a heading of its own, a note would read as part of the one before it.
     untitled = note.text == note.body and text.lstrip("# ").startswith(note.title.removesuffix("…")[:40])
-    return f"## {'Note' if untitled else note.title}\n{text}\n{_citation(view, note)}"
+    heading = f"## {'Note' if untitled else note.title}"
+    return "\n".join([heading, text, *_dispute_lines(view, note), _citation(view, note)])
 
 
 def upkeep_parts(view: View, now: datetime) -> list[Part]:

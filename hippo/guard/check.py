@@ -13,6 +13,7 @@ from hippo.guard import scope
 from hippo.guard.change import MAX_COMMITS, GuardedChange
 from hippo.guard.finding import Finding, Severity
 from hippo.guard.rules import (
+    contradiction,
     drops_test,
     lint,
     missing_companion,
@@ -36,6 +37,7 @@ RULES = (
     secret,
     lint,
     stale_anchor,
+    contradiction,
     missing_companion,
     run_tests,
     relevant_note,

@@ -88,16 +88,6 @@ CREATE TABLE present(tree INT, n INT, PRIMARY KEY(tree, n)) WITHOUT ROWID;
 {text_table("source_text")};
 {text_table("test_text")}
 """
-_CLAIM_TABLES = """
-CREATE TABLE sources(signature TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE claims(rank BLOB PRIMARY KEY, signature TEXT, path TEXT, scope TEXT, data TEXT);
-CREATE INDEX claims_by_source ON claims(signature);
-CREATE TABLE lists(key INT, rank BLOB, PRIMARY KEY(key, rank)) WITHOUT ROWID;
-CREATE TABLE pairs(key INT, rank BLOB, one TEXT, other TEXT, reason TEXT);
-CREATE INDEX pairs_by_entry ON pairs(key, rank);
-CREATE INDEX pairs_by_one ON pairs(one);
-CREATE INDEX pairs_by_other ON pairs(other)
-"""
 _FIX_TABLES = """
 CREATE TABLE fixes(id INTEGER PRIMARY KEY, sha TEXT UNIQUE, kind TEXT, edits BLOB);
 CREATE TABLE fix_keys(key INT, id INT, PRIMARY KEY(key, id)) WITHOUT ROWID
@@ -136,13 +126,6 @@ def commit_schema() -> str:
 def code_schema() -> str:
     """Return the schema for the paths, definitions and words of today's files."""
     return _versioned(_CODE_TABLES, history_format)
-
-
-def claim_schema() -> str:
-    """Return the schema for the notes' claims and their contradictions."""
-    from hippo.notes.format import claims
-
-    return _versioned(_CLAIM_TABLES, claims, note_format)
 
 
 def fix_schema() -> str:
@@ -200,7 +183,6 @@ RECORDS = IndexFile(
     _worktree, "records.sqlite", lambda: f"{note_schema()};{record_schema()};{_HANDOFF_TABLES}"
 )
 PACKS = IndexFile(_worktree, "packs.sqlite", note_schema)
-CLAIMS = IndexFile(_worktree, "claims.sqlite", claim_schema)
 COMMITS = IndexFile(_clone, "commits.sqlite", commit_schema)
 CODE = IndexFile(_clone, "code.sqlite", code_schema)
 FIXES = IndexFile(_clone, "fixes.sqlite", fix_schema)
@@ -209,7 +191,6 @@ DREAM = IndexFile(_clone, "dream.sqlite", note_schema)
 PERSONAL = IndexFile(_tenant, "personal.sqlite", note_schema)
 SHARED = IndexFile(_tenant, "shared.sqlite", note_schema)
 PERSONAL_LEDGER = IndexFile(_tenant, "ledger.sqlite", record_schema)
-PERSONAL_CLAIMS = IndexFile(_tenant, "claims.sqlite", claim_schema)
 TRANSCRIPTS = IndexFile(_home, "index.sqlite", None)
 NOTE_VECTORS = IndexFile(_clone_or_tenant, f"{MEANING_DIR}/notes.sqlite", vector_schema)
 PACK_VECTORS = IndexFile(_clone_or_tenant, f"{MEANING_DIR}/packs.sqlite", vector_schema)
@@ -221,7 +202,6 @@ TURN_VECTORS = IndexFile(_home, f"{MEANING_DIR}/turns.sqlite", vector_schema)
 ALL = (
     RECORDS,
     PACKS,
-    CLAIMS,
     COMMITS,
     CODE,
     FIXES,
@@ -230,7 +210,6 @@ ALL = (
     PERSONAL,
     SHARED,
     PERSONAL_LEDGER,
-    PERSONAL_CLAIMS,
     TRANSCRIPTS,
     NOTE_VECTORS,
     PACK_VECTORS,

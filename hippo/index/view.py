@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from hippo.git.versions import Version
     from hippo.index.code_index import CodeIndex
     from hippo.index.commit_index import CommitIndex
-    from hippo.index.conflict_index import Pair
     from hippo.index.handoff_index import HandoffIndex
     from hippo.index.ledger_index import WorkIndex
     from hippo.index.session_index import SessionIndex
@@ -222,21 +221,6 @@ class View:
     def notes(self) -> list[NoteIndex]:
         """Return every index of notes that the caller may see."""
         return [*self.committed, *filter(None, [self.personal, self.shared])]
-
-    def conflicting_pairs(self, paths: Collection[str] | None) -> "list[tuple[NoteIndex, list[Pair]]]":
-        """Return the contradicting pairs among the team's notes and among the personal ones, by index.
-
-        With `paths`, only the pairs that include one of those notes are returned.
-        """
-        from hippo.index.conflict_index import ConflictIndex
-
-        found = []
-        for notes, file in ((self.team, registry.CLAIMS), (self.personal, registry.PERSONAL_CLAIMS)):
-            if notes and (paths is None or any(path.startswith(notes.folder.prefix) for path in paths)):
-                conflicts = ConflictIndex(self.connect(file), notes, self.progress).refreshed()
-                if pairs := conflicts.pairs(paths):
-                    found.append((notes, pairs))
-        return found
 
     @cached_property
     def code(self) -> "Version":

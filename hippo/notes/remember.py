@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -19,7 +19,9 @@ from hippo.notes.format.parse import as_list, parse_note
 from hippo.notes.rejections import refuse_rejected
 from hippo.redact import redact_credentials
 from hippo.safe_text import one_line
-from hippo.search.conflicts import Conflict, open_conflicts
+from hippo.search.conflicts import Conflict, conflicts_of
+from hippo.search.nearest import NearNote, find_nearest
+from hippo.serialise import OMIT_IF_EMPTY
 from hippo.setup import ensure_set_up
 from hippo.store import Store
 
@@ -37,6 +39,10 @@ class Remembered:
     redacted: tuple[str, ...]
     warnings: tuple[str, ...]
     conflicts: tuple[Conflict, ...] = ()
+    nearest: tuple[NearNote, ...] = field(default=(), metadata=OMIT_IF_EMPTY)
+    """Up to three existing notes on the same subject, nearest first."""
+    hint: str | None = field(default=None, metadata=OMIT_IF_EMPTY)
+    """How to supersede one of them."""
 
 
 def remember(
@@ -116,17 +122,26 @@ def remember(
     return Remembered(note_id, path, True, (), redacted, tuple(warnings))
 
 
-def with_conflicts(view: View, written: Remembered) -> Remembered:
-    """Add what a new note contradicts. This is a step of its own, so that it can be retried after the write."""
+def with_related_notes(view: View, written: Remembered) -> Remembered:
+    """Add the notes that a new one contradicts, and those nearest to it.
+
+    This is a step of its own, so that it can be retried after the write.
+    """
     path, warnings = written.path, list(written.warnings)
-    found = open_conflicts(view, [path])
+    notes = [note for index in view.notes for note in index.with_key("name", [path])]
+    if not notes:
+        return written
+    found, nearest = conflicts_of(view, notes[0]), tuple(find_nearest(view, notes[0]))
     for conflict in found:
         other = 1 if conflict.paths[0] == path else 0
         warnings.append(
             f'it contradicts {conflict.notes[other]}, "{one_line(conflict.texts[other], 100)}" ({conflict.reason});'
             f" settle that with `hippo resolve {conflict.id} --keep ID`"
         )
-    return replace(written, warnings=tuple(warnings), conflicts=tuple(found))
+    hint = (
+        f"If the new note replaces one of these, run `hippo supersede ID {written.id}`." if nearest else None
+    )
+    return replace(written, warnings=tuple(warnings), conflicts=tuple(found), nearest=nearest, hint=hint)
 
 
 def _unbroken(text: str) -> str:

@@ -1,13 +1,17 @@
 """Lists the conflicts between notes, each with a number that is the same in every clone."""
 
-from collections.abc import Collection
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from hippo import files
+from hippo.index.conflict_pairs import all_pairs
+from hippo.index.filters import Filters
+from hippo.index.note_index import NoteIndex
 from hippo.index.view import View
-from hippo.ledger.format import resolutions
+from hippo.ledger.format.events import Event
+from hippo.notes.format.claims.pairs import Pair
 from hippo.notes.format.note import Note
 from hippo.safe_text import one_line
+from hippo.search.disputes import conflict_number, open_pairs, standing_resolutions, subject_of
 
 
 @dataclass(frozen=True)
@@ -32,67 +36,53 @@ class Conflicts:
     warnings: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class OtherSide:
-    """Describes the other note of a conflict, to be shown beside a hit."""
+def _describe(pair: Pair, resolution: Event | None = None) -> Conflict:
+    one, other = pair.one, pair.other
+    return Conflict(
+        conflict_number(pair),
+        (one.id, other.id),
+        pair.reason,
+        (one_line(one.body, 300), one_line(other.body, 300)),
+        (one.path, other.path),
+        resolution.text("action") if resolution else None,
+        (resolution.text("kept") or None) if resolution else None,
+    )
 
-    conflict: int
-    id: str
-    text: str
+
+def _decided_pairs(index: NoteIndex, resolutions: Iterable[Event]) -> Iterator[Pair]:
+    """Yield the pairs in which a resolution still weakens one note.
+
+    The rules may not see such a conflict, and it has to be listed so that it can be resolved anew.
+    """
+    for event in resolutions:
+        notes = index.with_key("id", [event.text("kept"), event.text("lost")], Filters())
+        if len(notes) == 2:
+            pair = Pair(notes[0], notes[1], "a recorded resolution")
+            if subject_of(pair) == event.subject:
+                yield pair
 
 
-def _number(one: Note, other: Note) -> int:
-    """Derive an eight-digit number from the two notes' ids, in either order."""
-    return 10**7 + int(files.stored_hash("\n".join(sorted([one.id, other.id])))[7:23], 16) % (9 * 10**7)
-
-
-def find_conflicts(view: View, paths: Collection[str] | None = None) -> list[Conflict]:
-    """Return the conflicts, open or resolved. With `paths`, only those that include one of these notes."""
+def find_conflicts(view: View) -> list[Conflict]:
+    """Return every conflict, open or resolved."""
     found = []
-    for index, pairs in view.conflicting_pairs(paths):
-        notes = {
-            note.path: note for note in index.with_key("name", {path for pair in pairs for path in pair[:2]})
+    for index in filter(None, [view.team, view.personal]):
+        settled = standing_resolutions(view, personal=index is not view.team)
+        pairs = {
+            (pair.one.path, pair.other.path): pair
+            for pair in (*_decided_pairs(index, settled.values()), *all_pairs(index))
         }
-        settled = resolutions.latest_resolutions(
-            view.events_of([resolutions.RESOLUTION], personal=index is not view.team)
-        )
-        for pair in pairs:
-            one, other = notes.get(pair.one), notes.get(pair.other)
-            if not (one and other):
-                continue
-            event = settled.get(resolutions.subject_of(one.text_key, other.text_key))
-            resolution = kept = None
-            # A loser that was retired, and that someone has made current again, is in dispute again.
-            if event and event.text("action") in (resolutions.WEAKEN, resolutions.BOTH):
-                resolution, kept = event.text("action"), event.text("kept") or None
-            found.append(
-                Conflict(
-                    _number(one, other),
-                    (one.id, other.id),
-                    pair.reason,
-                    (one_line(one.body, 300), one_line(other.body, 300)),
-                    (one.path, other.path),
-                    resolution,
-                    kept,
-                )
-            )
+        found += [_describe(pair, settled.get(subject_of(pair))) for pair in pairs.values()]
     return sorted(found, key=lambda conflict: conflict.id)
 
 
-def open_conflicts(view: View, paths: Collection[str] | None = None) -> list[Conflict]:
-    """Return the unresolved conflicts. With `paths`, only those that include one of these notes."""
-    return [conflict for conflict in find_conflicts(view, paths) if conflict.resolution is None]
+def open_conflicts(view: View) -> list[Conflict]:
+    """Return every unresolved conflict."""
+    return [conflict for conflict in find_conflicts(view) if conflict.resolution is None]
 
 
-def other_sides(view: View, paths: Collection[str]) -> dict[str, list[OtherSide]]:
-    """Map the path of each note in an open conflict to the notes that contradict it."""
-    sides: dict[str, list[OtherSide]] = {}
-    for conflict in open_conflicts(view, paths):
-        for own, other in ((0, 1), (1, 0)):
-            sides.setdefault(conflict.paths[own], []).append(
-                OtherSide(conflict.id, conflict.notes[other], conflict.texts[other])
-            )
-    return sides
+def conflicts_of(view: View, note: Note) -> list[Conflict]:
+    """Return the unresolved conflicts that include this note."""
+    return sorted(map(_describe, open_pairs(view, [note])), key=lambda conflict: conflict.id)
 
 
 def list_conflicts(view: View, *, resolved: bool) -> Conflicts:

@@ -22,7 +22,6 @@ from hippo.search.strengths import Strengths
 from hippo.serialise import OMIT_IF_EMPTY
 
 if TYPE_CHECKING:
-    from hippo.search.conflicts import OtherSide
     from hippo.search.explanation import Why
     from hippo.search.semantic.fusion import Closeness
     from hippo.search.semantic.query import MeaningSearch
@@ -30,6 +29,15 @@ if TYPE_CHECKING:
 
 _MAX_FILES = 12
 _STALE_WEIGHT = 0.6
+
+
+@dataclass(frozen=True)
+class OtherSide:
+    """Describes the other note of a conflict, to be shown beside a hit."""
+
+    conflict: int
+    id: str
+    text: str
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,12 @@ from hippo.index.filters import Filters
 from hippo.index.note_index import NoteIndex
 from hippo.index.view import View
 from hippo.notes.format.note import PERSONAL_PREFIX, Note
+from hippo.safe_text import one_line
 from hippo.search.budget import MAX_BUDGET, budget_characters
+from hippo.search.disputes import find_disputes
 from hippo.search.distinct import drop_duplicates
 from hippo.search.handoffs import drop_surplus_handoffs
-from hippo.search.hits import Hit, HitBuilder
+from hippo.search.hits import Hit, HitBuilder, OtherSide
 from hippo.search.passages import best_passage
 from hippo.search.ranking import Match
 from hippo.search.retrieve import DEFAULT_DEPTH, retrieve
@@ -33,7 +35,6 @@ if TYPE_CHECKING:
     from hippo.search.turns import TurnSearch
 
 SOURCES = ("notes", "history", "sessions")
-_MAX_SIDES = 3
 _COMMIT_ID = re.compile(r"\s*(?:commit:)?([0-9a-f]{7,64})\s*")
 
 
@@ -124,12 +125,13 @@ def record_usage(view: View, request: RecallRequest, result: Recalled) -> Recall
 def _add_conflicts(view: View, hits: Sequence[Hit]) -> list[Hit]:
     """Add to each note's hit the notes that contradict it."""
     paths = [hit.path for hit in hits if hit.path and not hit.branch]
-    if not view.conflicting_pairs(paths):
-        return list(hits)
-    from hippo.search.conflicts import other_sides
-
-    sides = other_sides(view, paths)
-    return [replace(hit, conflicts=tuple(sides.get(hit.path or "", ())[:_MAX_SIDES])) for hit in hits]
+    disputes = find_disputes(view, (note for index in view.notes for note in index.with_key("name", paths)))
+    marked = []
+    for hit in hits:
+        own = disputes.get(hit.path, []) if hit.path and not hit.branch else []
+        sides = (OtherSide(number, other.id, one_line(other.body, 300)) for number, other in own)
+        marked.append(replace(hit, conflicts=tuple(sides)))
+    return marked
 
 
 def search(view: View, request: RecallRequest, filters: Filters) -> Recalled:

@@ -8,7 +8,6 @@ from hippo.index import database, registry
 from hippo.index.note_index import NoteIndex
 from hippo.index.workspace import Workspace
 from hippo.ledger.format.events import Event
-from hippo.notes.format.claims.claim import Claim
 from hippo.notes.format.note import Note
 from hippo.sessions.format.record import Record
 from hippo.store import Access, Store
@@ -50,7 +49,6 @@ def test_a_digest_follows_the_source_of_a_package(tmp_path, monkeypatch):
         (registry.RECORDS, Note),
         (registry.RECORDS, Event),
         (registry.RECORDS, Record),
-        (registry.CLAIMS, Claim),
     ],
 )
 def test_a_schema_has_the_digest_of_the_package_that_defines_its_rows(file, stored):

@@ -1,7 +1,11 @@
+import re
+
 import pytest
 
 from hippo import HippoError
+from hippo.notes.format.claims.pairs import MAX_ALIKE
 from tests.sandbox import Clone
+from tests.transcripts import hook
 
 ALWAYS, NEVER = "Always run database migrations before deploy", "Never run database migrations before deploy"
 
@@ -14,6 +18,13 @@ def pair(repo):
 
 def current(clone):
     return sorted(note.id for note in clone.brain.notes().notes)
+
+
+def lost_conflicts(clone):
+    return sum(
+        hit.why.strength.lost_conflicts
+        for hit in clone.brain.recall(ALWAYS, limit=50, budget=50_000, why=True).hits
+    )
 
 
 def test_remember_warns_and_recall_shows_both_sides(repo):
@@ -107,3 +118,69 @@ def test_restoring_a_retired_loser_opens_the_conflict_again(repo, pair):
     assert [conflict.id for conflict in repo.brain.conflicts().conflicts] == [pair]
     repo.brain.resolve(pair, keep="never", forget=True)
     assert current(repo) == ["never"]
+
+
+def test_a_fresh_clone_marks_a_conflict_wherever_a_note_is_served_until_it_is_settled(repo, tmp_path):
+    repo.brain.remember("Retry failed refund webhooks 3 times")
+    (conflict,) = repo.brain.remember("Retry failed refund webhooks 5 times").conflicts
+    repo.brain.commit()
+    other, task = repo.clone(tmp_path / "other"), "retry failed refund webhooks"
+
+    def served(session):
+        return [
+            hook(other, "prompt", session=session, prompt=task),
+            other.hippo("context", "--task", task).stdout,
+            other.hippo("recall", task).stdout,
+        ]
+
+    assert [text.count(f"(conflict {conflict.id}") for text in served("one")] == [2, 2, 2]
+    other.brain.resolve(conflict.id, both=True)
+    assert [("5 times" in text, "Contradicted" in text) for text in served("two")] == [(True, False)] * 3
+
+
+def test_parallel_pages_do_not_conflict(repo):
+    for n, name in enumerate(["Evernote", "Bear"]):
+        repo.note(f"adr-{n}.md", f"# {n}. Leave {name}\n\n## Context\n\nStory: <https://example.com/{n}>\n")
+        repo.note(f"import-{n}.md", f"Move notes from {name} using [[Importer]].\n\n1. Select **{name}**.\n")
+        repo.note(f"key-{n}.md", f"# {name} pages\n\nPress `Ctrl+P` and run `Open {name}`.\n")
+    assert repo.brain.conflicts().conflicts == ()
+
+
+def test_rules_of_one_imported_file_conflict_only_with_what_was_written_apart(repo):
+    rules = "# Guide\n\n## Tests\n\n- Use pytest for unit tests\n- Use hypothesis for unit tests\n"
+    repo.brain.import_from(repo.write("AGENTS.md", f"{rules}- Always run the linter first\n"))
+    assert repo.brain.conflicts().conflicts == ()
+    assert len(repo.brain.remember("Never run the linter first").conflicts) == 1
+    repo.brain.import_from(repo.write("CLAUDE.md", "## Tests\n\n- Use nose for unit tests\n"))
+    assert len(repo.brain.conflicts().conflicts) == 3
+
+
+def test_a_resolution_holds_and_can_be_changed_where_the_rules_see_no_conflict(repo, pair):
+    repo.brain.resolve(pair, keep="never")
+    # This many notes from one template are no dispute to the rules.
+    for n in range(MAX_ALIKE):
+        repo.note(f"service-{n}.md", f"# Service {n}\n\n{ALWAYS}")
+    assert [(c.id, c.kept) for c in repo.brain.conflicts(all=True).conflicts] == [(pair, "never")]
+    assert lost_conflicts(repo) == 1
+    repo.brain.resolve(pair, both=True)
+    assert lost_conflicts(repo) == 0
+
+
+def test_remember_shows_the_nearest_notes_and_how_to_supersede_one(repo):
+    old = repo.brain.remember("We give up on a webhook delivery after five attempts").id
+    quiet = repo.hippo("remember", "Invoices are rounded to whole cents")
+    assert (len(quiet.stdout.splitlines()), quiet.stderr) == (1, "")
+    said = repo.hippo("remember", "Each webhook delivery is tried up to 12 times").stdout
+    assert f"{old}  We give up" in said and "Invoices" not in said
+    new = re.search(r"`hippo supersede ID (\w+)`", said)[1]
+    repo.brain.supersede(old, new)
+    result = repo.json("remember", "A webhook delivery is signed")
+    assert ([note["id"] for note in result["nearest"]], result["id"] in result["hint"]) == ([new], True)
+
+
+def test_remember_shows_three_notes_at_most_and_no_personal_one_for_a_team_note(repo):
+    for word in ("signed", "logged", "queued", "batched"):
+        repo.brain.remember(f"A webhook delivery is {word}")
+    repo.brain.remember("A webhook delivery is slow at night", personal=True)
+    nearest = repo.brain.remember("A webhook delivery is slow").nearest
+    assert [note.path.startswith(".hippo/") for note in nearest] == [True] * 3

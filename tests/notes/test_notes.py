@@ -278,21 +278,11 @@ def test_repeating_a_text_that_says_retired_leaves_it_retired(repo):
     assert "status: retired" in repo.read(first.path)
 
 
-def test_a_damaged_claims_index_does_not_fail_a_note_that_was_written(repo):
-    repo.brain.remember("The timeout is 3 seconds")
-    index = repo.root / ".git/hippo/claims.sqlite"
-    sound = index.read_bytes()
-    index.write_bytes(sound[:8192].ljust(len(sound), b"\xff"))
-    result = repo.brain.remember("The timeout is 5 seconds")
-    assert result.id in repo.read(result.path)
-    assert len(result.conflicts) == 1
-
-
 def test_a_note_keeps_its_id_when_conflicts_cannot_be_looked_for(repo, monkeypatch):
     def fail(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("hippo.notes.remember.open_conflicts", fail)
+    monkeypatch.setattr("hippo.notes.remember.conflicts_of", fail)
     result = repo.brain.remember("The timeout is 5 seconds")
     assert result.id in repo.read(result.path)
     assert "No space left on device" in result.warnings[0]

@@ -28,7 +28,7 @@ _RUN_TESTS = "run-tests"
 _NOTICE_RULES = ("missing-companion", _RUN_TESTS)
 """The only rules whose notices are worth giving at a stop."""
 _UNDO_RULES = ("undoes-fix", "repeats-revert", "drops-test")
-_OTHER_RULES = ("secret", "lint", "stale-anchor", *_NOTICE_RULES)
+_OTHER_RULES = ("secret", "lint", "stale-anchor", "contradiction", *_NOTICE_RULES)
 _REFRESH_SECONDS = 10
 _MAX_FINDINGS = 10
 _MAX_REPLY = 1000

@@ -1,125 +1,113 @@
-import json
 import random
-from pathlib import Path
 
 import pytest
 
-from hippo.notes.format.claims.claim import Claim
-from hippo.notes.format.claims.extract import read_claims
-from hippo.notes.format.claims.notes import explain_conflict
-
-PAIRS = json.loads((Path(__file__).parents[3] / "benchmarks/pairs/tuning.json").read_text(encoding="utf-8"))
+from hippo.notes.format.claims.pairs import MAX_ALIKE, find_pairs
+from hippo.notes.format.parse import parse_note
 
 
-def test_rates_on_the_tuning_set():
-    raised = [pair["conflict"] for pair in PAIRS if explain_conflict(pair["a"], pair["b"])]
-    contradictions = sum(pair["conflict"] for pair in PAIRS)
-    assert raised.count(True) >= 0.91 * contradictions
-    assert raised.count(False) <= 0.012 * (len(PAIRS) - contradictions)
-
-
-def test_the_verdict_does_not_depend_on_which_note_comes_first():
-    assert [
-        p
-        for p in PAIRS[::7]
-        if bool(explain_conflict(p["a"], p["b"])) != bool(explain_conflict(p["b"], p["a"]))
-    ] == []
+def reasons(*texts):
+    notes = [parse_note(text, f"notes/{n:03}.md", f"{n:03}.md") for n, text in enumerate(texts)]
+    return [pair.reason for pair in find_pairs(notes, lambda note: None)]
 
 
 @pytest.mark.parametrize(
     ("one", "other", "reason"),
     [
+        ("Retry 3 times", "retry 5 times", 'value: "3 times" against "5 times"'),
         ("The timeout is 30 seconds.", "The timeout is 1 minute.", 'value: "30 seconds" against "1 minute"'),
-        ("Use npm.", "Use pnpm.", 'choice: "npm" against "pnpm"'),
-        ("Always sign tags.", "Don't sign tags.", 'polarity: "Always sign tags" against "Do not sign tags"'),
+        ("Always sign tags.", "Don't sign tags.", 'polarity: "Always sign tags" against "Don\'t sign tags"'),
+        ("Use npm for installs.", "Use pnpm for installs.", 'choice: "npm" against "pnpm"'),
         ("Lint before tests.", "Lint after tests.", 'order: "Lint before tests" against "Lint after tests"'),
-        ("Lint before tests.", "Test after linting.", None),
-        ("The timeout is 60 seconds.", "The timeout is 1 minute.", None),
-        ("Use npm.", "Here is the old way.\n\n```\nUse pnpm.\n```", None),
-        ("Use npm.", "## History\n\nUse pnpm.", None),
-        (
-            "Sandbox: tracing is off by default.",
-            "Sandbox: tracing is turned on.",
-            'polarity: "Sandbox: tracing is off by default" against "Sandbox: tracing is turned on"',
-        ),
-        ("# Cache\n\nThe TTL is 5s.", "The cache TTL is 9s.", 'value: "5s" against "9s"'),
-        ("# Cache\n\nThe TTL is 5s.", "# Tokens\n\nThe TTL is 9s.", None),
     ],
 )
 def test_reasons(one, other, reason):
-    assert explain_conflict(one, other) == reason
-
-
-@pytest.mark.parametrize(
-    "reversal",
-    [
-        "Compression follows encryption.",
-        "Encryption precedes compression.",
-        "Step 1 is encrypting, step 2 is compressing.",
-        "Encrypt first. Compress after that.",
-        "Do not compress until it is encrypted.",
-        "Start with encryption and finish with compression.",
-    ],
-)
-def test_ways_to_say_an_order(reversal):
-    assert (explain_conflict("Compress before encrypting.", reversal) or "").startswith("order: ")
-    assert explain_conflict("Encrypt before compressing.", reversal) is None
+    assert reasons(one, other) == [reason]
 
 
 @pytest.mark.parametrize(
     ("one", "other"),
     [
-        ("Orbit 1.2 signs tags before pushing.", "Orbit 2.0 signs tags after pushing."),
-        ("The 2021 edition allows guests.", "The 2024 edition forbids guests."),
-        ("Older Orbit versions do not sign tags.", "Orbit signs tags."),
-        ("Debug builds log every request.", "Release builds never log requests."),
-        ("The scale-up delay is 30 seconds.", "The scale-down delay is 5 minutes."),
-        ("The lease lasts an hour and a half.", "The lease lasts 90 minutes."),
-        ("The lease lasts a quarter of an hour.", "The lease lasts 15 minutes."),
-        ("Editing applied migrations is a bad idea.", "Do not edit applied migrations."),
-        ("Lint before tests.", "Lint after tests as well."),
+        ("Uploads are retried twice.", "Retry uploads four times, because the store is flaky."),
+        ("The upload timeout is 30s.", "The timeout for uploads is 45s."),
+        ("The events topic has 24 partitions.", "The events topic has 6 partitions."),
+        ("Lines must not exceed 100 characters.", "Lines must not exceed 120 characters."),
+        ("Tracing is enabled in staging.", "Tracing is disabled in staging."),
+        ("Sandbox: tracing is off by default.", "Sandbox: tracing is turned on by default."),
+        ("Never push to main: it deploys at once.", "Always push to main."),
+        ("Never: push to the main branch", "Push to the main branch."),
+        ("Use pnpm, not npm.", "Use npm, not pnpm."),
+        ("Assets are stored in Git LFS.", "Assets are stored in Perforce."),
+        ("The default branch is main.", "The default branch is trunk."),
+        ("Use Node 18 for builds.", "Use Node 20 for builds."),
+        ("# Webhook retries\n\nRetry webhooks 3 times.", "# Policy\n\nRetry webhooks 5 times."),
+        ("Retry webhooks 3 times. Ask Ops before you change it.", "Retry webhooks 5 times."),
+        ("Lint before tests.", "Test before linting."),
+        ("Usernames are case-sensitive.", "Usernames are case-insensitive."),
+        ("Prefer barrel files in the client.", "Avoid barrel files in the client."),
+        ("Manage dependencies with Poetry.", "Manage dependencies with uv."),
+        ("The repo is pinned to Python 3.11.", "The repo is pinned to Python 3.13."),
+        ("Le délai est de 30 s.", "Le délai est de 45 s."),
     ],
 )
-def test_look_alikes(one, other):
-    assert explain_conflict(one, other) is None
+def test_claims_that_are_worded_alike_conflict_in_either_order(one, other):
+    assert (len(reasons(one, other)), len(reasons(other, one))) == (1, 1)
 
 
-def test_a_commit_message_gives_only_its_rules():
-    message = "The pool has 4 slots. Handles must be closed.\n\nCloses #12"
-    assert [claim.text for claim in read_claims(message)] == ["Handles must be closed"]
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("The timeout is 60 seconds.", "The timeout is 1 minute."),
+        ("The read timeout is 5 seconds.", "The write timeout is 9 seconds."),
+        ("Staging: the pool timeout is 5 seconds.", "The pool timeout is 9 seconds."),
+        ("Node 18 needs the flag.", "Node 20 needs the flag."),
+        ("Step 1 builds images.", "Step 2 builds images."),
+        ("If the status is 429, retry.", "If the status is 503, retry."),
+        ("Log it if the flag is set.", "Log it if the flag is not set."),
+        ("Tracing is not enabled.", "Tracing is disabled."),
+        ("Never copy production to staging.", "Always copy staging to production."),
+        ("Do not use npm for installs.", "Do not use yarn for installs."),
+        ("Lint before tests.", "Test after linting."),
+        ("In CI, lint before tests.", "Lint before tests in CI."),
+        ("The clipboard is broken in Safari 17.", "The clipboard is broken in Safari 18."),
+        ("Use Docker.", "Use TypeScript."),
+        ("The clipboard is broken in Safari.", "The clipboard is broken in Firefox."),
+        ("Users can sign in with Apple.", "Users can sign in with Google."),
+        ("The timeout was 5 seconds.", "The timeout was 9 seconds."),
+        ("Is the timeout 5 seconds?", "Is the timeout 9 seconds?"),
+        ("# Cache\n\nThe TTL is 5s.", "# Tokens\n\nThe TTL is 9s."),
+        ("Search is cached. The TTL is 5s.", "Tokens expire. The TTL is 9s."),
+        ("# Retry 3 times\n\nAsk Ops.", "# Retry 5 times\n\nAsk Ops."),
+        ("- Retry 3 times\n- Log it", "- Retry 5 times\n- Log it"),
+        ("Retry 3 times.", "The old way.\n\n```\nRetry 5 times.\n```"),
+        ("Bad: always push to main.", "Never push to main."),
+        ("The story is at https://example.com/4", "The story is at https://example.com/7"),
+        ("Retry 3 times.", "Retry 5 times.\n\n" + "A page goes on for long and long, " * 20),
+        ("---\nscope: web\n---\nRetry 3 times.", "---\nscope: api\n---\nRetry 5 times."),
+        ("Retry 3 times.", "---\nstatus: planned\n---\nRetry 5 times."),
+        ("Retry 3 times.", "---\ncommits: [abcdef1]\nfingerprints: [x]\n---\nRetry 5 times."),
+    ],
+)
+def test_look_alikes_do_not_conflict(one, other):
+    assert reasons(one, other) == []
 
 
-def test_only_the_rules_in_a_lesson_are_claims():
-    lesson = (
-        "# Never close the pool\n\n**What went wrong:** It must crash.\n\n"
-        "**The code's comment:** The pool has 4 slots. Handles must be closed.\n\n- Commit: always 1234567"
-    )
-    assert [claim.text for claim in read_claims(lesson, mined=True)] == ["Handles must be closed"]
+def test_a_note_does_not_conflict_with_itself():
+    assert reasons("Retry 3 times. Retry 5 times.") == []
 
 
-def test_any_text_is_read_and_its_claims_survive_storage():
-    words = " ".join(pair["a"] for pair in PAIRS).split()
-    words += [
-        "(",
-        ")",
-        ":",
-        ",",
-        ";",
-        "`",
-        "``",
-        '"',
-        "-",
-        "|",
-        "\n",
-        "\n# ",
-        "0/s",
-        "²",
-        "٣",
-        "9" * 400,
-        "not",
-    ] * 30
+def test_many_notes_from_one_template_are_no_dispute():
+    texts = [f"The timeout is {n} seconds." for n in range(MAX_ALIKE + 1)]
+    assert (len(reasons(*texts[:3])), reasons(*texts)) == (3, [])
+
+
+def test_any_text_is_read():
+    words = [*"use not never is the for if 3 s Redis before instead of".split(), *"():,;`-|²٣.", "9" * 400]
     chance = random.Random(1)
-    texts = [" ".join(chance.choices(words, k=chance.randint(0, 12))) for _ in range(400)]
-    claims = [claim for text in texts for claim in read_claims(text)]
-    assert len(claims) > 100
-    assert [Claim.from_json(claim.to_json()) for claim in claims] == claims
+    texts = [" ".join(chance.choices(words, k=chance.randint(1, 8))) for _ in range(1000)]
+    assert {reason.partition(":")[0] for reason in reasons(*texts)} <= {
+        "value",
+        "polarity",
+        "choice",
+        "order",
+    }

@@ -1,1 +1,1 @@
-"""Extracts the claims that notes make, and finds contradictions between them, without a model."""
+"""Finds short notes that are worded alike and say opposite things. Hooks use it, so it imports little."""

@@ -1,0 +1,67 @@
+"""Finds the notes of an index that contradict each other. Nothing is stored, so there is nothing to build.
+
+Notes that disagree are worded alike, so the full-text index finds the few that a given note has to be compared with.
+"""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import partial
+
+from hippo import files
+from hippo.errors import Malformed
+from hippo.index import tokens
+from hippo.index.database import read_transaction
+from hippo.index.filters import Filters
+from hippo.index.note_index import NoteIndex
+from hippo.notes.format.claims.claim import read_claims
+from hippo.notes.format.claims.pairs import MAX_ALIKE, Pair, find_pairs
+from hippo.notes.format.claims.statements import MAX_CHARACTERS, read_statements
+from hippo.notes.format.note import Note, Status
+
+# It is enough to see that a frame is a template's, though other notes hold the same words.
+_CANDIDATES = 3 * MAX_ALIKE
+_CANDIDATE_ROWS = f"""
+SELECT r.n FROM note_text CROSS JOIN notes r ON r.n = note_text.rowid
+WHERE note_text MATCH ? AND r.status = ? AND NOT r.mined AND length(note_text.body) <= {2 * MAX_CHARACTERS}
+ORDER BY length(note_text.title) + length(note_text.body), r.path LIMIT {_CANDIDATES}
+"""
+
+
+def import_source(index: NoteIndex, note: Note) -> str | None:
+    """Return the file that a note was imported from, as its frontmatter has it, or None."""
+    try:
+        text = files.decode(index.folder.read(index.folder.name_of(note.path)))
+    except (Malformed, OSError):
+        return None
+    found = re.search(r"(?m)^imported_from:(.+)", text)
+    return found[1].strip() if found else None
+
+
+def _worded_alike(index: NoteIndex, notes: Iterable[Note]) -> list[Note]:
+    """Return the short notes that hold all the words of a frame of any of these notes."""
+    wanted = {
+        frozenset(claim.search_words)
+        for note in notes
+        for statement in read_statements(note)
+        for claim in read_claims(statement.text)
+    }
+    rows: set[int] = set()
+    for words in wanted:
+        expression = " AND ".join(term.fts for term in tokens.query_terms(" ".join(sorted(words))))
+        if expression:
+            rows.update(row for (row,) in index.db.execute(_CANDIDATE_ROWS, [expression, Status.CURRENT]))
+    return [index.at(row) for row in rows]
+
+
+def all_pairs(index: NoteIndex) -> list[Pair]:
+    """Return every pair of notes in the index that contradict each other."""
+    return find_pairs(index.iterate(Filters()), partial(import_source, index))
+
+
+def pairs_with(index: NoteIndex, notes: Collection[Note]) -> list[Pair]:
+    """Return the pairs that include one of these notes, which take the place of the index's own versions."""
+    given = {note.path: note for note in notes}
+    with read_transaction(index.db):
+        compared = {note.path: note for note in _worded_alike(index, notes)} | given
+    pairs = find_pairs(compared.values(), partial(import_source, index))
+    return [pair for pair in pairs if pair.one.path in given or pair.other.path in given]

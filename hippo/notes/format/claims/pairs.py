@@ -1,0 +1,97 @@
+"""Pairs the notes whose claims disagree, where both were written separately and are about one subject."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from hippo.notes.format.claims.claim import Claim, read_claims, subject_roots
+from hippo.notes.format.claims.statements import Statement, read_statements
+from hippo.notes.format.note import Note
+from hippo.safe_text import one_line
+
+MAX_ALIKE = 20
+"""More notes than this with one frame come from a template, and are not a dispute."""
+_SIDE_LENGTH = 60
+
+SourceOf = Callable[[Note], str | None]
+"""Gives the file that a note was imported from, or None for a note that was not imported."""
+
+
+class Pair(NamedTuple):
+    """Holds two notes that contradict each other, in the order of their paths, and the reason."""
+
+    one: Note
+    other: Note
+    reason: str
+
+
+class _Side(NamedTuple):
+    """Holds a claim with the statement and the note that it comes from."""
+
+    note: Note
+    statement: Statement
+    claim: Claim
+
+    @property
+    def topic(self) -> frozenset[str]:
+        """Return what the words around the statement add to its subject."""
+        around = f"{self.statement.label} {self.statement.context}"
+        return subject_roots(around) - subject_roots(self.statement.text)
+
+
+def _apply_together(one: Note, other: Note, source_of: SourceOf) -> bool:
+    """Return whether two notes were written separately, and can both apply to one piece of work."""
+    if one.scope and other.scope and one.scope.casefold() != other.scope.casefold():
+        return False
+    sources = source_of(one), source_of(other)
+    if not all(sources):
+        return True
+    # A rule that a later import brings from the same file may be an edit of one that is already here.
+    if sources[0] == sources[1] and one.created == other.created:
+        return False
+    # An imported rule's paths say where it applies.
+    return not (one.paths and other.paths and set(one.paths).isdisjoint(other.paths))
+
+
+def _share_subject(one: _Side, other: _Side, source_of: SourceOf) -> bool:
+    """Return whether the words around two statements leave them about one thing.
+
+    Parallel pages repeat a sentence under different headings. A heading on one side only is no obstacle,
+    but a label that somebody typed, such as `Staging:`, makes an exception to the general rule.
+    """
+    mine, theirs = one.topic, other.topic
+    if mine == theirs:
+        return True
+    if not (mine < theirs or theirs < mine):
+        return False
+    narrower = other if mine < theirs else one
+    has_own_label = not subject_roots(narrower.statement.label).isdisjoint(mine ^ theirs)
+    return not has_own_label or source_of(narrower.note) is not None
+
+
+def _disagreements(sides: list[_Side], source_of: SourceOf) -> Iterator[Pair]:
+    """Yield the pairs among claims that have one frame."""
+    for one, other in combinations(sorted(sides, key=lambda side: side.note.path), 2):
+        if (
+            one.claim.value != other.claim.value
+            and (one.claim.sure or other.claim.sure)
+            and one.note.path != other.note.path
+            and _share_subject(one, other, source_of)
+            and _apply_together(one.note, other.note, source_of)
+        ):
+            first, second = (one_line(side.claim.shown, _SIDE_LENGTH) for side in (one, other))
+            yield Pair(one.note, other.note, f'{one.claim.kind}: "{first}" against "{second}"')
+
+
+def find_pairs(notes: Iterable[Note], source_of: SourceOf) -> list[Pair]:
+    """Return each pair of these notes that contradict each other, once, sorted by path."""
+    by_frame: dict[tuple[str, tuple[str, ...]], list[_Side]] = {}
+    for note in notes:
+        for statement in read_statements(note):
+            for claim in read_claims(statement.text):
+                by_frame.setdefault((claim.kind, claim.frame), []).append(_Side(note, statement, claim))
+    found: dict[tuple[str, str], Pair] = {}
+    for _, sides in sorted(item for item in by_frame.items() if 1 < len(item[1]) <= MAX_ALIKE):
+        for pair in _disagreements(sides, source_of):
+            found.setdefault((pair.one.path, pair.other.path), pair)
+    return [found[paths] for paths in sorted(found)]
