@@ -133,7 +133,7 @@ def report_look_alikes(labelled: Sequence[dict[str, Any]]) -> None:
     pairs = [
         [parse_note(p[side], side, f"{side}.md") for side in "ab"] for p in labelled if not p["conflict"]
     ]
-    flagged = sum(bool(find_pairs(notes, lambda note: None)) for notes in pairs)
+    flagged = sum(bool(find_pairs(notes)) for notes in pairs)
     print(f"look-alikes flagged: {flagged} of {len(pairs)}")
 
 

@@ -3,12 +3,8 @@
 Notes that disagree are worded alike, so the full-text index finds the few that a given note has to be compared with.
 """
 
-import re
 from collections.abc import Collection, Iterable
-from functools import partial
 
-from hippo import files
-from hippo.errors import Malformed
 from hippo.index import tokens
 from hippo.index.database import read_transaction
 from hippo.index.filters import Filters
@@ -25,16 +21,6 @@ SELECT r.n FROM note_text CROSS JOIN notes r ON r.n = note_text.rowid
 WHERE note_text MATCH ? AND r.status = ? AND NOT r.mined AND length(note_text.body) <= {2 * MAX_CHARACTERS}
 ORDER BY length(note_text.title) + length(note_text.body), r.path LIMIT {_CANDIDATES}
 """
-
-
-def import_source(index: NoteIndex, note: Note) -> str | None:
-    """Return the file that a note was imported from, as its frontmatter has it, or None."""
-    try:
-        text = files.decode(index.folder.read(index.folder.name_of(note.path)))
-    except (Malformed, OSError):
-        return None
-    found = re.search(r"(?m)^imported_from:(.+)", text)
-    return found[1].strip() if found else None
 
 
 def _worded_alike(index: NoteIndex, notes: Iterable[Note]) -> list[Note]:
@@ -55,7 +41,7 @@ def _worded_alike(index: NoteIndex, notes: Iterable[Note]) -> list[Note]:
 
 def all_pairs(index: NoteIndex) -> list[Pair]:
     """Return every pair of notes in the index that contradict each other."""
-    return find_pairs(index.iterate(Filters()), partial(import_source, index))
+    return find_pairs(index.iterate(Filters()))
 
 
 def pairs_with(index: NoteIndex, notes: Collection[Note]) -> list[Pair]:
@@ -63,5 +49,5 @@ def pairs_with(index: NoteIndex, notes: Collection[Note]) -> list[Pair]:
     given = {note.path: note for note in notes}
     with read_transaction(index.db):
         compared = {note.path: note for note in _worded_alike(index, notes)} | given
-    pairs = find_pairs(compared.values(), partial(import_source, index))
+    pairs = find_pairs(compared.values())
     return [pair for pair in pairs if pair.one.path in given or pair.other.path in given]

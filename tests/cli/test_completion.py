@@ -16,7 +16,7 @@ def test_commands_options_and_the_brains_own_ids(repo):
     repo.note("re $(touch x).md", "A name that a shell would run")
     repo.note("ops/deploy.md", "An id may have a slash")
     for name in ("npm", "pnpm"):
-        repo.note(f"{name}.md", f"Use {name}.")
+        repo.note(f"{name}.md", f"Use {name} for installs.")
     repo.brain.add_task("fix/retry", title="Retry")
     repo.brain.log_dispatch("d7", kind="impl", exec="codex/a/b", scope="Retry")
     repo.brain.add_directive("Leave the schema", lifetime="phase", id="schema")

@@ -1,14 +1,12 @@
 """The change makes one note contradict another."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from hippo import files
 from hippo.errors import Malformed
 from hippo.git.versions import Version
 from hippo.guard.change import GuardedChange
 from hippo.guard.finding import Finding, Severity, join_message
-from hippo.index.conflict_pairs import import_source
 from hippo.index.filters import Filters
 from hippo.notes.format.claims.pairs import Pair, find_pairs
 from hippo.notes.format.folder import is_note
@@ -37,7 +35,7 @@ def _note_in(change: GuardedChange, version: Version, path: str | None) -> Note 
 def _holds_in(change: GuardedChange, version: Version, paths: Sequence[str | None]) -> bool:
     """Return whether the notes at two paths contradict each other in a version of the repository."""
     notes = filter(None, (_note_in(change, version, path) for path in paths))
-    return bool(find_pairs(notes, partial(import_source, change.view.team)))
+    return bool(find_pairs(notes))
 
 
 def examine(change: GuardedChange) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from hippo.notes.format.parse import parse_note
 
 def reasons(*texts):
     notes = [parse_note(text, f"notes/{n:03}.md", f"{n:03}.md") for n, text in enumerate(texts)]
-    return [pair.reason for pair in find_pairs(notes, lambda note: None)]
+    return [pair.reason for pair in find_pairs(notes)]
 
 
 @pytest.mark.parametrize(

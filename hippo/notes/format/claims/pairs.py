@@ -1,6 +1,6 @@
 """Pairs the notes whose claims disagree, where both were written separately and are about one subject."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,9 +12,6 @@ from hippo.safe_text import one_line
 MAX_ALIKE = 20
 """More notes than this with one frame come from a template, and are not a dispute."""
 _SIDE_LENGTH = 60
-
-SourceOf = Callable[[Note], str | None]
-"""Gives the file that a note was imported from, or None for a note that was not imported."""
 
 
 class Pair(NamedTuple):
@@ -39,21 +36,20 @@ class _Side(NamedTuple):
         return subject_roots(around) - subject_roots(self.statement.text)
 
 
-def _apply_together(one: Note, other: Note, source_of: SourceOf) -> bool:
+def _apply_together(one: Note, other: Note) -> bool:
     """Return whether two notes were written separately, and can both apply to one piece of work."""
     if one.scope and other.scope and one.scope.casefold() != other.scope.casefold():
         return False
-    sources = source_of(one), source_of(other)
-    if not all(sources):
+    if not (one.imported_from and other.imported_from):
         return True
     # A rule that a later import brings from the same file may be an edit of one that is already here.
-    if sources[0] == sources[1] and one.created == other.created:
+    if one.imported_from == other.imported_from and one.created == other.created:
         return False
     # An imported rule's paths say where it applies.
     return not (one.paths and other.paths and set(one.paths).isdisjoint(other.paths))
 
 
-def _share_subject(one: _Side, other: _Side, source_of: SourceOf) -> bool:
+def _share_subject(one: _Side, other: _Side) -> bool:
     """Return whether the words around two statements leave them about one thing.
 
     Parallel pages repeat a sentence under different headings. A heading on one side only is no obstacle,
@@ -66,24 +62,24 @@ def _share_subject(one: _Side, other: _Side, source_of: SourceOf) -> bool:
         return False
     narrower = other if mine < theirs else one
     has_own_label = not subject_roots(narrower.statement.label).isdisjoint(mine ^ theirs)
-    return not has_own_label or source_of(narrower.note) is not None
+    return not has_own_label or narrower.note.imported_from is not None
 
 
-def _disagreements(sides: list[_Side], source_of: SourceOf) -> Iterator[Pair]:
+def _disagreements(sides: list[_Side]) -> Iterator[Pair]:
     """Yield the pairs among claims that have one frame."""
     for one, other in combinations(sorted(sides, key=lambda side: side.note.path), 2):
         if (
             one.claim.value != other.claim.value
             and (one.claim.sure or other.claim.sure)
             and one.note.path != other.note.path
-            and _share_subject(one, other, source_of)
-            and _apply_together(one.note, other.note, source_of)
+            and _share_subject(one, other)
+            and _apply_together(one.note, other.note)
         ):
             first, second = (one_line(side.claim.shown, _SIDE_LENGTH) for side in (one, other))
             yield Pair(one.note, other.note, f'{one.claim.kind}: "{first}" against "{second}"')
 
 
-def find_pairs(notes: Iterable[Note], source_of: SourceOf) -> list[Pair]:
+def find_pairs(notes: Iterable[Note]) -> list[Pair]:
     """Return each pair of these notes that contradict each other, once, sorted by path."""
     by_frame: dict[tuple[str, tuple[str, ...]], list[_Side]] = {}
     for note in notes:
@@ -92,6 +88,6 @@ def find_pairs(notes: Iterable[Note], source_of: SourceOf) -> list[Pair]:
                 by_frame.setdefault((claim.kind, claim.frame), []).append(_Side(note, statement, claim))
     found: dict[tuple[str, str], Pair] = {}
     for _, sides in sorted(item for item in by_frame.items() if 1 < len(item[1]) <= MAX_ALIKE):
-        for pair in _disagreements(sides, source_of):
+        for pair in _disagreements(sides):
             found.setdefault((pair.one.path, pair.other.path), pair)
     return [found[paths] for paths in sorted(found)]
