@@ -25,7 +25,7 @@ class SearchMethods(Base):
         query: str,
         *,
         sources: Sequence[str] | None = None,
-        statuses: Sequence[str] = ("current", "planned"),
+        statuses: Sequence[str] = ("current", "planned", "rejected"),
         tags: Sequence[str] = (),
         scope: str | None = None,
         file: str | None = None,

@@ -150,7 +150,10 @@ def recall(query: tuple[str, ...], everything: bool, budget: int, as_json: bool,
     if options["raw"] and options["meaning"]:
         raise click.UsageError("give --raw or --meaning, not both")
     # The library fits its result to the budget as JSON. Text is shorter, so more of it fits.
-    options |= {"statuses": common.selected_statuses(everything), "budget": budget if as_json else MAX_BUDGET}
+    options |= {
+        "statuses": (*common.selected_statuses(everything), "rejected"),
+        "budget": budget if as_json else MAX_BUDGET,
+    }
     common.stop_children_too()
     result = common.open_brain().recall(" ".join(query), **options)
     if not as_json:

@@ -31,7 +31,11 @@ def _render(result: Remembered) -> None:
 @click.option("--title", help="A heading. Without one, the first line is the title.")
 @click.option("--tag", "tags", multiple=True, help="A tag. Repeatable.")
 @click.option(
-    "--file", "files", multiple=True, metavar="PATH[:A-B]", help="The code it is about. Repeatable."
+    "--file",
+    "files",
+    multiple=True,
+    metavar="PATH[:A-B]",
+    help="The code it is about, or a pattern. Repeatable.",
 )
 @click.option("--error", is_flag=True, help="It records something that went wrong.")
 @click.option("--pin", is_flag=True, help="Put it in every context.")

@@ -10,11 +10,11 @@ from hippo import config, files
 from hippo.git import worktree
 from hippo.index import tokens
 from hippo.index.database import read_transaction
-from hippo.index.filters import ACTIVE, Filters
+from hippo.index.filters import SEARCHED, Filters
 from hippo.index.view import View
-from hippo.notes.format.note import Note, Status
+from hippo.notes.format.note import Note
 from hippo.notes.format.staleness import cites_here
-from hippo.search.ranking import Match
+from hippo.search.ranking import Match, matched_words
 from hippo.search.relevance_filter import RelevanceFilter
 from hippo.search.retrieve import retrieve
 from hippo.search.sections import find_best_section, find_decision, split_sections
@@ -69,7 +69,8 @@ def _narrow(note: Note, match: Match) -> Note | None:
     if best.share < _IN_ONE_SECTION:
         return None
     chosen = filter(None, [find_decision(split_sections(note)), best.section])
-    return note._replace(sections=tuple(dict.fromkeys(section.start for section in chosen)))
+    starts = tuple(dict.fromkeys(section.start for section in chosen))
+    return note._replace(sections=starts, matched=tuple(matched_words(match)))
 
 
 def _search_notes(
@@ -81,7 +82,7 @@ def _search_notes(
     with ExitStack() as stack:
         for db in by_db:
             stack.enter_context(read_transaction(db))
-        filters = Filters((*ACTIVE, Status.REJECTED), scope=topic.scope)
+        filters = Filters(SEARCHED, scope=topic.scope)
         corpora = [index.corpus(filters) for index in by_db.values()]
         found = retrieve(corpora, topic.text, relevance=relevance)
         loaded = ((by_db[match.corpus.db].at(match.row), match) for match in found.matches[:_CONSIDERED])

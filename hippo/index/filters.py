@@ -9,6 +9,8 @@ from hippo.notes.format.note import Status
 from hippo.store import Store
 
 ACTIVE = (Status.CURRENT, Status.PLANNED)
+SEARCHED = (*ACTIVE, Status.REJECTED)
+"""What a search finds by default. That something was rejected is worth telling whoever asks about it."""
 
 
 class Filters(NamedTuple):

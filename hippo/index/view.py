@@ -233,7 +233,7 @@ class View:
         """Return where an anchor's code is now, through renames, or None if it has changed or is gone."""
         from hippo.notes.format.staleness import locate_anchor
 
-        if not self.code.has(anchor.path) and (commits := self._commits_if_quick):
+        if not (anchor.is_glob or self.code.has(anchor.path)) and (commits := self._commits_if_quick):
             anchor = anchor._replace(path=commits.later_name(anchor.path))
         return locate_anchor(anchor, self.code)
 

@@ -164,6 +164,20 @@ def _holds_header(folder: NoteFolder, note: Note, typed_header: str) -> bool:
     )
 
 
+def _glob_anchor(store: Store, typed: str, path: str) -> Anchor:
+    """Return the anchor for a pattern that was typed from the current folder or from the root."""
+    from hippo.git.changes import list_files
+
+    listed = list_files(store.repo, "--cached", "--others")
+    try:
+        for anchor in (anchors.parse_anchor(pattern) for pattern in (path, typed)):
+            if any(map(anchor.covers, listed)):
+                return anchor
+    except Malformed as error:
+        raise HippoError(str(error), "check the pattern after --file") from None
+    raise HippoError(f"{path} matches no file in this repository", "check the pattern after --file")
+
+
 def anchor_from_argument(store: Store, location: str) -> Anchor:
     """Return the anchor for a `--file` argument, checking that the file and its lines exist."""
     try:
@@ -176,6 +190,8 @@ def anchor_from_argument(store: Store, location: str) -> Anchor:
         content = file.read_bytes() if span else b""
     elif file.is_dir() and not span:
         return Anchor(path)
+    elif Anchor(path, span).is_glob:
+        return _glob_anchor(store, typed, path)
     elif (committed := next(objects.read_blobs(store.repo, [f"HEAD:{path}"]))) is not None:
         content = committed  # A sparse checkout has it only in git.
     else:

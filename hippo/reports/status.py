@@ -123,7 +123,7 @@ def build_status(view: View, now: datetime) -> BrainStatus:
         notes=sum(number for *_, number in active),
         lessons=sum(number for mined, _, number in active if mined),
         pinned=sum(number for _, pinned, number in active if pinned),
-        retired=sum(number for name, *_, number in counts if name == Status.RETIRED),
+        retired=sum(number for name, *_, number in counts if name in (Status.RETIRED, Status.REJECTED)),
         superseded=sum(number for name, *_, number in counts if name == Status.SUPERSEDED),
         personal=sum(number for name, *_, number in personal if Status(name).active),
         events=view.events.count(),

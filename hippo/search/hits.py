@@ -11,13 +11,14 @@ from hippo import times
 from hippo.index.commit_index import Commit
 from hippo.index.view import View
 from hippo.ledger.format.strength import strength_weight
-from hippo.notes.format.note import Note
+from hippo.notes.format.note import Note, Status
 from hippo.redact import redact_credentials
 from hippo.safe_text import one_line
 from hippo.search import ranking
 from hippo.search.handoffs import ID_PREFIX, handoff_title
 from hippo.search.passages import best_passage
 from hippo.search.ranking import Match
+from hippo.search.sections import find_best_section
 from hippo.search.strengths import Strengths
 from hippo.serialise import OMIT_IF_EMPTY
 
@@ -74,6 +75,15 @@ def _excerpt(text: str, words: Sequence[str], near: Closeness | None) -> str:
     return best_passage(near.text_from_passage(text) if near and not words else text, words)
 
 
+def _note_excerpt(note: Note, match: Match, words: Sequence[str], near: Closeness | None) -> str:
+    """Return a note's excerpt. That of a long page is from its matching section, after the section's headings."""
+    best = find_best_section(note, match.terms)
+    if best is None:
+        return _excerpt(note.text or note.title, words, near)
+    passage = best_passage(best.section.text, words)
+    return f"{' > '.join(best.section.headings)}: {passage}" if best.section.headings else passage
+
+
 def _turn_hit(search: TurnSearch, match: Match, near: Closeness | None) -> Hit:
     session, turn = search.at(match.row)
     words = tuple(ranking.matched_words(match))
@@ -126,8 +136,9 @@ def _note_or_commit_hit(view: View, found: Note | Commit, match: Match, near: Cl
     return Hit(
         id=found.id,
         kind="note",
-        title=found.title,
-        text=_excerpt(found.text or found.title, words, near),
+        # Not every client shows a hit's status.
+        title=f"Rejected: {found.title}" if found.status is Status.REJECTED else found.title,
+        text=_note_excerpt(found, match, words, near),
         score=match.score,
         time=found.time,
         files=found.paths[:_MAX_FILES],

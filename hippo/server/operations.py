@@ -10,7 +10,7 @@ from hippo import times
 from hippo.brain import Brain
 from hippo.errors import HippoError, Malformed
 from hippo.git.changes import list_files
-from hippo.index.filters import Filters
+from hippo.index.filters import SEARCHED, Filters
 from hippo.notes.format.anchors import split_place
 from hippo.search.recall import RecallRequest
 from hippo.server.arguments import Argument
@@ -61,7 +61,9 @@ def _recall(brain: Brain, v: Values) -> object:
         )
     )
     return brain._run(
-        lambda view: recall_with_extras(view, request, Filters(scope=v["scope"]), extras, times.now())
+        lambda view: recall_with_extras(
+            view, request, Filters(SEARCHED, scope=v["scope"]), extras, times.now()
+        )
     )
 
 

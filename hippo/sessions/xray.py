@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from hippo import agents, files, times
+from hippo import agents, times
 from hippo.agents.turns import Action, TurnKind
 from hippo.index import tokens
 from hippo.index.turns.index import IndexedSession, IndexedTurn
@@ -102,7 +102,7 @@ def _signs(note: Note, entry: Entry, journal: Journal, turns: Sequence[IndexedTu
         yield "opened"
     # The tool hook gives a note because its file is being edited, so that edit shows nothing.
     paths = [path for turn in own for path in turn.files] if entry["event"] != "tool" else []
-    if any(files.is_under(path, anchor) for path in paths for anchor in note.paths):
+    if any(map(note.covers, paths)):
         yield "worked on its files"
     new = _telling(note.text)
     for turn in turns:

@@ -9,7 +9,7 @@ const allNotes = once(() =>
   all("#all-notes > article").map((article) => {
     const { type, flags, strength, time } = article.dataset;
     const listed = flags.split(" ").filter(Boolean);
-    const active = !listed.includes("retired") && !listed.includes("superseded");
+    const active = !["retired", "superseded", "rejected"].some((flag) => listed.includes(flag));
     const title = article.firstElementChild.textContent;
     return { article, key: article.id, title, type, time, active, flags: listed, strength: Number(strength) };
   }),

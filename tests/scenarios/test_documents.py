@@ -217,7 +217,12 @@ def test_a_rule_that_the_agent_loads_is_not_given_again(repo):
 
 
 def test_agents_memories_become_personal_notes(repo):
-    folder = Path.home() / ".claude/projects" / "".join(c if c.isalnum() else "-" for c in str(repo.root)) / "memory"
+    folder = (
+        Path.home()
+        / ".claude/projects"
+        / "".join(c if c.isalnum() else "-" for c in str(repo.root))
+        / "memory"
+    )
     assert "keeps a memory" in repo.json("import", "--agents")["warnings"][0]
     folder.mkdir(parents=True)
     (folder / "MEMORY.md").write_text(

@@ -7,7 +7,7 @@ from hippo.agents import injected
 from hippo.agents.payload import Payload
 from hippo.context.budget import Part, fit_parts
 from hippo.context.loaded_rules import LoadedRules
-from hippo.context.parts import render_note
+from hippo.context.note_text import render_note
 from hippo.index.view import View
 from hippo.notes.format.note import Note
 from hippo.safe_text import shorten

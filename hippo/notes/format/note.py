@@ -80,6 +80,8 @@ class Note(NamedTuple):
     """The paths of the other files that fold into this note."""
     sections: tuple[int, ...] = ()
     """The starts of the sections that a search chose from a long note. With none, the note is meant whole."""
+    matched: tuple[str, ...] = ()
+    """The words by which that search found it."""
 
     @property
     def personal(self) -> bool:
