@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container
 from contextlib import ExitStack
-from itertools import islice
 from typing import NamedTuple
 
 from hippo import config, files
@@ -23,8 +22,7 @@ from hippo.store import Store
 
 _MAX_CHANGED = 200
 _CONSIDERED = 25
-# A long page holds most of any task's words somewhere. It is about the task only if one section has this share.
-_IN_ONE_SECTION = 0.7
+_PAGES_READ = 6
 _PATH = re.compile(r"(?<!\S)(?:[^\s/]*/)+([^\s/.]*)\.\w{1,5}\b")
 
 
@@ -58,40 +56,46 @@ def topic_of_checkout(store: Store) -> Topic:
     return Topic("" if shared else branch, tuple(paths[:_MAX_CHANGED]))
 
 
-def _narrow(note: Note, match: Match) -> Note | None:
-    """Return a note with its matching section chosen, or None if what matched is scattered over a long page.
+def _is_page(note: Note) -> bool:
+    return bool(note.section_starts) and not note.mined
+
+
+def _narrow(note: Note, match: Match) -> tuple[Note, Match]:
+    """Return a long page with its matching section chosen, and the match of that section alone.
 
     A decision record's decision always comes too, since its other sections describe what was not chosen.
     """
-    best = None if note.mined else find_best_section(note, match.terms)
+    best = find_best_section(note, match) if _is_page(note) else None
     if best is None:
-        return note
-    if best.share < _IN_ONE_SECTION:
-        return None
-    chosen = filter(None, [find_decision(split_sections(note)), best.section])
+        return note, match
+    section, match = best
+    chosen = filter(None, [find_decision(split_sections(note)), section])
     starts = tuple(dict.fromkeys(section.start for section in chosen))
-    return note._replace(sections=starts, matched=tuple(matched_words(match)))
+    return note._replace(sections=starts, matched=tuple(matched_words(match))), match
 
 
-def _search_notes(
-    view: View, topic: Topic, limit: int, known: Container[Note]
-) -> tuple[list[Note], set[str]]:
+def _search_notes(view: View, topic: Topic, known: Container[Note]) -> tuple[list[Note], set[str]]:
     """Return the notes that are about the topic's words, and the paths of the best matches before the cut."""
     by_db = {index.db: index for index in view.notes}
     relevance = RelevanceFilter(chatty=topic.chatty, lesson_indexes=view.committed)
     with ExitStack() as stack:
         for db in by_db:
             stack.enter_context(read_transaction(db))
-        filters = Filters(SEARCHED, scope=topic.scope)
-        corpora = [index.corpus(filters) for index in by_db.values()]
+        corpora = [index.corpus(Filters(SEARCHED, scope=topic.scope)) for index in by_db.values()]
         found = retrieve(corpora, topic.text, relevance=relevance)
-        loaded = ((by_db[match.corpus.db].at(match.row), match) for match in found.matches[:_CONSIDERED])
-        wanted = (
-            _narrow(note, match) for note, match in loaded if not (note in known or view.has_lapsed(note))
-        )
-        notes = list(islice(filter(None, wanted), 2 * limit))
+        # A long page holds some of any task's words somewhere, and a heading deep in it may name the task.
+        # So each of the best pages stands or falls by its best section.
+        best = found.before_cut[:_PAGES_READ]
+        candidates = [*found.matches[:_CONSIDERED], *(match for match in best if match not in found.matches)]
+        loaded = [(by_db[match.corpus.db].at(match.row), match) for match in candidates]
+        pairs = [_narrow(note, match) for note, match in loaded if match in best or not _is_page(note)]
+        matches = [match for _, match in pairs]
+        has_pages = any(_is_page(note) for note, _ in loaded)
+        passed = relevance.cut(corpora, matches, found.rarity) if has_pages else found.matches[:_CONSIDERED]
+        notes = [pairs[matches.index(match)][0] for match in passed]
         nearest = found.before_cut[:_CONSIDERED] if topic.paths else []
-        return notes, {by_db[match.corpus.db].at(match.row).path for match in nearest}
+        wanted = [note for note in notes if not (note in known or view.has_lapsed(note))]
+        return wanted, {by_db[match.corpus.db].at(match.row).path for match in nearest}
 
 
 def in_scope(note: Note, scope: str | None) -> bool:
@@ -104,7 +108,7 @@ def find_relevant_notes(view: View, topic: Topic, limit: int, known: Container[N
 
     Stale and doubted notes come last, and `known` ones are left out. A rejected decision may be among them.
     """
-    found, nearest = _search_notes(view, topic, limit, known)
+    found, nearest = _search_notes(view, topic, known)
     anchored = [
         note
         for index in view.notes

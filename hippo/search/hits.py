@@ -77,11 +77,12 @@ def _excerpt(text: str, words: Sequence[str], near: Closeness | None) -> str:
 
 def _note_excerpt(note: Note, match: Match, words: Sequence[str], near: Closeness | None) -> str:
     """Return a note's excerpt. That of a long page is from its matching section, after the section's headings."""
-    best = find_best_section(note, match.terms)
+    best = find_best_section(note, match)
     if best is None:
         return _excerpt(note.text or note.title, words, near)
-    passage = best_passage(best.section.text, words)
-    return f"{' > '.join(best.section.headings)}: {passage}" if best.section.headings else passage
+    section, _ = best
+    passage = best_passage(section.text, words)
+    return f"{' > '.join(section.headings)}: {passage}" if section.headings else passage
 
 
 def _turn_hit(search: TurnSearch, match: Match, near: Closeness | None) -> Hit:

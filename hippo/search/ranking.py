@@ -36,6 +36,9 @@ class Match(NamedTuple):
     score: float
     terms: dict[QueryTerm, float]
     """This maps each query term that the row holds to its rarity."""
+    heading: str | None = None
+    """Where the terms are those of one section of a long page, that section's own heading."""
+    in_heading: Sequence[QueryTerm] = ()
 
 
 class TermCounts(NamedTuple):

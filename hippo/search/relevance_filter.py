@@ -23,6 +23,8 @@ _RARE, _PER_RARITY = 4.6, 0.15
 _BAR, _PER_TENFOLD = 1.56, 0.12
 # A mined text is long, and nobody chose its words.
 _MINED = 0.7
+# Each section of a page is another chance to share words with a task.
+_SECTION = 0.2
 # A pasted page shares a few rare words with almost anything.
 _LONG_TASK, _PER_LENGTH = 25, 0.8
 # Among fewer texts, a word in two of them would look common.
@@ -115,6 +117,9 @@ class RelevanceFilter:
                 evidence = _evidence(
                     match, size, titles.get(row, ""), titled.get(row, ()), tagged.get(row, ())
                 )
+                if match.heading is not None:
+                    by_heading = _evidence(match, size, match.heading, match.in_heading, tagged.get(row, ()))
+                    evidence = max(evidence, by_heading) - _SECTION
                 peers, penalty = (mined_count, _MINED) if mined else (written_count, 0)
                 margin = evidence - threshold - _PER_TENFOLD * math.log10(max(peers, 1)) - penalty
                 holds_task = sum(match.terms.values()) > 0.8 * task_rarity

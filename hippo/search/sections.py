@@ -2,18 +2,19 @@
 
 import re
 import sqlite3
-from collections.abc import Mapping
 from contextlib import closing
 from typing import NamedTuple
 
 from hippo.index import tokens
 from hippo.index.corpus import Corpus
 from hippo.index.database import text_table
-from hippo.index.tokens import QueryTerm
 from hippo.notes.format.note import Note
+from hippo.search import ranking
+from hippo.search.ranking import Match
 from hippo.search.retrieve import retrieve
 
 _DECISION = re.compile(r"(?i)(?:the )?decision(?: outcome)?")
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 _HEADING = re.compile(r" {0,3}(#+)\s+(.*?)[ #]*(?:\n|\Z)|(.*?)\n {0,3}([=-])[=-]* *(?:\n|\Z)", re.DOTALL)
 
 
@@ -26,14 +27,6 @@ class Section(NamedTuple):
     text: str
 
 
-class SectionMatch(NamedTuple):
-    """The section that matches a query best."""
-
-    section: Section
-    share: float
-    """How much of what the whole note matched is in this section or in the note's title, from 0 to 1."""
-
-
 def split_sections(note: Note) -> list[Section]:
     """Return the sections of a long note that have any text, in order."""
     starts = sorted({0, *note.section_starts})
@@ -43,7 +36,7 @@ def split_sections(note: Note) -> list[Section]:
         if start in note.section_starts and (heading := _HEADING.match(text)):
             level = len(heading[1]) if heading[1] else 1 + (heading[4] == "-")
             above = {outer: title for outer, title in above.items() if outer < level}
-            above[level] = " ".join((heading[2] or heading[3] or "").split())
+            above[level] = " ".join(_LINK.sub(r"\1", heading[2] or heading[3] or "").split())
             text = text[heading.end() :]
         if text.strip():
             headings = tuple(title for title in above.values() if title and title != note.title)
@@ -56,25 +49,32 @@ def find_decision(sections: list[Section]) -> Section | None:
     return next((each for each in sections if any(map(_DECISION.fullmatch, each.headings[:1]))), None)
 
 
-def find_best_section(note: Note, rarity: Mapping[QueryTerm, float]) -> SectionMatch | None:
-    """Return the section with the best score for these terms, or None if the note is not long.
+def find_best_section(note: Note, match: Match) -> tuple[Section, Match] | None:
+    """Return the section that matches best, and the match with that section's terms alone; None for a short note.
 
     The sections are indexed in memory, so that a word matches here exactly as it did in the whole note.
     """
-    sections = split_sections(note) if note.section_starts and rarity else []
-    if not sections:
-        return None
-    about = tokens.text_for_index(" ".join([note.title, note.id, *note.aliases, *note.tags]))
-    rows = [
-        (n, tokens.text_for_index(" ".join(each.headings)), tokens.text_for_index(each.text), about)
-        for n, each in enumerate(sections)
+    sections = split_sections(note) if note.section_starts and match.terms else []
+    about = [note.title, note.id, *note.aliases, *note.tags]
+    texts = [
+        (*(each.headings[-1:] or [""]), each.text, " ".join([*about, *each.headings[:-1]]))
+        for each in sections
     ]
-    terms = [term._replace(weight=weight) for term, weight in rarity.items()]
+    if not texts:
+        return None
+    originals = {term._replace(weight=rarity): term for term, rarity in match.terms.items()}
     with closing(sqlite3.connect(":memory:")) as db:
         db.executescript(f"{text_table('parts')}; CREATE VIEW numbers AS SELECT rowid AS n FROM parts")
+        rows = ((n, *map(tokens.text_for_index, columns)) for n, columns in enumerate(texts))
         db.executemany("INSERT INTO parts(rowid, title, body, extra) VALUES (?, ?, ?, ?)", rows)
-        matches = retrieve([Corpus(db, "parts", "numbers", "r.n", len(rows))], "", weighted=terms).matches
-    if not matches:
-        return None
-    share = sum(term.weight for term in matches[0].terms) / sum(rarity.values())
-    return SectionMatch(sections[matches[0].row], share)
+        corpus = Corpus(db, "parts", "numbers", "r.n", len(texts))
+        found = retrieve([corpus], "", weighted=list(originals), limit=1).matches
+        if not found:
+            return None
+        best = found[0]
+        in_heading = ranking.terms_in_columns(corpus, "title", found).get(best.row, [])
+    return sections[best.row], match._replace(
+        terms={originals[term]: term.weight for term in best.terms},
+        heading=texts[best.row][0],
+        in_heading=[originals[term] for term in in_heading],
+    )
