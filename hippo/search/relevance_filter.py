@@ -23,7 +23,7 @@ _RARE, _PER_RARITY = 4.6, 0.15
 _BAR, _PER_TENFOLD = 1.56, 0.12
 # A mined text is long, and nobody chose its words.
 _MINED = 0.7
-# Each section of a page is another chance to share words with a task.
+# Each section of a page is another chance to share words with a task. Tuned with benchmarks/documents.py.
 _SECTION = 0.2
 # A pasted page shares a few rare words with almost anything.
 _LONG_TASK, _PER_LENGTH = 25, 0.8

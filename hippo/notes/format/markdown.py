@@ -14,7 +14,9 @@ from hippo.notes.format.statuses import find_status
 from hippo.safe_text import one_line
 
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
-_INLINE = MarkdownIt("commonmark", {"html": False})
+# An escaped bracket stays a token of its own, and so makes no wiki link.
+_INLINE = MarkdownIt("commonmark", {"html": False}).disable("text_join")
+_SHORTCODE = re.compile(r"\s*\{\{<\s*(/?)\s*([\w./-]+)")
 WIKI_LINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
 
 
@@ -45,7 +47,9 @@ def parse_outline(body: str) -> Outline:
     if title is None:
         texts = (token.content for token in tokens if token.type in ("inline", "fence", "code_block"))
         title = next((text.strip().partition("\n")[0] for text in texts if text.strip()), "")
-    links = [link for token in tokens if token.type == "inline" for link in _links(token.content)]
+    raw = _shortcode_lines(lines) if "{{<" in body else set()
+    prose = (token for token in tokens if token.type == "inline" and not (token.map and token.map[0] in raw))
+    links = [link for token in prose for link in _links(token.content)]
     offsets = [0, *accumulate(len(line) + 1 for line in lines)]
     return Outline(
         title=one_line(title, 120),
@@ -55,6 +59,19 @@ def parse_outline(body: str) -> Outline:
         section_starts=tuple(offsets[token.map[0]] for token, _ in headings if token.map and not token.level),
         status=find_status(tokens),
     )
+
+
+def _shortcode_lines(lines: list[str]) -> set[int]:
+    """Return the numbers of the lines from a Hugo `{{< name >}}` to its closing tag, which are not markdown."""
+    opened: dict[str, int] = {}
+    inside: set[int] = set()
+    for number, line in enumerate(lines):
+        if tag := _SHORTCODE.match(line):
+            if not tag[1]:
+                opened[tag[2]] = number
+            elif tag[2] in opened:
+                inside.update(range(opened.pop(tag[2]), number + 1))
+    return inside
 
 
 def _refuse_conflict(lines: list[str], tokens: list[Token]) -> None:
@@ -73,7 +90,7 @@ def _links(inline: str) -> list[str]:
     if "](" not in inline and "[[" not in inline:
         return []
     found = []
-    for token in _INLINE.parseInline(inline)[0].children or []:
+    for token in _INLINE.parseInline(inline.replace("\\|", "|"))[0].children or []:
         if token.type == "text":
             found += [f"[[{name.strip()}]]" for name in WIKI_LINK.findall(token.content)]
         elif token.type == "link_open" and "//" not in (target := str(token.attrs["href"])):

@@ -106,3 +106,8 @@ def test_broken_notes(text, reason):
 
 def test_conflict_markers_in_a_code_block_are_an_example():
     assert parse("# Merging\n```\n<<<<<<< a\n=======\n>>>>>>> b\n```").title == "Merging"
+
+
+def test_escaped_brackets_and_a_shortcodes_code_are_no_links():
+    body = "\\[\\[name\\]\\] | [[real\\|shown]]\n\n{{< code-toggle file=a >}}\n[[menus.main]]\n\n[[b]]\n{{< /code-toggle >}}\n\n[[after]]"
+    assert parse(body).links == ("[[real]]", "[[after]]")
