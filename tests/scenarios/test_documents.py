@@ -82,7 +82,8 @@ def test_aliases_attachments_and_plain_pages_draw_no_warning(docs):
     docs.write("docs/files/plan.png", "x")
     docs.write("docs/template.md", "See [the old one](yyyy-xxx.md).\n")
     docs.write(
-        "docs/door.md", "See [[plan.png|the plan]], [[failover]], [[ops/traffic]], [it](/ops/traffic.md).\n"
+        "docs/door.md",
+        "See [[plan.png|the plan]], [[failover]], [[ops/traffic]], [it](/ops/traffic.md), [it](@/ops/traffic.md).\n",
     )
     assert docs.found("failover")[0] == "ops/traffic"
     assert lint(docs) == []

@@ -10,6 +10,8 @@ from hippo.errors import Malformed
 from hippo.notes.format.folder import NoteFolder, normalise_file_name
 from hippo.notes.format.note import SUFFIXES
 
+# Site generators have their own signs for the root, such as `@/` and `{{site.baseurl}}/`.
+_ROOT = re.compile(r"^(?:(?:[.@~$%{][^/]*)?/)+")
 _TEMPLATE = re.compile(r"(?i)(?:^|[/_ -])templates?(?:/|\.\w+$)")
 
 
@@ -49,7 +51,7 @@ def find_dangling(
 
     `names` holds the `link_name` of every id, name and title that notes are known by. A wiki link may also name
     any file of the repository by the end of its path, as one to an attachment does. So may any link in a vault,
-    and one that starts at a site's root. A template's links are placeholders.
+    and one that may start at a site's root. A template's links are placeholders.
     """
     unknown: dict[tuple[str, str], str | None] = {}
     for path, link in links:
@@ -59,8 +61,9 @@ def find_dangling(
             continue
         if (is_wiki and name in names) or (not is_wiki and _exists_beside(link, path, folder)):
             continue
-        by_ending = is_wiki or link.startswith("/") or _is_vault(folder)
-        unknown[path, link] = re.sub(r"^(?:\.{0,2}/)+", "", name) if by_ending else None
+        may_start_at_root = "/" in link and not link.startswith(".")
+        by_ending = is_wiki or may_start_at_root or _is_vault(folder)
+        unknown[path, link] = _ROOT.sub("", name) if by_ending else None
     last_names = {posixpath.basename(ending) for ending in unknown.values() if ending}
     endings = _path_endings(folder.all_paths(), last_names) if last_names else set()
     return [place for place, ending in unknown.items() if ending not in endings]
