@@ -83,7 +83,7 @@ def test_aliases_attachments_and_plain_pages_draw_no_warning(docs):
     docs.write("docs/template.md", "See [the old one](yyyy-xxx.md).\n")
     docs.write(
         "docs/door.md",
-        "See [[plan.png|the plan]], [[failover]], [[ops/traffic]], [it](/ops/traffic.md), [it](@/ops/traffic.md).\n",
+        "See [[plan.png|the plan]], [[failover]], [[ops/traffic]], [it](/ops/traffic.md), [it](@/ops/traffic.md), [[${name}]], rows[[1]].\n",
     )
     assert docs.found("failover")[0] == "ops/traffic"
     assert lint(docs) == []

@@ -12,6 +12,8 @@ from hippo.notes.format.note import SUFFIXES
 
 # Site generators have their own signs for the root, such as `@/` and `{{site.baseurl}}/`.
 _ROOT = re.compile(r"^(?:(?:[.@~$%{][^/]*)?/)+")
+# Other tools put queries, variables and positions between double brackets.
+_OTHER_SYNTAX = re.compile(r"[$^{}=@\"<>]")
 _TEMPLATE = re.compile(r"(?i)(?:^|[/_ -])templates?(?:/|\.\w+$)")
 
 
@@ -57,7 +59,7 @@ def find_dangling(
     for path, link in links:
         is_wiki = link.startswith("[[")
         name = link_name(link[2:-2] if is_wiki else link)
-        if _TEMPLATE.search(folder.name_of(path)):
+        if _TEMPLATE.search(folder.name_of(path)) or (is_wiki and _OTHER_SYNTAX.search(name)):
             continue
         if (is_wiki and name in names) or (not is_wiki and _exists_beside(link, path, folder)):
             continue

@@ -17,7 +17,7 @@ _BLOCKS = MarkdownIt("commonmark").disable("inline")
 # An escaped bracket stays a token of its own, and so makes no wiki link.
 _INLINE = MarkdownIt("commonmark", {"html": False}).disable("text_join")
 _SHORTCODE = re.compile(r"\s*\{\{<\s*(/?)\s*([\w./-]+)")
-WIKI_LINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
+WIKI_LINK = re.compile(r"(?<![!A-Za-z0-9_])\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
 
 
 class Outline(NamedTuple):
