@@ -40,6 +40,9 @@ OPPOSITES = (
     (r"\bdisabled\b", "enabled"),
 )
 AMOUNT = re.compile(r"(?<= )\d+(?=%| [a-z]+s\b| [KMG]B\b)")
+# Changing a condition, an example or a version makes another claim, and not an opposite one. A sentence that
+# starts with a pronoun cannot stand as a note.
+NO_CLAIM = re.compile(r"\b(?:[Ii]f|[Ww]hen|[Ff]or example)\b|[A-Z]\w* \d|^(?:It|This|They|These)\b")
 
 TextPair = tuple[str, str]
 
@@ -64,6 +67,8 @@ def report_false(label: str, brain: Brain, totals: Counter[str]) -> None:
 
 def contradict(sentence: str) -> str | None:
     """Return the sentence with one amount or its polarity changed, or None if it has neither."""
+    if NO_CLAIM.search(sentence):
+        return None
     if AMOUNT.search(sentence):
         return AMOUNT.sub(lambda found: str(2 * int(found[0]) + 1), sentence, count=1)
     for pattern, opposite in OPPOSITES:
@@ -118,6 +123,15 @@ def measure(folder: Path, home: Path, labelled: Sequence[dict[str, Any]], totals
             copy.parent.mkdir(parents=True, exist_ok=True)
             imported.import_from(shutil.copyfile(file, copy))
         report_false("imported", imported, totals)
+    # These are about invented projects, so nothing in the documents should be near them.
+    unrelated = random.Random(1).sample([pair["a"] for pair in labelled if not pair["conflict"]], PLANTED)
+    noisy = 0
+    for text in unrelated:
+        result = brain.remember(text)
+        noisy += bool(result.nearest)
+        (home / "pages" / result.path).unlink()
+    totals.update({"unrelated: planted": len(unrelated), "unrelated: near": noisy})
+    print(f"  unrelated: {noisy} of {len(unrelated)} are shown any note")
     for label, pairs in (
         ("drawn from the documents", drawn_pairs(pages)),
         ("worded alike", written_pairs(labelled, reworded=False)),

@@ -16,7 +16,7 @@ from hippo.search.retrieve import retrieve
 _SHOWN = 3
 _CONSIDERED = 20
 # Both were tuned with benchmarks/conflicts.py.
-_SHARE_OF_SCORE = 0.4
+_SHARE_OF_SCORE = 0.6
 _SHARE_OF_WORDS = 0.25
 
 

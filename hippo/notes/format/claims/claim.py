@@ -21,8 +21,9 @@ _FILLERS = _roots(
 _COPULAS = _roots("is are be =")
 _PREPOSITIONS = _roots("about after as at before by every for from in into of on per to via with within")
 _WEAK_LINKS = _roots("of for in at")
-_SETTINGS = _roots("in on for from since support")
-_NEGATIONS = _roots("not never no avoid")
+_SETTINGS = _roots(", in on for from since support")
+# These are matched as they are written, because "note" has the root of "not".
+_NEGATIONS = frozenset(["not", "never", "no", "avoid", "avoids"])
 _CONDITIONS = _roots("if when whenever unless until while where that")
 _LIMITS = _roots("than exceed over above")
 _SEQUENCE = _roots("before after")
@@ -49,6 +50,8 @@ _OPPOSITES = {
 }
 _NEGATING_PREFIX = re.compile(r"(?<![^-])(?:un|non-?|in|im)(?=safe$|\w{3,}(?:ble|ive)$)|^un(?=\w{3,}ed$)")
 _TAKES_PREFIX = ("safe", "ble", "ive", "ed")
+_ADJECTIVE_ENDINGS = ("safe", "ble", "ive", "ic", "ate", "al", "ory", "ous", "den")
+_SWITCHING = _roots("enable disable")
 _SWITCH = re.compile(r"(?i)\b(?:is|are|be) (?:turned |switched )?(on|off)\b(?= by | for | in |\W*$)")
 _REJECTED = re.compile(
     r"(?i)(?:,(?: and)? (?:not|never)|,? instead of|,? rather than) (\S+?)(?:,|\.?$|(?= ))"
@@ -96,19 +99,29 @@ def _claim(kind: str, frame: Sequence[Word], value: str, shown: str, *, any_orde
     return Claim(kind, tuple(sorted(roots) if any_order else roots), value, shown, searched)
 
 
+def _qualifies_next(words: Sequence[Word], at: int) -> bool:
+    """Return whether a word is an adjective before its noun. "Private methods" is a subject, and denies nothing."""
+    is_adjective = words[at].text.lower().endswith(_ADJECTIVE_ENDINGS) and words[at].root not in _SWITCHING
+    is_participle = words[at].text.endswith("ed")
+    has_noun = at + 1 < len(words) and words[at + 1].root not in _FILLERS | _PREPOSITIONS | _CONDITIONS
+    return (is_adjective or is_participle) and has_noun
+
+
 def _take_polarity(words: Sequence[Word]) -> tuple[list[Word], set[int], bool]:
     """Return the words without their negations, the positions of those in conditions, and whether they deny.
 
     A negation inside a condition stays, since "if it is set" and "if it is not set" are two subjects.
     """
     kept, conditional, denied, in_condition = list[Word](), set[int](), False, False
-    for word in words:
+    for at, word in enumerate(words):
         in_condition = word.root in _CONDITIONS or (in_condition and word.root != ",")
         if in_condition:
             conditional.add(len(kept))
             kept.append(word)
-        elif word.root in _NEGATIONS:
+        elif word.text.lower() in _NEGATIONS:
             denied = not denied
+        elif _qualifies_next(words, at):
+            kept.append(word)
         elif word.root in _OPPOSITES:
             root, is_opposite = _OPPOSITES[word.root]
             kept.append(Word(word.text, root))

@@ -16,7 +16,7 @@ _STRUCTURE = re.compile(r"(?m)^\s*(?:[-*+]\s|\d+[.)]\s|#+\s|[|>])|^(?: {4}|\t)")
 _LINK = re.compile(r"://|\]\(|\[\[|(?<!\w)#\d")
 _NO_ASSERTION = re.compile(
     r"(?i)[?:]\W*$|^(?:it(?! is (?:not )?\w+ to )|its|they|these|those|then|(?:this|that) (?:is|will|can))\b"
-    r"|\b(?:examples?|was|were|had|used to|also|as well|too\W*$|not always)\b"
+    r"|\b(?:for example|for instance|was|were|had|used to|also|as well|too\W*$|not always)\b"
 )
 _LABEL = re.compile(r"(?s)((?:`[^`]*`|[^:.`]){1,120}):\s+(.*)")
 _DENYING_LABEL = re.compile(r"(?i)\b(?:not|never|avoid|don['’]?ts?)\b")
@@ -42,13 +42,13 @@ def _split_label(prose: str) -> tuple[str, str]:
     if not found:
         return "", prose
     label, rest = found[1], found[2]
-    if len(rest.split()) <= 2:
-        return "", f"The {label} is {rest}"
+    if re.fullmatch(r"\d\S*(?: \w+)?\.?", rest):
+        return "", f"{label} is {rest}"
     if _DENYING_LABEL.search(label):
         # "Never: push to main" is one sentence, and "Never push to main: it deploys" has an explanation.
         return "", f"{label} {rest}" if len(label.split()) <= 2 else prose
     # Unlike a heading, a clause such as "Retry 3 times" is itself the statement.
-    if re.search(r"\s\d|(?i:\b(?:is|are|must|always|use)\s)", label):
+    if re.search(r"\s\d+ [a-z]|\s(?:is|are|must)\s|^(?:Always|Use)\s", label):
         return "", prose
     return label, rest
 
@@ -67,7 +67,7 @@ def read_statements(note: Note) -> Iterator[Statement]:
     if len(sentences) > _MAX_SENTENCES or _COUNTEREXAMPLE.search(label):
         return
     for sentence in sentences:
-        text = _EXPLANATION.sub("", sentence)
+        text = _EXPLANATION.sub("", sentence.removeprefix("Note that "))
         if not (sentence.endswith("?") or _LINK.search(text) or _NO_ASSERTION.search(text)):
             yield Statement(text, label, context)
         context += f" {sentence}"

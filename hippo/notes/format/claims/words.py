@@ -77,7 +77,7 @@ def _is_name(token: str, *, first: bool) -> bool:
     """Return whether a token's spelling makes it a name, as with `make`, Redis and us-east-1."""
     if re.search(r"[`\d./_+#]", token):
         return True
-    return not token[first:].islower() and token[first:] != "" and token[0].isalpha()
+    return any(letter.isupper() for letter in (token[1:] if first else token))
 
 
 def split_words(sentence: str) -> list[Word]:
