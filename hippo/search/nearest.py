@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from hippo.index.database import read_transaction
 from hippo.index.filters import Filters
+from hippo.index.tokens import distinct_words
 from hippo.index.view import View
 from hippo.notes.format.claims.statements import MAX_CHARACTERS
 from hippo.notes.format.note import Note
@@ -33,14 +34,16 @@ def _is_near(match: Match, other: Note, own: Match) -> bool:
     """Return whether a match is near the new note, whose match with its own words is `own`.
 
     A page holds many words by chance, so only its score counts. Among a few notes no shared word is rare, so
-    for a short note it is enough to hold a good share of the words.
+    for a short note it is enough that a good share of the shorter one's words are in both.
     """
     shared, total = (sum(is_specific(term.word) for term in each.terms) for each in (match, own))
     if shared < min(2, total) or not shared:
         return False
     if match.score >= _SHARE_OF_SCORE * own.score:
         return True
-    return len(other.body) <= MAX_CHARACTERS and shared >= _SHARE_OF_WORDS * total
+    if len(other.body) > MAX_CHARACTERS:
+        return False
+    return shared >= _SHARE_OF_WORDS * min(total, sum(map(is_specific, distinct_words(other.body))))
 
 
 def find_nearest(view: View, note: Note) -> list[NearNote]:

@@ -178,6 +178,12 @@ def test_remember_shows_the_nearest_notes_and_how_to_supersede_one(repo):
     assert ([note["id"] for note in result["nearest"]], result["id"] in result["hint"]) == ([new], True)
 
 
+def test_a_long_new_note_is_shown_a_short_one_on_its_subject(repo):
+    old = repo.brain.remember("Video segments come from Fastly").id
+    text = "Viewers fetch video segments through CloudFront, whose edge caches cut startup latency on mobile networks"
+    assert [note.id for note in repo.brain.remember(text).nearest] == [old]
+
+
 def test_remember_shows_three_notes_at_most_and_no_personal_one_for_a_team_note(repo):
     for word in ("signed", "logged", "queued", "batched"):
         repo.brain.remember(f"A webhook delivery is {word}")
