@@ -16,6 +16,7 @@ from hippo.errors import HippoError, Malformed
 FORMAT = 1
 BRAIN_DIR = ".hippo"
 TEAM_FILE = f"{BRAIN_DIR}/hippo.toml"
+ATTRIBUTES_FILE = f"{BRAIN_DIR}/.gitattributes"
 USER_FILE = "config.toml"
 DEFAULT_NOTES_DIR = f"{BRAIN_DIR}/notes"
 LEDGER_DIR = f"{BRAIN_DIR}/ledger"

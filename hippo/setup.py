@@ -35,7 +35,10 @@ def init(store: Store, notes_dir: str | None = None, entry_note: str | None = No
     with store.lock():
         store.reread_settings()
         chosen = _chosen(store, notes_dir, entry_note)
-        wanted = {f"{config.BRAIN_DIR}/.gitignore": files.read_template("starter/gitignore")}
+        wanted = {
+            f"{config.BRAIN_DIR}/.gitignore": files.read_template("starter/gitignore"),
+            config.ATTRIBUTES_FILE: files.read_template("starter/gitattributes"),
+        }
         directory = chosen.get("notes_dir", store.settings.notes_dir)
         if "entry_note" in chosen:
             wanted[f"{directory}/{chosen['entry_note']}"] = files.read_template("starter/entry.md")

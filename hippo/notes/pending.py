@@ -22,7 +22,7 @@ COUNTED = ("note", *_PATTERNS)
 
 def kind_of(path: str, notes_dir: str) -> str | None:
     """Return `settings` or one of COUNTED_KINDS, or None for a file that hippo never commits."""
-    if path in (config.TEAM_FILE, f"{config.BRAIN_DIR}/.gitignore"):
+    if path in (config.TEAM_FILE, config.ATTRIBUTES_FILE, f"{config.BRAIN_DIR}/.gitignore"):
         return "settings"
     if is_note(path, notes_dir):
         return "note"
