@@ -8,7 +8,7 @@ from hippo.context.budget import Part
 from hippo.context.note_text import render_note, without_comments
 from hippo.context.relevance import in_scope
 from hippo.dream.format import run_history
-from hippo.git import worktree
+from hippo.index.checkout import Checkout
 from hippo.index.filters import Filters
 from hippo.index.view import View
 from hippo.notes.format.note import Note
@@ -39,11 +39,11 @@ def note_parts(view: View, relevant: Iterable[Note], now: datetime, scope: str |
     for note in pinned:
         if not note.has_credential and (not note.scope or in_scope(note, scope)):
             parts.setdefault(note.twin_key, Part(note.id, render_note(view, note), note=note))
-    if branch := worktree.current_branch(view.store.repo):
-        shown = redact_credentials(branch, waivers=False).text
-        headings = (f"Handoff from the last session on {shown}", "A later session, which changed nothing")
-        for heading, record in zip(headings, view.sessions.handoffs(branch), strict=False):
-            parts[heading] = _handoff(heading, record)
+    checkout = Checkout(view)
+    shown = redact_credentials(checkout.branch, waivers=False).text if checkout.branch else "this work"
+    headings = (f"Handoff from the last session on {shown}", "A later session, which changed nothing")
+    for heading, record in zip(headings, checkout.handoffs(), strict=False):
+        parts[heading] = _handoff(heading, record)
     for note in (note for note in relevant if not note.has_credential):
         if note.twin_key not in parts:
             parts[note.twin_key] = Part(note.id, render_note(view, note), note=note)

@@ -1,15 +1,14 @@
-"""Indexes session records: the team's, and the fuller copies that stay in this clone."""
+"""Indexes session records: the team's, those that wait to be published, and the fuller copies that stay in this clone."""
 
 import json
 import sqlite3
 from collections.abc import Sequence
-from itertools import islice
 
 from hippo import config
 from hippo.index.database import Batches, Index
 from hippo.index.record_index import RecordIndex, RecordRow
 from hippo.redact import redact
-from hippo.sessions.format.record import LOCAL_DIR, Record, parse_record
+from hippo.sessions.format.record import LOCAL_DIR, WAITING_DIR, Record, parse_record
 from hippo.store import Store
 
 
@@ -25,8 +24,7 @@ def load_record(data: str) -> Record:
 
 def has_real_handoff(record: Record) -> bool:
     """Return whether a record's handoff was written as one, or ends a session that changed something."""
-    changed = record.commits or record.files or record.notes
-    return bool(record.handoff and ("handoff" not in record.derived or changed))
+    return bool(record.handoff and ("handoff" not in record.derived or record.has_changes))
 
 
 class SessionIndex(Index):
@@ -36,27 +34,18 @@ class SessionIndex(Index):
         store.path(config.SESSIONS_DIR)
         self.db = db
         self.shared = RecordIndex(db, store.repo.root, config.SESSIONS_DIR, ".md", _keyed)
-        self._local = (
-            [RecordIndex(db, store.repo.common_dir, LOCAL_DIR, ".md", _keyed)] if store.access.private else []
-        )
+        self.waiting = RecordIndex(db, store.repo.common_dir, WAITING_DIR, ".md", _keyed)
+        local = RecordIndex(db, store.repo.common_dir, LOCAL_DIR, ".md", _keyed)
+        self._local = [self.waiting, local] if store.access.private else []
 
     def _update(self) -> Batches:
-        for index in (self.shared, *self._local):
+        for index in dict.fromkeys([self.shared, self.waiting, *self._local]):
             yield from index._update()
 
     def records(self, branches: Sequence[str] | None = None) -> list[Record]:
         """Return the records of these branches, or of all, newest first. A local copy replaces the team's."""
         found = [load_record(data) for index in (self.shared, *self._local) for data in index.data(branches)]
         return sorted({r.id: r for r in found}.values(), key=lambda r: (r.ended, r.id), reverse=True)
-
-    def handoffs(self, branch: str) -> list[Record]:
-        """Return the branch's latest record that has a handoff.
-
-        If that is only the last reply of a session that changed nothing, the latest real handoff precedes it.
-        """
-        records = [record for record in self.records([branch]) if record.handoff]
-        real = filter(has_real_handoff, records)
-        return list(dict.fromkeys([*islice(real, 1), *records[:1]]))
 
     def problems(self) -> list[str]:
         """Return a redacted message for each record that cannot be read."""

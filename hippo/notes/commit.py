@@ -21,6 +21,7 @@ from hippo.index.commit_index import OWN_TRAILER
 from hippo.index.view import View
 from hippo.notes.pending import COUNTED, hiding_rule, ignored_pack_files, kind_of, pending_files
 from hippo.notes.ratings import publish_use
+from hippo.notes.waiting import publish_waiting
 from hippo.redact import find_credentials, redact_credentials
 from hippo.safe_text import pluralise
 from hippo.setup import ignored_warning
@@ -76,9 +77,10 @@ def commit(view: View, message: str | None, *, verify: bool = True) -> Committed
         if operation := worktree.operation_in_progress(store.repo):
             raise HippoError(f"a {operation} is in progress", "finish or abort it, then run `hippo commit`")
         publish_use(view, times.now())
-        paths, warnings = _committable(view)
-        change, held_back = _draft_without_credentials(store, paths)
-        result = _commit_draft(store, change, message, verify) if change else Committed(None, (), ())
+        with publish_waiting(view):
+            paths, warnings = _committable(view)
+            change, held_back = _draft_without_credentials(store, paths)
+            result = _commit_draft(store, change, message, verify) if change else Committed(None, (), ())
     warnings += [f"{each} holds a credential; the file was not committed" for each in held_back]
     if result.commit and worktree.current_branch(store.repo) is None:
         warnings.append("HEAD is detached, so the commit is on no branch; `git switch -c NAME` keeps it")

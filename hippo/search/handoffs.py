@@ -23,9 +23,9 @@ def handoff_title(record: Record) -> str:
 
 
 def find_handoff(view: View, typed: str) -> Record:
-    """Return the team's record whose id, or a unique start of it, follows `handoff:`, or raise an error."""
+    """Return the record whose id, or a unique start of it, follows `handoff:`, or raise an error."""
     prefix = typed.strip().removeprefix(ID_PREFIX)
-    records = view.handoffs.find_by_prefix(prefix) if prefix else []
+    records = view.handoffs.find_by_prefix(prefix, with_waiting=view.store.access.private) if prefix else []
     if exact := [record for record in records if record.id == prefix]:
         return exact[0]
     if len(records) > 1:

@@ -181,7 +181,11 @@ def search(view: View, request: RecallRequest, filters: Filters) -> Recalled:
         corpora = [corpus for _, corpus in indexes]
         if handoffs:
             transcripts = [session.id for session in turns.sessions.values()] if turns else []
-            corpora.append(handoffs.corpus(filters, _agent_name(request), transcripts))
+            corpora.append(
+                handoffs.corpus(
+                    filters, _agent_name(request), transcripts, with_waiting=view.store.access.private
+                )
+            )
         # Hits that turn out to be one leave gaps, so more are ranked than are asked for.
         depth = request.window or max(DEFAULT_DEPTH, 2 * min(limit, MAX_BUDGET))
         meaning = _meaning_search(view, request, indexes)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from hippo.git import worktree
+from hippo.index.checkout import Checkout
 from hippo.index.filters import Filters
 from hippo.index.view import View
 from hippo.safe_text import shorten
@@ -52,14 +52,14 @@ class Recollection(Recalled):
 def _continuity(view: View, session: str | None, room: int) -> Continuity:
     """Return the current task and handoff. A live session's task goes before that of the branch's last record."""
     store = view.store
-    branch = worktree.current_branch(store.repo) or ""
+    checkout = Checkout(view)
     live = read_journals(store.repo.common_dir, live=True) if store.access.private else []
     declared = [
         entry for j in live if session in (None, j.session) for entry in filter_by_type(j.stretch, "task")
     ]
     tasks = [entry_text(entry) for entry in sorted(declared, key=lambda entry: -entry["at"])]
-    task = next(filter(None, [*tasks, *(record.task for record in view.sessions.records([branch]))]), None)
-    last = next(iter(view.sessions.handoffs(branch)), None)
+    task = next(filter(None, [*tasks, *(record.task for record in checkout.records)]), None)
+    last = next(iter(checkout.handoffs()), None)
     return Continuity(
         shorten(task, room // 3) if task else None,
         shorten(last.handoff, room * 2 // 3) if last else None,

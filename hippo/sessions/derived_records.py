@@ -20,7 +20,7 @@ from hippo.notes.format.note import new_id
 from hippo.sessions import record_writer
 from hippo.sessions.authorship import Authorship, opened_here
 from hippo.sessions.format.journal import QUIET_SECONDS, Journal
-from hippo.sessions.format.record import MAX_LISTED, Record
+from hippo.sessions.format.record import MAX_LISTED, WAITING_DIR, Record
 from hippo.sessions.live import from_journal
 from hippo.sessions.record_writer import format_epoch
 from hippo.sessions.touched import find_touched
@@ -79,20 +79,17 @@ def derive_records(view: View, now: datetime) -> list[str]:
                 return reflog.read_moves(repo), worktree.current_branch(repo)
         return [], None
 
-    @cache
-    def untracked() -> set[str]:
-        return {
-            each.path for each in worktree.read_status(store.repo, config.SESSIONS_DIR) if each.staged == "?"
-        }
-
     def is_draft(record: Record, mark: Covered, turns: Sequence[IndexedTurn]) -> bool:
-        """Return whether a record was derived mid-session and is not in git, so it can safely change."""
+        """Return whether a record was derived mid-session and is not published, so it can safely change."""
         if not turns or record.source != "ingest" or record.turns != mark.turns:
             return False
         if turns[0].kind is TurnKind.PROMPT and turns[0].time - mark.time >= QUIET_SECONDS:
             return False
-        path = f"{config.SESSIONS_DIR}/{record.name}"
-        return path in untracked() or not (store.settings.share_sessions or store.path(path).exists())
+        if store.path(f"{config.SESSIONS_DIR}/{record.name}").exists():
+            return False
+        return (
+            store.repo.common_dir / WAITING_DIR / record.name
+        ).exists() or not store.settings.share_sessions
 
     def derive_record(
         session: IndexedSession, journal: Journal, turns: Sequence[IndexedTurn], since: float | None = None
@@ -101,6 +98,11 @@ def derive_records(view: View, now: datetime) -> list[str]:
         # The reflog has whole seconds, and no model commits in the second of its first prompt.
         shas = reflog.commits_made(moves, int(since or unrecorded.started) + 1, unrecorded.ended, None)
         authorship = Authorship(store.repo, journal, peers(), unrecorded.started, unrecorded.files)
+        if unrecorded.branch in (None, "HEAD"):
+            branch = reflog.branch_at(moves, unrecorded.ended, branch)
+        else:
+            branch = unrecorded.branch
+        head = next((move.sha for move in reversed(moves) if move.time <= unrecorded.ended), None)
         record = Record(
             new_id(),
             session.id,
@@ -108,9 +110,8 @@ def derive_records(view: View, now: datetime) -> list[str]:
             format_epoch(unrecorded.started),
             format_epoch(unrecorded.ended),
             by=author(),
-            branch=reflog.branch_at(moves, unrecorded.ended, branch)
-            if unrecorded.branch in (None, "HEAD")
-            else unrecorded.branch,
+            branch=branch,
+            head=None if branch else head,
             source="ingest",
             turns=unrecorded.turns,
             **find_touched(store, shas, unrecorded.files, authorship)._asdict(),
@@ -119,6 +120,8 @@ def derive_records(view: View, now: datetime) -> list[str]:
 
     written = []
     with store.lock():
+        # `hippo commit` may have published a draft while this waited for the lock.
+        view.reread()
         records = defaultdict(list)
         for record in view.sessions.records():
             records[record.agent, record.session].append(record)

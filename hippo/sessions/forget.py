@@ -13,7 +13,7 @@ from hippo.index.turns import database, forgotten, writer
 from hippo.index.vector_removal import drop_sessions
 from hippo.index.view import View
 from hippo.sessions.format.journal import Journal
-from hippo.sessions.format.record import DRAFTS_DIR, LOCAL_DIR, parse_record, slugify
+from hippo.sessions.format.record import DRAFTS_DIR, LOCAL_DIR, WAITING_DIR, parse_record, slugify
 from hippo.sessions.session_log import remove_log_of
 from hippo.store import Store
 
@@ -32,7 +32,7 @@ class Forgotten:
 
 
 def _erase_local(common_dir: Path, agent: str, session: str) -> None:
-    """Delete a clone's journal and local records of a session, and the dream files that may quote it."""
+    """Delete a clone's journal and unpublished records of a session, and the dream files that may quote it."""
     Journal(common_dir, agent, session).erase()
     # The prefix of the session's turn ids, and the session's own id, as they appear in JSON.
     ids = (json.dumps(f"turn:{session}:")[:-1].encode(), json.dumps(f"session:{session}").encode())
@@ -41,7 +41,8 @@ def _erase_local(common_dir: Path, agent: str, session: str) -> None:
         if any(name in content for name in ids):
             path.unlink()
     (common_dir / HELD_DIR / LAST_REPORT).unlink(missing_ok=True)
-    for path in (common_dir / LOCAL_DIR).glob(f"*/*/*-{slugify(agent)}-*.md"):
+    pattern = f"*/*/*-{slugify(agent)}-*.md"
+    for path in (*(common_dir / LOCAL_DIR).glob(pattern), *(common_dir / WAITING_DIR).glob(pattern)):
         with suppress(Malformed):
             if parse_record(files.read_text(path)).session == session:
                 path.unlink()

@@ -139,8 +139,6 @@ def end(view: View, declared: Declaration, tool: str | None, session: str | None
         recorded = close(view, journal, unrecorded, now.timestamp(), "cli", declared)
     if len((declared.handoff or "").strip()) > MAX_HANDOFF:
         warnings.append(f"the handoff was cut to {MAX_HANDOFF:,} characters; put what lasts in a note")
-    if declared.handoff and recorded.branch is None:
-        warnings.append("HEAD is detached, and a handoff is given only to the next session on its branch")
     return replace(recorded, warnings=tuple(warnings))
 
 
@@ -167,6 +165,7 @@ def close(
     seen = [*sorted(authorship.announced), *(entry.path for entry in worktree.read_status(store.repo))]
     edits = [path for path in seen if authorship.is_written(path) and authorship.owns(path)]
     changed = find_touched(store, shas, [*declared.notes, *unrecorded.files, *edits], authorship)
+    branch = worktree.current_branch(store.repo)
     record = Record(
         new_id(),
         journal.session,
@@ -174,7 +173,8 @@ def close(
         format_epoch(started),
         format_epoch(ended),
         by=worktree.user_name(store.repo),
-        branch=worktree.current_branch(store.repo),
+        branch=branch,
+        head=None if branch else store.repo.head,
         outcome=declared.outcome,
         source=source,
         no_change=declared.no_change,

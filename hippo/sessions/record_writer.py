@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hippo import config, files, times
 from hippo.agents import injected
+from hippo.git import lineage
 from hippo.index.filters import Filters
 from hippo.index.view import View
 from hippo.notes.format.note import Status
@@ -16,7 +17,7 @@ from hippo.notes.ratings import publish_use
 from hippo.redact import redact, redact_conversation
 from hippo.safe_text import one_line, shorten
 from hippo.sessions.format.journal import Journal
-from hippo.sessions.format.record import LOCAL_DIR, MAX_HANDOFF, MAX_LINE, Record, format_record
+from hippo.sessions.format.record import LOCAL_DIR, MAX_HANDOFF, MAX_LINE, WAITING_DIR, Record, format_record
 from hippo.sessions.unrecorded_turns import UnrecordedTurns
 
 _MAX_DERIVED = 1000
@@ -113,25 +114,33 @@ def _write_all(records: dict[Path, Record]) -> None:
 
 
 def write(view: View, journal: Journal, record: Record, replacing: Record | None = None) -> Recorded:
-    """Write a record, delete the one it is `replacing`, and close the journal.
+    """Write a record, delete the unpublished one it is `replacing`, and close the journal.
 
-    Words from the transcript are shared only if the user allows it. The caller holds the store's lock.
+    Only a declared end writes in the work tree; any other record waits in the clone. Words from the
+    transcript are shared only if the user allows it. The caller holds the store's lock.
     """
     store, record = view.store, _cleaned(view, record)
-    shared = store.settings.share_sessions and not store.sparse_gap
+    if record.head:
+        revisions = lineage.read_revisions(store.repo, [record.head])
+        record = record._replace(change=tuple(mark for each in revisions for mark in each.marks))
+    is_declared = record.source == "cli"
+    shared = store.settings.share_sessions and not (is_declared and store.sparse_gap)
     public = record if store.user.share_transcript_words else record.without_derived()
-    local, path = store.repo.common_dir / LOCAL_DIR / record.name, f"{config.SESSIONS_DIR}/{record.name}"
-    texts = {local: record} if not shared or public != record else {}
+    local_dir, waiting_dir = store.repo.common_dir / LOCAL_DIR, store.repo.common_dir / WAITING_DIR
+    target = local_dir / record.name
+    texts = {target: record} if not shared or public != record else {}
     if shared:
-        texts[store.path(path)] = public
+        target = (
+            store.path(f"{config.SESSIONS_DIR}/{record.name}") if is_declared else waiting_dir / record.name
+        )
+        texts[target] = public
     _write_all(texts)
     if replacing:
-        old = store.repo.common_dir / LOCAL_DIR, store.path(config.SESSIONS_DIR)
-        for old_file in {folder / replacing.name for folder in old} - texts.keys():
+        for old_file in {local_dir / replacing.name, waiting_dir / replacing.name} - texts.keys():
             old_file.unlink(missing_ok=True)
-    if shared:
+    if shared and is_declared:
         publish_use(view, times.now())
     ended = times.parse_time(record.ended).timestamp()
     journal.close(id=record.id, ended=ended, turns=record.turns, source=record.source)
     facts = {key: value for key, value in record._asdict().items() if key in Recorded.__annotations__}
-    return Recorded(**facts, path=path if shared else os.path.relpath(local, store.repo.root), shared=shared)
+    return Recorded(**facts, path=Path(os.path.relpath(target, store.repo.root)).as_posix(), shared=shared)

@@ -9,12 +9,15 @@ from hippo.redact import redact_conversation, redact_credentials
 from hippo.safe_text import one_line, shorten
 
 LOCAL_DIR = "hippo/sessions/records"
+"""Holds the records, and the words of records, that never leave this clone."""
+WAITING_DIR = "hippo.notes.waiting"
+"""Holds what the team may see of automatic records, until `hippo commit` publishes it."""
 DRAFTS_DIR = "hippo/lessons"
-"""Holds the rules that were drafted from sessions. Like LOCAL_DIR, it is in the git common folder."""
+"""Holds the rules that were drafted from sessions. Like the other two, it is in the git common folder."""
 MAX_HANDOFF = 4000
 MAX_LINE = 300
 MAX_LISTED = 100
-_LISTS = ("derived", "commits", "files", "notes", "recalled")
+_LISTS = ("change", "derived", "commits", "files", "notes", "recalled")
 
 
 class Record(NamedTuple):
@@ -28,6 +31,10 @@ class Record(NamedTuple):
     """An ISO time to the millisecond, so that text order is time order."""
     by: str | None = None
     branch: str | None = None
+    head: str | None = None
+    """The commit at which it ended, where that was on no branch."""
+    change: tuple[str, ...] = ()
+    """The marks by which `head` is known after it has been rewritten."""
     outcome: str = "unspecified"
     """`notes`, `handoff` or `no-change` if the session declared one."""
     source: str = "cli"
@@ -48,6 +55,11 @@ class Record(NamedTuple):
     def name(self) -> str:
         """Return the record's path inside a folder of records."""
         return f"{self.ended[:4]}/{self.ended[5:7]}/{self.ended[:10]}-{slugify(self.agent)}-{self.id}.md"
+
+    @property
+    def has_changes(self) -> bool:
+        """Return whether the session made a commit, or touched a file or a note."""
+        return bool(self.commits or self.files or self.notes)
 
     def without_derived(self) -> "Record":
         """Return a copy without the task or handoff that was taken from the transcript."""
