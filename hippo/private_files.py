@@ -36,7 +36,9 @@ def protect_existing_files(store: Store) -> None:
     """
     with suppress(HippoError, OSError):
         repo = store.repo_if_any
-        if repo and any((repo.root / path).exists() for path in (config.TEAM_FILE, *_PRIVATE)):
+        if repo and (
+            any((repo.root / path).exists() for path in (config.TEAM_FILE, *_PRIVATE)) or store.borrowed
+        ):
             ignore_private_files(store)
             # The settings come from the repository, which must not be able to hide just any file.
             log = store.settings.log_path

@@ -53,6 +53,10 @@ def _file(store: Store, *, team: bool) -> tuple[Path, str]:
     return (store.home / config.USER_FILE).resolve(), f"$HIPPO_HOME/{config.USER_FILE}"
 
 
+def _table(store: Store, *, team: bool) -> dict[str, Any]:
+    return store.team_table() if team else config.read_table(*_file(store, team=team))
+
+
 def _unknown(key: str) -> HippoError:
     from difflib import get_close_matches
 
@@ -95,8 +99,7 @@ def show_settings(store: Store, key: str | None = None) -> Configuration:
         raise _unknown(key)
     settings, warnings = [], []
     for team in [KEYS[key].team] if key else [True, False]:
-        path, name = _file(store, team=team)
-        table = config.read_table(path, name)
+        table, name = _table(store, team=team), _file(store, team=team)[1]
         values, unknown = config.check_values(table, name, team=team)
         source = "team" if team else "user"
         settings += [
@@ -160,6 +163,8 @@ def change_setting(
     path, name = _file(store, team=team)
     if team and not store.is_set_up:
         raise HippoError("hippo is not set up in this repository", "run `hippo init` first")
+    if team and (brain := store.borrowed):
+        raise HippoError(f"the team's settings cannot be changed here: {brain.reason}", brain.remedy)
 
     def plan() -> SettingChange:
         old = config.read_table(path, name).get(key)
@@ -180,10 +185,10 @@ def change_setting(
 
 def _holds(store: Store, key: str, *, team: bool) -> bool:
     try:
-        path, name = _file(store, team=team)
+        _file(store, team=team)
     except HippoError:
         return False
-    return key in config.read_table(path, name)
+    return key in _table(store, team=team)
 
 
 def _valid(store: Store, key: str, value: Any) -> Any:

@@ -31,10 +31,13 @@ def init(store: Store, notes_dir: str | None = None, entry_note: str | None = No
             f"this repository's {config.BRAIN_DIR}/ is $HIPPO_HOME, which holds your private files",
             "set HIPPO_HOME to a folder outside the repository",
         )
-    store.require_whole_brain()
+    store.require_readable_brain()
     with store.lock():
         store.reread_settings()
         chosen = _chosen(store, notes_dir, entry_note)
+        if brain := store.borrowed:
+            # Any of these files would stop `git switch`, or conflict with the team's in a merge.
+            return Initialised((), store.settings.notes_dir, (f"{brain.reason}, so it is read from there",))
         wanted = {
             f"{config.BRAIN_DIR}/.gitignore": files.read_template("starter/gitignore"),
             config.ATTRIBUTES_FILE: files.read_template("starter/gitattributes"),
@@ -60,7 +63,7 @@ def init(store: Store, notes_dir: str | None = None, entry_note: str | None = No
 
 def ensure_set_up(store: Store) -> list[str]:
     """Set the brain up with the defaults, if this is the first write, and return what to tell the user."""
-    store.require_whole_brain()
+    store.require_readable_brain()
     if store.is_set_up:
         return []
     return [f"created {config.BRAIN_DIR}/ with the default settings", *init(store).warnings]

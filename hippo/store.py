@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hippo import config, files
+from hippo.default_branch import BorrowedBrain, DefaultBranch, read_default_branch
 from hippo.errors import HippoError, Malformed
 from hippo.git.locate import NoRepository, Repo, locate
 
@@ -109,8 +110,24 @@ class Store:
         return self.access.name or user_name(self.repo)
 
     @cached_property
+    def default_branch(self) -> DefaultBranch:
+        """Return what the default branch has that HEAD lacks."""
+        return read_default_branch(self.repo)
+
+    @property
+    def borrowed(self) -> BorrowedBrain | None:
+        """Return the default branch's brain, if this branch is from before hippo."""
+        return None if self.path(config.TEAM_FILE).exists() else self.default_branch.brain
+
+    def team_table(self) -> dict[str, Any]:
+        """Read the keys of the team's settings file, from the default branch if the brain is borrowed."""
+        if brain := self.borrowed:
+            return config.parse_table(lambda: brain.settings, f"{config.TEAM_FILE} on {brain.tip.name}")
+        return config.read_table(self.path(config.TEAM_FILE), config.TEAM_FILE)
+
+    @cached_property
     def settings(self) -> config.Settings:
-        return config.team_settings(config.read_table(self.path(config.TEAM_FILE), config.TEAM_FILE))
+        return config.team_settings(self.team_table())
 
     @cached_property
     def user(self) -> config.UserSettings:
@@ -138,6 +155,8 @@ class Store:
     def reread_head(self) -> None:
         with suppress(AttributeError):
             del self.repo
+        with suppress(AttributeError):
+            del self.default_branch
 
     def reread_settings(self) -> None:
         with suppress(AttributeError):
@@ -145,7 +164,8 @@ class Store:
 
     @property
     def is_set_up(self) -> bool:
-        return self.path(config.TEAM_FILE).is_file()
+        """Return whether there is a brain, in the work tree or borrowed from the default branch."""
+        return self.path(config.TEAM_FILE).is_file() or self.borrowed is not None
 
     def path(self, relative: str) -> Path:
         """Return a path in the work tree, and refuse one that a symbolic link takes anywhere else."""
@@ -189,6 +209,12 @@ class Store:
         return found
 
     def require_whole_brain(self) -> None:
+        """Refuse to go on unless all of the brain's files are in the work tree."""
+        self.require_readable_brain()
+        if brain := self.borrowed:
+            raise HippoError(brain.reason, brain.remedy)
+
+    def require_readable_brain(self) -> None:
         """Refuse to write if a sparse checkout hides records, which the write could repeat or overwrite."""
         if gap := self.sparse_gap:
             raise HippoError(

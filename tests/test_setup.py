@@ -8,7 +8,7 @@ SETTINGS = ".hippo/hippo.toml"
 def test_init_overwrites_nothing_and_is_safe_to_repeat(plain):
     plain.write("docs/notes/index.md", "Mine")
     made = plain.brain.init(notes_dir="docs/notes/", entry_note="docs/notes/index.md")
-    assert set(made.created) == {".hippo/.gitignore", SETTINGS}
+    assert set(made.created) == {".hippo/.gitignore", ".hippo/.gitattributes", SETTINGS}
     assert plain.brain.context().text == "Mine\n[index]\n"
     before = plain.read(SETTINGS)
     assert plain.brain.init().created == plain.brain.init(notes_dir="docs/notes").created == ()

@@ -29,9 +29,9 @@ class LedgerMethods(Base):
         return self._run(lambda view: operation(LedgerWriter(view, times.now())))
 
     def tasks(self, *, all: bool = False) -> Tasks:
-        from hippo.ledger.tasks import list_tasks
+        from hippo.ledger.tasks import list_tasks_of_all_branches
 
-        return self._in_book(lambda ledger: list_tasks(ledger, everything=all))
+        return self._in_book(lambda ledger: list_tasks_of_all_branches(ledger, everything=all))
 
     def show_task(self, id: str) -> ShownTask:
         from hippo.ledger.summaries import show_task
@@ -58,9 +58,9 @@ class LedgerMethods(Base):
         return self._in_book(lambda ledger: set_task(ledger, id, title, deps, status, note))
 
     def directives(self) -> Directives:
-        from hippo.ledger.directives import list_directives
+        from hippo.ledger.directives import list_directives_of_all_branches
 
-        return self._in_book(list_directives)
+        return self._in_book(list_directives_of_all_branches)
 
     def add_directive(
         self,

@@ -24,6 +24,11 @@ def _render_all(result: Directives) -> None:
         output.say("\nProposed by lanes, for `hippo directive accept` or `reject`:", bold=True)
     for each in result.proposed:
         output.say(f"  {lines.format_directive(each)}")
+    if result.unmerged:
+        output.say("\nOn other branches, and without effect until they are merged:", bold=True)
+    for each in result.unmerged:
+        place = lines.unmerged_place(each.branch, each.changed_by)
+        output.say(f"  {each.state} {place}: {lines.format_directive(each)}")
 
 
 def _render(result: ChangedDirective) -> None:

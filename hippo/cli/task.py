@@ -20,10 +20,13 @@ _note_option = click.option("--note", help="A remark to keep with it.")
 
 
 def _render_all(result: Tasks) -> None:
-    output.print_table(
-        [(each.id, each.status, each.title, lines.task_remarks(each)) for each in result.tasks]
-    )
-    if not result.tasks:
+    rows = [(each.id, each.status, each.title, lines.task_remarks(each)) for each in result.tasks]
+    rows += [
+        (each.id, each.status, each.title, lines.unmerged_place(each.branch, each.changed_by))
+        for each in result.unmerged
+    ]
+    output.print_table(rows)
+    if not rows:
         output.say("No task is open. `hippo task add fix/a-slug --title T` adds one.")
 
 

@@ -41,6 +41,8 @@ class DreamWorkspace(ChangeWriter):
             raise HippoError(
                 "hippo is not set up in this repository", "run `hippo start`, and commit what it writes"
             )
+        if brain := store.borrowed:
+            raise HippoError(brain.reason, brain.remedy)
         self.view = view
         self.repo = store.repo
         self.notes_dir = store.settings.notes_dir

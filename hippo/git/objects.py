@@ -50,6 +50,14 @@ def absent_blobs(repo: Repo, commit: str) -> set[str]:
     return {line[1:] for line in listed.splitlines() if line.startswith("?")}
 
 
+def download_blobs(repo: Repo, blobs: Sequence[str]) -> None:
+    """In a partial clone, download those of the blobs that are absent, in one request and not one for each."""
+    if blobs and repo.is_partial():
+        # pack-objects is the one command that takes a list of objects and asks for them together.
+        args = ["pack-objects", "--stdout", "--quiet", "--window=0"]
+        runner.run(repo, *args, stdin="\n".join([*blobs, ""]), env={"GIT_TERMINAL_PROMPT": "0"})
+
+
 def downloads_on_demand(repo: Repo) -> bool:
     """Tell whether git would download a file that this clone lacks, one commit at a time."""
     settings = r"^(remote\..*\.promisor|extensions\.partialclone)$"

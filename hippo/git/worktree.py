@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hippo.git import objects, runner
+from hippo.git.default_refs import find_default_refs
 from hippo.git.locate import Repo
 
 _OPERATION_FILES = {
@@ -45,10 +46,7 @@ def current_branch(repo: Repo) -> str | None:
 
 def default_branch(repo: Repo) -> str | None:
     """Return the full ref of the branch that work is merged into, as far as this clone can tell."""
-    refs = ["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master", "refs/heads/trunk"]
-    listed = runner.run(repo, "for-each-ref", "--format=%(refname) %(symref)", *refs)
-    found = {names[0]: names[-1] for names in map(str.split, listed.splitlines())}
-    return next((found[ref] for ref in refs if ref in found), None)
+    return next((ref for ref, sha in find_default_refs(repo).items() if sha), None)
 
 
 def changed_since(repo: Repo, ref: str, tip: str = "HEAD", *folders: str) -> list[str]:

@@ -3,13 +3,16 @@
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from hippo import files
 from hippo.errors import Malformed
+from hippo.git import objects
+from hippo.git.locate import Repo
 from hippo.index.database import Batches, Index, get_meta, set_meta, write_transaction
 from hippo.ledger.format import strength
 from hippo.ledger.format.events import Event, parse_event
@@ -31,6 +34,14 @@ class RecordRow(NamedTuple):
     at: str | None = None
 
 
+class Overlay(NamedTuple):
+    """Holds the files of another branch that take the place of the work tree's."""
+
+    repo: Repo
+    blobs: Mapping[str, str | None]
+    """The blob id of each by its path, or None for one that counts as deleted."""
+
+
 def _spelt(stat: os.stat_result) -> str:
     return f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}"
 
@@ -50,9 +61,15 @@ class RecordIndex(Index):
         directory: str,
         suffix: str,
         parse: Callable[[str], RecordRow],
+        overlay: Overlay | None = None,
     ) -> None:
         self._db, self._root, self._directory = db, root, directory
-        self._suffix, self._parse = suffix, parse
+        self._suffix, self._parse, self._overlay = suffix, parse, overlay
+        self._overlaid: dict[str, dict[str, str | None]] = {}
+        for path, blob in overlay.blobs.items() if overlay else ():
+            month, _, name = path.removeprefix(f"{directory}/").rpartition("/")
+            if month.count("/") == 1 and name.endswith(suffix):
+                self._overlaid.setdefault(month, {})[name] = blob
 
     def _update(self) -> Batches:
         """Read the records that have come or gone. A month whose folder is unchanged is not opened."""
@@ -60,6 +77,9 @@ class RecordIndex(Index):
         self._db.execute("PRAGMA secure_delete = ON")
         months = (month for month in (self._root / self._directory).glob("*/*") if month.is_dir())
         stamps = {f"{month.parent.name}/{month.name}": _stamp(month.stat()) for month in months}
+        for month, blobs in self._overlaid.items():
+            own = stamps.get(month, "absent")
+            stamps[month] = own and f"{own} {zlib.crc32(ascii(blobs).encode())}"
         known = dict(self._db.execute("SELECT month, stamp FROM months WHERE shelf = ?", [self._directory]))
         for month in {*stamps, *known}:
             if stamps.get(month) and stamps[month] == known.get(month):
@@ -81,12 +101,15 @@ class RecordIndex(Index):
     def _differences(self, month: str) -> tuple[list[str], list[str]]:
         """Return the names of the month's files that have to be read, and of those that are gone."""
         sql = "SELECT name, stamp FROM records WHERE shelf = ? AND month = ?"
-        known, stale = dict(self._db.execute(sql, [self._directory, month])), []
+        known, overlaid = dict(self._db.execute(sql, [self._directory, month])), self._overlaid.get(month, {})
+        stale = [name for name, blob in overlaid.items() if blob and known.pop(name, None) != blob]
         with (
             suppress(FileNotFoundError, NotADirectoryError),
             os.scandir(self._root / self._directory / month) as listed,
         ):
-            for entry in (entry for entry in listed if entry.name.endswith(self._suffix)):
+            for entry in listed:
+                if not entry.name.endswith(self._suffix) or entry.name in overlaid:
+                    continue
                 old = known.pop(entry.name, None)
                 with suppress(FileNotFoundError):
                     if old and old != _spelt(entry.stat(follow_symlinks=False)):
@@ -101,15 +124,18 @@ class RecordIndex(Index):
         The caller holds the write lock, so that a slow process cannot record an older state over a newer.
         """
         where = "WHERE shelf = ? AND month = ? AND name = ?"
+        overlaid = self._overlaid.get(month, {})
+        contents = self._read_blobs([blob for name in names if (blob := overlaid.get(name))])
         for name in names:
             location = [self._directory, month, name]
             old = self._db.execute(f"SELECT digest, key, subject FROM records {where}", location).fetchone()
+            path = "/".join(location)
             try:
-                stamp = _stamp(os.lstat(os.path.join(self._root, *location)))
+                stamp = self._stamp_of(month, name)
             except (FileNotFoundError, NotADirectoryError):
                 self._db.execute(f"DELETE FROM records {where}", location)
             else:
-                values = self._values("/".join(location), old[0] if old else None)
+                values = self._values(path, contents.get(overlaid.get(name) or ""), old[0] if old else None)
                 if not values:
                     self._db.execute(f"UPDATE records SET stamp = ? {where}", [stamp, *location])
                     continue
@@ -119,10 +145,31 @@ class RecordIndex(Index):
             if old:
                 self._changed(old[1], old[2])
 
-    def _values(self, path: str, known: str | None) -> list[str | None]:
-        """Return a file's column values, or an empty list if its digest is `known`, which loads no parser."""
+    def _stamp_of(self, month: str, name: str) -> str | None:
+        """Return a file's stamp, which for one of the overlay is its blob id. Raises OSError if it is gone."""
+        overlaid = self._overlaid.get(month, {})
+        if name not in overlaid:
+            return _stamp(os.lstat(os.path.join(self._root, self._directory, month, name)))
+        if overlaid[name] is None:
+            raise FileNotFoundError(name)
+        return overlaid[name]
+
+    def _read_blobs(self, blobs: Sequence[str]) -> dict[str, bytes | None]:
+        if not self._overlay:
+            return {}
+        objects.download_blobs(self._overlay.repo, blobs)
+        return dict(zip(blobs, objects.read_blobs(self._overlay.repo, blobs), strict=True))
+
+    def _values(self, path: str, content: bytes | None, known: str | None) -> list[str | None]:
+        """Return a file's column values, or an empty list if its digest is `known`, which loads no parser.
+
+        The file is read from the work tree unless its content is given.
+        """
         try:
-            text = files.read_text(files.resolve_inside(self._root, path))
+            if content is None:
+                text = files.read_text(files.resolve_inside(self._root, path))
+            else:
+                text = files.decode(content)
             if (digest := files.fingerprint("text", text)) == known:
                 return []
             row = self._parse(text)
@@ -150,6 +197,12 @@ class RecordIndex(Index):
         sql = f"SELECT data FROM records WHERE shelf = ? AND key {condition}"
         return [data for (data,) in self._db.execute(sql, [self._directory, *(keys or ())])]
 
+    def paths(self) -> set[str]:
+        """Return the path of every record, readable or not, and of each that the overlay deletes."""
+        sql = "SELECT shelf || '/' || month || '/' || name FROM records WHERE shelf = ?"
+        paths = {path for (path,) in self._db.execute(sql, [self._directory])}
+        return paths.union(self._overlay.blobs) if self._overlay else paths
+
     def count(self) -> int:
         """Return the number of readable records."""
         sql = "SELECT count(key) FROM records WHERE shelf = ?"
@@ -171,8 +224,10 @@ def _event_row(text: str) -> RecordRow:
 class EventIndex(RecordIndex):
     """Indexes the events of one ledger."""
 
-    def __init__(self, db: sqlite3.Connection, root: Path, directory: str) -> None:
-        super().__init__(db, root, directory, ".yaml", _event_row)
+    def __init__(
+        self, db: sqlite3.Connection, root: Path, directory: str, overlay: Overlay | None = None
+    ) -> None:
+        super().__init__(db, root, directory, ".yaml", _event_row, overlay)
         self.db = db
 
     def _changed(self, key: str | None, subject: str | None) -> None:

@@ -1,5 +1,6 @@
 """Gives one request the indexes that its caller may see, each refreshed on first use."""
 
+import re
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -10,21 +11,23 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from hippo import config
 from hippo.index import database, recovery, registry
 from hippo.index.connections import Connections
+from hippo.index.incoming import borrowed_files, incoming_events
 from hippo.index.note_index import NoteIndex, PartOfIndex
-from hippo.index.record_index import EventIndex
+from hippo.index.record_index import EventIndex, Overlay
 from hippo.index.registry import IndexFile
 from hippo.ledger.format import tombstones
 from hippo.ledger.format.events import Event
 from hippo.notes.format.anchors import Anchor
 from hippo.notes.format.folder import (
     NoteFolder,
+    is_note,
     personal_folder,
     project_folder,
     shared_folder,
     shared_prefix,
     team_folder,
 )
-from hippo.notes.format.note import Note
+from hippo.notes.format.note import PACK_NOTE, Note
 from hippo.progress import Progress
 from hippo.store import Store
 
@@ -90,9 +93,11 @@ class View:
     @property
     @cached_until_reread
     def events(self) -> EventIndex:
-        """Return the index of the team's ledger."""
+        """Return the index of the team's ledger, with the events that count because of the default branch."""
         self.store.path(config.LEDGER_DIR)
-        return EventIndex(self.connect(registry.RECORDS), self.store.repo.root, config.LEDGER_DIR).refreshed()
+        db, repo = self.connect(registry.RECORDS), self.store.repo
+        overlay = Overlay(repo, incoming_events(db, self.store))
+        return EventIndex(db, repo.root, config.LEDGER_DIR, overlay).refreshed()
 
     @property
     @cached_until_reread
@@ -156,7 +161,24 @@ class View:
     @cached_until_reread
     def team(self) -> NoteIndex:
         """Return the index of the team's notes."""
-        return self._notes_in(team_folder(self.store), registry.RECORDS, self.tombstoned)
+        settings = self.store.settings
+        folder = self._with_borrowed(
+            team_folder(self.store),
+            lambda path: is_note(path, settings.notes_dir) and not settings.excludes_note(path),
+        )
+        return self._notes_in(folder, registry.RECORDS, self.tombstoned)
+
+    def _borrowed_files(self, directory: str) -> dict[str, str | None]:
+        return borrowed_files(self.connect(registry.RECORDS), self.store, directory)
+
+    def _with_borrowed(self, own: NoteFolder, holds: Callable[[str], object]) -> NoteFolder:
+        """Return the folder or, on a branch from before hippo, one with the default branch's notes over it."""
+        if not (brain := self.store.borrowed):
+            return own
+        from hippo.notes.format.borrowed import BorrowedFolder
+
+        blobs = {path: blob for path, blob in self._borrowed_files(own.directory).items() if holds(path)}
+        return BorrowedFolder(own, self.store.repo, brain, blobs)
 
     @property
     @cached_until_reread
@@ -206,11 +228,17 @@ class View:
     def packed(self) -> NoteIndex | None:
         """Return the index of the installed packs' notes, if there are any."""
         repo = self.store.repo
-        if not next((repo.root / config.PACKS_DIR).glob("*/notes"), None):
+        if not (
+            any((repo.root / config.PACKS_DIR).glob("*/notes")) or self._borrowed_files(config.PACKS_DIR)
+        ):
             return None
         from hippo.notes.format.packed import PackedFolder
 
-        return self._notes_in(PackedFolder(repo.root), registry.PACKS, self.tombstoned)
+        folder = self._with_borrowed(
+            PackedFolder(repo.root),
+            lambda path: re.fullmatch(PACK_NOTE, path) and is_note(path, config.PACKS_DIR),
+        )
+        return self._notes_in(folder, registry.PACKS, self.tombstoned)
 
     @property
     def committed(self) -> list[NoteIndex]:

@@ -21,6 +21,14 @@ from hippo.sessions.format.journal import Journal, find_calling_sessions, read_j
 from hippo.sessions.format.turn_directives import TurnDirectives
 
 
+@dataclass(frozen=True, kw_only=True)
+class UnmergedDirective(Directive):
+    """A directive as it will stand once a branch is merged. Until then, that holds for nobody here."""
+
+    branch: str
+    changed_by: str
+
+
 @dataclass(frozen=True)
 class Directives:
     """The live and the proposed directives."""
@@ -29,6 +37,8 @@ class Directives:
     proposed: tuple[Directive, ...]
     """Those that lanes have proposed. They hold for nobody until they are accepted."""
     warnings: tuple[str, ...]
+    unmerged: tuple[UnmergedDirective, ...] = ()
+    """Those that a branch has added, changed or withdrawn. That counts here once the branch is merged."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +101,16 @@ def list_directives(ledger: LedgerWriter) -> Directives:
     ]
     proposed = tuple(each for each in ledger.states.open(Directive) if each.state == PROPOSED)
     return Directives(tuple(found), proposed, (*warnings, *ledger.problems(work.DIRECTIVE)))
+
+
+def list_directives_of_all_branches(ledger: LedgerWriter) -> Directives:
+    """List the directives, and what unmerged branches change of them."""
+    from hippo.ledger.unmerged import unmerged_states
+
+    unmerged = [UnmergedDirective(**fields) for fields in unmerged_states(ledger, work.DIRECTIVE)]
+    listed = list_directives(ledger)
+    ids = {each.id for each in listed.directives}
+    return replace(listed, unmerged=tuple(each for each in unmerged if each.open or each.id in ids))
 
 
 def _id_for(ledger: LedgerWriter, text: str) -> str:

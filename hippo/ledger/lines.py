@@ -41,6 +41,11 @@ def format_directive(each: Directive) -> str:
     return f"{each.text} [{'; '.join(labels)}]"
 
 
+def unmerged_place(branch: str, by: str) -> str:
+    """Return the words that say which unmerged branch has a change, and whose it is."""
+    return f"on {branch} ({by}, not merged)"
+
+
 def format_dispatch(each: Dispatch) -> str:
     """Format a dispatch's id, scope and state as one line."""
     facts = [each.verdict or each.state, each.kind, each.exec]

@@ -16,7 +16,7 @@ from hippo.ledger.format.directives import Directive
 from hippo.ledger.format.events import VERIFIED, Event
 from hippo.ledger.format.priors import ExecutorStats
 from hippo.ledger.format.tasks import Task
-from hippo.ledger.tasks import find_task, list_tasks
+from hippo.ledger.tasks import describe_unmerged, find_task, list_tasks
 from hippo.ledger.writer import LedgerWriter, unknown_name_error
 
 _TYPES = tuple(
@@ -145,6 +145,7 @@ def show_task(ledger: LedgerWriter, name: str) -> ShownTask:
         ),
         warnings=(
             *(each for each in ledger.states.problems(work.TASK) if task.id in each),
+            *describe_unmerged(ledger, task.id),
             *ledger.malformed(),
         ),
     )

@@ -4,10 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hippo.errors import HippoError
+from hippo.ledger import lines
 from hippo.ledger.format import work
 from hippo.ledger.format.events import Event
 from hippo.ledger.format.tasks import Task, find_cycles
 from hippo.ledger.writer import LedgerWriter, NothingChanged, unknown_name_error
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnmergedTask(Task):
+    """A task as it will stand once a branch is merged."""
+
+    branch: str
+    changed_by: str
+    """Who last set its status on that branch or, if nobody did, last changed it there."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +26,8 @@ class Tasks:
 
     tasks: tuple[Task, ...]
     warnings: tuple[str, ...]
+    unmerged: tuple[UnmergedTask, ...] = ()
+    """The tasks that are new or different on a branch that is not merged."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,10 +72,39 @@ def list_tasks(ledger: LedgerWriter, *, everything: bool = False) -> Tasks:
     return Tasks(tuple(tasks), (*warnings, *ledger.problems(work.TASK)))
 
 
+def _unmerged_tasks(ledger: LedgerWriter) -> list[UnmergedTask]:
+    from hippo.ledger.unmerged import unmerged_states
+
+    return [UnmergedTask(**fields) for fields in unmerged_states(ledger, work.TASK)]
+
+
+def list_tasks_of_all_branches(ledger: LedgerWriter, *, everything: bool = False) -> Tasks:
+    """List the tasks, and what unmerged branches change. Without `everything`, each is open here or there."""
+    unmerged = _unmerged_tasks(ledger)
+    listed = list_tasks(ledger, everything=everything)
+    ids = {task.id for task in listed.tasks}
+    return replace(
+        listed, unmerged=tuple(each for each in unmerged if everything or each.open or each.id in ids)
+    )
+
+
+def describe_unmerged(ledger: LedgerWriter, typed: str) -> list[str]:
+    """Return a line for each unmerged branch that has changed a task. The clerk has nobody to tell."""
+    if ledger.source == work.CLERK:
+        return []
+    return [
+        f"{each.id} is {each.status} {lines.unmerged_place(each.branch, each.changed_by)}"
+        for each in _unmerged_tasks(ledger)
+        if each.id == typed.strip()
+    ]
+
+
 def find_task(ledger: LedgerWriter, typed: str) -> Task:
     """Return the task with this id, or raise an error that lists the open ones."""
     if found := ledger.states.states_of(Task, [typed.strip()]):
         return _waiting(ledger, found)[0][0]
+    if elsewhere := describe_unmerged(ledger, typed):
+        raise HippoError(elsewhere[0], "it is not in this ledger yet; merge that branch, or switch to it")
     raise unknown_name_error(
         "task", typed, (task.id for task in ledger.states.open(Task)), "add it with `hippo task add`"
     )
@@ -119,6 +160,7 @@ def add_task(ledger: LedgerWriter, name: str, title: str, deps: Sequence[str]) -
         ):
             raise NothingChanged
         _require_sound_deps(ledger, event)
+        ledger.warnings += describe_unmerged(ledger, event.subject)
         return _changed(ledger, ledger.write(event), None)
 
 
@@ -142,4 +184,5 @@ def set_task(
         if event.data.keys().isdisjoint(("title", "deps", "status", "note")):
             raise HippoError("there is nothing to set", "give a title, deps, a status or a note")
         _require_sound_deps(ledger, event)
+        ledger.warnings += describe_unmerged(ledger, event.subject)
         return _changed(ledger, ledger.write(event), before)

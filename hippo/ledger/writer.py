@@ -83,7 +83,7 @@ class LedgerWriter:
 
         A lane goes on without the lock if its sandbox keeps it out of the git folder.
         """
-        self.store.require_whole_brain()
+        self.store.require_readable_brain()
         # Most of the reading is done before the lock is taken.
         self.states.problems()
         with ExitStack() as stack:

@@ -115,8 +115,8 @@ def remember(
     with store.lock(personal=personal):
         index = view.personal if personal else view.team
         earlier = _said_before(index, note) if index else None
-        if earlier and _holds_header(folder, earlier, typed_header):
-            updated = _add_to(folder, earlier, note)
+        if index and earlier and _holds_header(index.folder, earlier, typed_header):
+            updated = _add_to(index.folder, earlier, note)
             return Remembered(earlier.id, earlier.path, False, updated, redacted, tuple(warnings))
         path = folder.create(file_name(note.title, note_id), stored)
     return Remembered(note_id, path, True, (), redacted, tuple(warnings))
@@ -156,7 +156,7 @@ def _said_before(index: NoteIndex, note: Note) -> Note | None:
 
 def _holds_header(folder: NoteFolder, note: Note, typed_header: str) -> bool:
     """Return whether the note's files have every frontmatter line that `_merge_into` would not carry over."""
-    held = "".join(files.read_text(folder.file(path)) for path in (note.path, *note.twins))
+    held = "".join(files.decode(folder.read(folder.name_of(path))) for path in (note.path, *note.twins))
     lines = {line.strip().removeprefix(frontmatter.REPLACED) for line in held.splitlines()}
     return all(
         line.strip() in lines or re.fullmatch(r"(?:tags|files):[^#]*|pinned: true|", line.strip())

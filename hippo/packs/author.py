@@ -80,6 +80,7 @@ def from_templates(store: Store, name: str, template: str | None, to: str | None
         chosen = {
             target if target.lower().endswith(SUFFIXES) else f"{target}.md": next(iter(chosen.values()))
         }
+    store.require_whole_brain()
     warnings, paths = ensure_set_up(store), []
     with store.lock():
         for each, file in chosen.items():

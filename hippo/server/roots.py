@@ -11,6 +11,7 @@ from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 
 from hippo import config
+from hippo.default_branch import read_default_branch
 from hippo.errors import HippoError
 from hippo.git.locate import NoRepository, locate
 from hippo.safe_text import shorten
@@ -110,10 +111,10 @@ def _find_brain(folder: Path | None) -> Path:
     """Return the top of the work tree that holds a folder, or raise an error if it has no brain."""
     if folder is None:
         raise HippoError("it is not a folder on this machine", "open one that is")
-    root = locate(folder).root
-    if not os.path.isfile(root / config.TEAM_FILE):
+    repo = locate(folder)
+    if not (os.path.isfile(repo.root / config.TEAM_FILE) or read_default_branch(repo).brain):
         raise HippoError(f"it has no {config.TEAM_FILE}", "run `hippo start` there")
-    return root
+    return repo.root
 
 
 def _choose_repository(repositories: Sequence[Path], wanted: str | None) -> Path:

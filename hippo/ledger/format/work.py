@@ -7,8 +7,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from hippo import files
 from hippo.errors import Malformed
-from hippo.ledger.format.events import Event
+from hippo.ledger.format.events import Event, parse_event
 from hippo.safe_text import one_line
 
 State = TypeVar("State")
@@ -180,6 +181,20 @@ def validate_event(event: Event) -> Event:
             raise Unknown(f"it has no {name}", "give one")
     subject = _parsed("id", _SUBJECTS[FAMILY_OF[event.type]], event.subject)
     return event._replace(subject=subject, by=one_line(event.by, 100), data=data)
+
+
+def parse_shared_event(content: bytes | None, families: Sequence[str] = (TASK, DIRECTIVE)) -> Event | None:
+    """Return the valid event of one of these families in a file from another branch, or None.
+
+    Each of their types starts with the family's name, which spares parsing most other files.
+    """
+    if not content or not any(family.encode() in content.lower() for family in families):
+        return None
+    try:
+        event = validate_event(parse_event(files.decode(content)))
+    except Malformed:
+        return None
+    return event if FAMILY_OF.get(event.type) in families else None
 
 
 def opening_events(events: Sequence[Event], kind: str, keys: Sequence[str]) -> list[Event]:

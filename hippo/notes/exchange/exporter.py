@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from hippo import config, files
-from hippo.errors import Malformed
+from hippo.errors import HippoError, Malformed
 from hippo.index.view import View
 from hippo.ledger.format.events import format_event, new_event
 from hippo.ledger.format.strength import USED, NoteStats, sum_stats
@@ -58,6 +58,8 @@ def _saved(content: bytes) -> str:
 def export(view: View, now: datetime, *, personal: bool) -> Export:
     """Collect the team's notes and records, and with `personal` the user's own notes."""
     store, standings = view.store, StatsLookup(view)
+    if brain := store.borrowed:
+        raise HippoError(f"an export would lack the team's records: {brain.reason}", brain.remedy)
     notes, records, warnings = [], [], []
     indexes = [view.team]
     if personal and view.personal:

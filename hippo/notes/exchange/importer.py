@@ -218,7 +218,10 @@ def import_from(view: View, path: Path | None, now: datetime, *, dry_run: bool, 
     records, warnings = {} if personal else reading.records, []
     with ExitStack() as locks:
         if not dry_run:
-            warnings = ensure_set_up(store) if records or not all(entry.personal for entry in entries) else []
+            if records or not all(entry.personal for entry in entries):
+                # An import keeps its files' names, which the default branch may have too.
+                store.require_whole_brain()
+                warnings = ensure_set_up(store)
             for is_personal in sorted({False, *(entry.personal for entry in entries)}):
                 locks.enter_context(store.lock(personal=is_personal))
             view.reread()

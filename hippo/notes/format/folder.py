@@ -94,7 +94,7 @@ class NoteFolder:
         """Return a note's frontmatter as typed, including values that hippo cannot use."""
         from hippo import header
 
-        return header.load(header.split(files.read_text(self.file(path))))
+        return header.load(header.split(files.decode(self.read(self.name_of(path)))))
 
     def set_keys(self, path: str, changes: Mapping[str, object]) -> None:
         """Change keys in a note's frontmatter, keeping the rest of the file."""

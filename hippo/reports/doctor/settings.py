@@ -52,6 +52,8 @@ def _notes_folder(store: Store) -> Verdict:
     directory, repo = store.settings.notes_dir, store.repo
     if gap := store.sparse_gap:
         return problem(f"this sparse checkout leaves out {gap}/", f"run `git sparse-checkout add {gap}`")
+    if brain := store.borrowed:
+        return ok(f"{directory}/ on {brain.tip.name}, since this branch is from before hippo")
     folder, stranded = store.path(directory), _stranded(store)
     move = f"`git mv` each to {directory}/, or go back with `hippo config unset notes_dir`"
     if folder.is_dir():
