@@ -4,6 +4,8 @@ import errno
 import os
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path, PureWindowsPath
 
@@ -17,6 +19,8 @@ _USUAL_BYTES = 16_000
 _CLOCK_TICK_NS = 2_000_000_000
 
 _writes = ContextVar("writes", default=0)
+_changed = ContextVar[dict[Path, bytes | None] | None]("changed", default=None)
+_WATCHED_SUFFIXES = (".md", ".markdown", ".yaml", ".toml")
 
 
 def count_write() -> None:
@@ -26,6 +30,36 @@ def count_write() -> None:
 
 def writes_so_far() -> int:
     return _writes.get()
+
+
+@contextmanager
+def watch_changes() -> Iterator[dict[Path, bytes | None]]:
+    """Yield a dictionary that gains each text file that this thread changes, with its content from before."""
+    changed: dict[Path, bytes | None] = {}
+    token = _changed.set(changed)
+    try:
+        yield changed
+    finally:
+        _changed.reset(token)
+
+
+def announce_change(path: Path) -> None:
+    """Tell `watch_changes` that a file is about to change. Writing and deleting here do so themselves."""
+    changed = _changed.get()
+    if changed is not None and path not in changed and path.name.lower().endswith(_WATCHED_SUFFIXES):
+        changed[path] = read_if_present(path)
+
+
+def read_if_present(path: Path) -> bytes | None:
+    """Read a file as `read_bytes` does, or return None if there is no such file."""
+    return read_bytes(path) if path.is_file() else None
+
+
+def delete(path: Path) -> None:
+    """Delete a file, if it is there."""
+    announce_change(path)
+    path.unlink(missing_ok=True)
+    count_write()
 
 
 def read_bytes(path: Path) -> bytes:
@@ -82,6 +116,7 @@ def write_bytes(path: Path, data: bytes, *, private: bool = False) -> None:
 
     A `private` file is readable by its owner alone from the start.
     """
+    announce_change(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:

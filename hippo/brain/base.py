@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
+from hippo import files
+from hippo.errors import HippoError
 from hippo.index.workspace import Workspace
 from hippo.progress import Progress, ignore_progress
 
@@ -25,6 +28,14 @@ def as_tuple(values: str | Sequence[str]) -> tuple[str, ...]:
 def home_folder(given: str | os.PathLike[str] | None = None) -> Path:
     """Return the user's hippo folder: the one given, else `$HIPPO_HOME`, else `~/.hippo`."""
     return Path(given or os.environ.get("HIPPO_HOME") or "~/.hippo").expanduser()
+
+
+def _keep_copies(view: View, changed: dict[Path, bytes | None]) -> None:
+    """Keep a second copy of what an operation wrote. The writes have succeeded, so a failure here fails nothing."""
+    from hippo.undo.copies import save_copies
+
+    with suppress(HippoError, OSError):
+        save_copies(view.store, changed)
 
 
 class Base:
@@ -57,6 +68,11 @@ class Base:
 
         def request(view: View) -> Result:
             protect_existing_files(view.store)
-            return operation(view)
+            with files.watch_changes() as changed:
+                try:
+                    return operation(view)
+                finally:
+                    if changed:
+                        _keep_copies(view, changed)
 
         return self._workspace.run(request, self._access or Access(anywhere=anywhere))

@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING
 
 from hippo import times
 from hippo.brain.base import Base, as_tuple
+from hippo.errors import HippoError
 
 if TYPE_CHECKING:
     from hippo.dream.ask import AskResult
     from hippo.dream.ask_sources import AskSources
-    from hippo.dream.change_details import NoteTrail, ShownProposal
+    from hippo.dream.change_details import ShownProposal
     from hippo.dream.lessons import DraftDecision, Lessons
     from hippo.dream.prune import Pruned
     from hippo.dream.revert import Reverted
     from hippo.dream.review import ReviewResult
     from hippo.dream.run_log import DreamResult
     from hippo.dream.sync import Synced
+    from hippo.undo.note_history import NoteHistory
 
 
 class DreamMethods(Base):
@@ -54,10 +56,23 @@ class DreamMethods(Base):
             lambda view: review(view, as_tuple(ok), as_tuple(reject), merge=merge, verify=not no_verify)
         )
 
-    def revert(self, receipt: str, *, force: bool = False, no_verify: bool = False) -> Reverted:
-        from hippo.dream.revert import revert
+    def revert(
+        self,
+        receipt: str | None = None,
+        *,
+        vanished: bool = False,
+        force: bool = False,
+        no_verify: bool = False,
+    ) -> Reverted:
+        """`receipt` is the id of a receipt, a note, a commit or something that has vanished.
 
-        return self._run(lambda view: revert(view, receipt, force=force, verify=not no_verify))
+        With `vanished` in its place, all that has vanished comes back.
+        """
+        from hippo.undo.revert import revert
+
+        if vanished == (receipt is not None):
+            raise HippoError("there must be one thing to revert", "give either an id or vanished=True")
+        return self._run(lambda view: revert(view, receipt, times.now(), force=force, verify=not no_verify))
 
     def sync(self) -> Synced:
         from hippo.dream.sync import sync
@@ -69,10 +84,10 @@ class DreamMethods(Base):
 
         return self._run(lambda view: show_proposal(view, id))
 
-    def show_note(self, path: str) -> NoteTrail:
-        from hippo.dream.change_details import show_note
+    def show_note(self, path: str) -> NoteHistory:
+        from hippo.undo.note_history import show_history
 
-        return self._run(lambda view: show_note(view, path))
+        return self._run(lambda view: show_history(view, path))
 
     def ask(self, question: str, *, limit: int = 10, budget: int = 4000) -> AskResult:
         from hippo.dream.ask import answer_question

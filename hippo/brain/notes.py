@@ -7,13 +7,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hippo import times
+from hippo import files, times
 from hippo.brain.base import Base, as_tuple
 from hippo.errors import HippoError
 
 if TYPE_CHECKING:
     from hippo.index.view import View
     from hippo.notes.anchor_updates import Verified
+    from hippo.notes.changes import BrainChanges
     from hippo.notes.commit import Committed
     from hippo.notes.exchange.exporter import Export
     from hippo.notes.exchange.importer import Imported
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from hippo.notes.share import Peers, Shared
     from hippo.search.browse import Listing
     from hippo.search.conflicts import Conflicts
+    from hippo.undo.restore import Erased
 
 
 class NoteMethods(Base):
@@ -109,6 +111,27 @@ class NoteMethods(Base):
 
         return self._run(lambda view: forget(view, id, times.now(), delete=delete))
 
+    def erase(self, id: str | None = None, *, vanished: bool = False) -> Erased:
+        """`hippo forget --erase`. With `vanished` in place of an id, it erases the copies of all that has vanished."""
+        from hippo.undo.restore import erase
+
+        if vanished == (id is not None):
+            raise HippoError("there must be one thing to erase", "give either an id or vanished=True")
+        return self._run(lambda view: erase(view, id and id.strip(), times.now()))
+
+    def diff(self, range: str | None = None) -> BrainChanges:
+        """`range` is `A..B`. With none, the work tree is compared with HEAD."""
+        from hippo.guard.scope import range_scope
+        from hippo.notes.changes import describe_range, describe_work_tree
+
+        def describe(view: View) -> BrainChanges:
+            if range is None:
+                return describe_work_tree(view)
+            scope = range_scope(view.store.repo, range)
+            return describe_range(view, scope.base, scope.version)
+
+        return self._run(describe)
+
     def restore(self, id: str) -> NoteChange:
         """`hippo forget --undo`."""
         from hippo.notes.lifecycle import restore
@@ -126,8 +149,17 @@ class NoteMethods(Base):
         With `no_verify`, the repository's pre-commit and commit-msg hooks do not run.
         """
         from hippo.notes.commit import commit
+        from hippo.undo.vanished import release_committed
 
-        return self._run(lambda view: commit(view, message, verify=not no_verify))
+        def commit_and_release(view: View) -> Committed:
+            # What a commit writes on its way needs no second copy.
+            with files.watch_changes():
+                result = commit(view, message, verify=not no_verify)
+            view.store.reread_head()
+            release_committed(view.store)
+            return result
+
+        return self._run(commit_and_release)
 
     def outcome(self, good: bool, ids: Sequence[str] = ()) -> Rated:
         """With no ids, it rates the notes of the last recall."""

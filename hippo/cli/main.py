@@ -21,7 +21,7 @@ JOBS = {
         "embed": "embed",
         "completion": "completion",
     },
-    "See how it stands": {"status": "status", "doctor": "doctor", "dashboard": "dashboard"},
+    "See how it stands": {"status": "status", "diff": "diff", "doctor": "doctor", "dashboard": "dashboard"},
     "Find what is known": {
         "recall": "recall",
         "ask": "ask",

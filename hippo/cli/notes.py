@@ -116,20 +116,46 @@ def _forget_session(id: str, yes: bool, as_json: bool) -> None:
     output.print_result(open_brain().forget_session(id), as_json, _render_forgotten)
 
 
+def _erase(id: str | None, yes: bool, as_json: bool) -> None:
+    question = f"Erase {id or 'all that has vanished'}, for good?"
+    if not yes and output.is_interactive() and not output.confirm(question, default=False):
+        raise HippoError("nothing was erased", "--delete keeps a copy")
+    result = open_brain().erase(id, vanished=id is None)
+    deleted = f"Deleted {', '.join(result.deleted)}. " if result.deleted else ""
+    copies = "1 copy" if result.copies == 1 else f"{result.copies:,} copies"
+    output.print_result(result, as_json, lambda _: output.say(f"{deleted}Erased {copies}."))
+
+
 @click.command()
-@click.argument("id")
-@click.option("--delete", is_flag=True, help="Remove the file too.")
+@click.argument("id", required=False)
+@click.option("--delete", is_flag=True, help="Remove the file too. `hippo revert ID` brings it back.")
+@click.option("--erase", is_flag=True, help="Remove the file and hippo's copies of it, for good.")
+@click.option("--vanished", is_flag=True, help="With --erase and no ID: the copies of all that has vanished.")
 @click.option("--undo", is_flag=True, help="Make a retired or superseded note current again.")
 @click.option("--session", is_flag=True, help="ID is a session: take its turns out of the index, for good.")
 @yes_option
 @json_option
-def forget(id: str, delete: bool, undo: bool, session: bool, yes: bool, as_json: bool) -> None:
+def forget(
+    id: str | None,
+    delete: bool,
+    erase: bool,
+    vanished: bool,
+    undo: bool,
+    session: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
     """Retire a note, so that it leaves recall and context.
 
     A forgotten lesson is never mined again, in any clone.
     """
-    if sum([delete, undo, session]) > 1:
-        raise click.UsageError("give only one of --delete, --undo and --session")
+    if sum([delete, erase, undo, session]) > 1:
+        raise click.UsageError("give only one of --delete, --erase, --undo and --session")
+    if vanished == (id is not None) or (vanished and not erase):
+        raise click.UsageError("give an ID, or --erase --vanished")
+    if erase or id is None:
+        _erase(id, yes, as_json)
+        return
     if session:
         _forget_session(id, yes, as_json)
         return

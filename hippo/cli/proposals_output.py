@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from hippo.cli import output
 
 if TYPE_CHECKING:
-    from hippo.dream.change_details import NoteTrail, ShownProposal
+    from hippo.dream.change_details import ShownProposal
     from hippo.packs.format.theme import Role
+    from hippo.undo.note_history import NoteHistory
 
 _ROLES: dict[str, Role] = {"+": "good", "-": "bad", "@": "accent"}
 
@@ -55,12 +56,21 @@ def render_proposal(shown: ShownProposal, evidence_lines: int | None = None) -> 
             output.say(f"  `hippo show proposal {shown.id}` prints the rest.", dim=True)
 
 
-def render_trail(trail: NoteTrail) -> None:
-    """Print a note's text, and a table of the changes that were proposed to it."""
+def render_trail(trail: NoteHistory) -> None:
+    """Print a note's text, the changes that were made to it, and a table of those that dreams proposed."""
     output.say(trail.path, role="accent")
     output.say(f"\n{trail.text or 'It is not in the work tree.'}\n")
-    if not trail.receipts:
-        output.say("No change to it has been proposed.", dim=True)
+    for step in trail.history:
+        by = f"a dream (receipt {step.receipt})" if step.receipt else step.by
+        details = f": {', '.join(step.details)}" if step.details else ""
+        place = f"{step.commit[:12]} {output.format_local_time(step.at)}" if step.commit else "Not committed:"
+        output.say(f"{place} {step.change} by {by}{details}")
+        for sentence in step.removed:
+            output.say(f"  - {sentence}", role="bad")
+        for sentence in step.added if step.change != "added" else ():
+            output.say(f"  + {sentence}", role="good")
+    if trail.receipts:
+        output.say("\nProposed by dreams:", bold=True)
     rows = []
     for each in trail.receipts:
         state = f"{_state(each)}{'' if each.landed or each.held else ', waiting'}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import TYPE_CHECKING
 
 import click
@@ -107,28 +108,41 @@ def review(ok: tuple[str, ...], reject: tuple[str, ...], merge: bool, no_verify:
 
 
 def _render_reverted(result: Reverted) -> None:
+    place = f"as {result.commit[:12]} on {result.branch or 'HEAD'}" if result.commit else ""
+    if not result.changes:
+        output.say(f"Reverted {result.reverted} in {result.note}, {place}.")
+        output.say(f"`hippo revert {result.id}` brings the change back.")
+        return
+    from hippo.notes.change_text import as_text
+
+    output.say(f"{as_text(result.changes)}\n")
     output.say(
-        f"Reverted {result.reverted} in {result.note}, as {result.commit[:12]} on {result.branch or 'HEAD'}."
+        f"Reverted {result.reverted}, {place}." if place else "That is in the work tree, for `hippo commit`."
     )
-    output.say(f"`hippo revert {result.id}` brings the change back.")
+    if result.commit or result.id in (note.id for note in result.changes.notes):
+        output.say(f"`hippo revert {shlex.quote(result.id)}` undoes this.")
 
 
 @click.command()
-@click.argument("receipt")
+@click.argument("id", required=False)
+@click.option("--vanished", is_flag=True, help="Bring back all that `hippo status` lists as vanished.")
 @click.option("--force", is_flag=True, help="Write over later edits to the same text.")
 @no_verify_option
 @never_asks
 @json_option
-def revert(receipt: str, force: bool, no_verify: bool, as_json: bool) -> None:
-    """Undo one dreamed change, by a new commit.
+def revert(id: str | None, vanished: bool, force: bool, no_verify: bool, as_json: bool) -> None:
+    """Undo a change to the brain, or bring back what has vanished.
 
-    It goes on the current branch if the change has landed there, and otherwise on hippo-dream. Later edits
-    elsewhere in the note stay.
+    ID is a note, whose last change is undone; a commit that changed only the brain; a dream's receipt; or
+    something that `hippo status` lists as vanished. Later edits elsewhere in a note stay. What was committed is
+    undone by a new commit.
 
     \b
-    Example:
+    Examples:
       hippo revert k3v9x0q2mh
+      hippo revert HEAD
     """
-    output.print_result(
-        open_brain().revert(receipt, force=force, no_verify=no_verify), as_json, _render_reverted
-    )
+    if vanished == (id is not None):
+        raise click.UsageError("give either ID or --vanished")
+    result = open_brain().revert(id, vanished=vanished, force=force, no_verify=no_verify)
+    output.print_result(result, as_json, _render_reverted)

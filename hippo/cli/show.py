@@ -121,8 +121,8 @@ def _render_day(day: Day) -> None:
 def show(id: str, which: str | None, all_projects: bool, budget: int | None, as_json: bool) -> None:
     """Show a note, commit, handoff, turn, session, day or proposal.
 
-    ID is an id that recall cites, a note's path, or a unique start of either. `show note` adds the changes
-    that dreaming has proposed to it.
+    ID is an id that recall cites, a note's path, or a unique start of either. `show note` adds its
+    history, by people and by dreams.
 
     \b
     Examples:

@@ -67,7 +67,8 @@ def _render(result: BrainStatus) -> None:
         f"{pluralise(result.commits, 'commit')} indexed, {pluralise(result.events, 'event')} in the ledger"
     )
     if result.sessions:
-        output.say(pluralise(result.sessions, "session record"))
+        waiting = f", {result.waiting_records:,} waiting for `hippo commit`" if result.waiting_records else ""
+        output.say(pluralise(result.sessions, "session record") + waiting)
     if result.mean_strength is not None:
         output.say(
             f"Strength {result.mean_strength:.2f} on average: {result.strong:,} strong, {result.weak:,} fading"
@@ -79,6 +80,14 @@ def _render(result: BrainStatus) -> None:
         output.say(f"{pluralise(result.open_conflicts, 'open conflict')}; see `hippo conflicts`")
     if dream := result.last_dream:
         output.say(f"Last dream: {output.format_local_time(dream.at)}, {dream.status}")
+    _list(
+        "Vanished before it was committed (`hippo revert ID` brings one back, and `hippo forget --erase ID` erases it):",
+        [
+            f"{each.id}  {'a change to the ' if each.edit else ''}{each.kind}  {each.title}"
+            for each in result.vanished
+        ],
+        hint="`hippo revert --vanished` brings back all",
+    )
     _render_work(result)
     _list("Fading:", tuple(f"{each.strength:.2f}  {each.id}  {each.title}" for each in result.fading))
     _list("Overdue for review:", result.overdue)

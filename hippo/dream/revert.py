@@ -1,10 +1,10 @@
-"""Runs `hippo revert`, which undoes one change by a new one with its own receipt and snapshot."""
+"""Undoes a dreamed change by a new one, with its own receipt and snapshot."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hippo.dream import preconditions
-from hippo.dream.branch import NAME, DreamBranch, lock_branch
+from hippo.dream.branch import NAME, DreamBranch
 from hippo.dream.format.change_states import ReceiptLog
 from hippo.dream.format.receipt import BY_PERSON, CONFIRM, Receipt, ReceiptKind
 from hippo.dream.held import HeldChanges
@@ -16,7 +16,10 @@ from hippo.errors import HippoError, Malformed
 from hippo.git.builder import CommitBuilder
 from hippo.git.commit import advance_head
 from hippo.index.view import View
+from hippo.notes.changes import BrainChanges
 from hippo.notes.format.parse import parse_note
+from hippo.serialise import OMIT_IF_EMPTY
+from hippo.store import Store
 
 _DECIDED = ChangeVerdict(CONFIRM, BY_PERSON)
 
@@ -26,14 +29,17 @@ class Reverted:
     """Describes a revert and where it was committed."""
 
     id: str
-    """The id of the new receipt."""
+    """What to revert in order to undo this: the new receipt, the note or the new commit."""
     reverted: str
     note: str
     branch: str | None
-    commit: str
+    commit: str | None
+    """None where the change was not committed, and so neither is its reversal."""
     snapshot: bool
     """Whether a snapshot was used. False if the proposal was reversed, or the change had created the note."""
     warnings: tuple[str, ...]
+    changes: BrainChanges | None = field(default=None, metadata=OMIT_IF_EMPTY)
+    """What it does to the brain, unless it reverts a receipt."""
 
 
 def find_dependent_retirements(
@@ -106,19 +112,34 @@ def _on_current_branch(
     )
 
 
-def revert(view: View, typed: str, *, force: bool, verify: bool = True) -> Reverted:
-    """Revert a change: on the current branch if HEAD has its receipt, and otherwise on the dream branch."""
-    store = view.store
-    with lock_branch(store), store.lock():
-        store.reread_head()
-        branch = DreamBranch(store)
-        committed = RecordReader(store.repo, [store.repo.require_head(), *branch.everywhere]).trail.by_id
-        receipt = ReceiptLog([*committed.values(), *HeldChanges(store).receipts]).find(typed)
-        if receipt.id not in committed:
-            raise _held(receipt)
-        if (here := RecordReader(store.repo, [store.repo.require_head()])).has(receipt):
-            return _on_current_branch(view, branch, here, receipt, force, verify)
-        preconditions.require_unedited(store, [receipt.note])
-        workspace = DreamWorkspace(view)
-        with workspace.transaction():
-            return revert_on_dream_branch(workspace, receipt.id, force=force)
+def _every_receipt(store: Store, branch: DreamBranch) -> tuple[ReceiptLog, dict[str, Receipt]]:
+    """Return a log of the committed and the held receipts, and the committed ones by id."""
+    committed = RecordReader(store.repo, [store.repo.require_head(), *branch.everywhere]).trail.by_id
+    return ReceiptLog([*committed.values(), *HeldChanges(store).receipts]), committed
+
+
+def find_receipts(store: Store, typed: str) -> list[str]:
+    """Return the ids of the receipts that an id, its start or a file's path may name."""
+    return (
+        [each.id for each in _every_receipt(store, DreamBranch(store))[0].fitting(typed)]
+        if store.repo.head
+        else []
+    )
+
+
+def revert_receipt(view: View, typed: str, *, force: bool, verify: bool) -> Reverted:
+    """Revert a change: on the current branch if HEAD has its receipt, and otherwise on the dream branch.
+
+    The caller holds the locks of the branch and of the store.
+    """
+    store, branch = view.store, DreamBranch(view.store)
+    receipts, committed = _every_receipt(store, branch)
+    receipt = receipts.find(typed)
+    if receipt.id not in committed:
+        raise _held(receipt)
+    if (here := RecordReader(store.repo, [store.repo.require_head()])).has(receipt):
+        return _on_current_branch(view, branch, here, receipt, force, verify)
+    preconditions.require_unedited(store, [receipt.note])
+    workspace = DreamWorkspace(view)
+    with workspace.transaction():
+        return revert_on_dream_branch(workspace, receipt.id, force=force)

@@ -33,6 +33,40 @@ class LogEntry(NamedTuple):
     changes: tuple[PathChange, ...]
 
 
+class BlobChange(NamedTuple):
+    """One file that a commit changed, with its blob ids. One is None where there was no such file."""
+
+    commit: str
+    time: int
+    path: str
+    before: str | None
+    after: str | None
+
+
+def read_blob_changes(repo: Repo, revisions: Sequence[str], paths: Sequence[str]) -> Iterator[BlobChange]:
+    """Yield the changes to files under these paths, newest first. Merges are left out, and renames not found."""
+    args = [
+        "log",
+        "--topo-order",
+        "--raw",
+        "-z",
+        "--root",
+        "--no-abbrev",
+        "--no-renames",
+        "--no-merges",
+        "--no-follow",
+    ]
+    args += ["--no-show-signature", "--no-notes", "--no-color", "--no-relative", "--format=%H %ct"]
+    fields = iter(runner.run(repo, *args, *revisions, "--", *paths).split("\0"))
+    commit = time = ""
+    for field in (each.strip() for each in fields):
+        if field.startswith(":"):
+            before, after = (blob if blob.strip("0") else None for blob in field.split()[2:4])
+            yield BlobChange(commit, int(time), next(fields), before, after)
+        elif field:
+            commit, time = field.split()
+
+
 def rev_list(repo: Repo, *revisions: str) -> list[str]:
     """List the commits that these revisions select, parents before their children."""
     listed = "".join(f"{revision}\n" for revision in revisions)

@@ -1,6 +1,5 @@
 """Commits the pending brain files, and nothing else."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -19,7 +18,9 @@ from hippo.git.commit import (
 from hippo.git.locate import Repo
 from hippo.index.commit_index import OWN_TRAILER
 from hippo.index.view import View
-from hippo.notes.pending import COUNTED, hiding_rule, ignored_pack_files, kind_of, pending_files
+from hippo.notes.change_text import commit_message
+from hippo.notes.changes import describe_range
+from hippo.notes.pending import hiding_rule, ignored_pack_files, pending_files
 from hippo.notes.ratings import publish_use
 from hippo.notes.waiting import publish_waiting
 from hippo.redact import find_credentials, redact_credentials
@@ -80,7 +81,7 @@ def commit(view: View, message: str | None, *, verify: bool = True) -> Committed
         with publish_waiting(view):
             paths, warnings = _committable(view)
             change, held_back = _draft_without_credentials(store, paths)
-            result = _commit_draft(store, change, message, verify) if change else Committed(None, (), ())
+            result = _commit_draft(view, change, message, verify) if change else Committed(None, (), ())
     warnings += [f"{each} holds a credential; the file was not committed" for each in held_back]
     if result.commit and worktree.current_branch(store.repo) is None:
         warnings.append("HEAD is detached, so the commit is on no branch; `git switch -c NAME` keeps it")
@@ -110,13 +111,13 @@ def _draft_without_credentials(
         found += stored
 
 
-def _commit_draft(store: Store, change: DraftTree, typed: str | None, verify: bool) -> Committed:
+def _commit_draft(view: View, change: DraftTree, typed: str | None, verify: bool) -> Committed:
     """Commit a draft, after running the repository's hooks on it if `verify` is set."""
-    repo, output = store.repo, ""
+    repo, output = view.store.repo, ""
     require_identity(repo)
     subject = redact_credentials((typed or "").strip(), waivers=False).text
     message = add_trailer(
-        repo, subject or _subject(list(change.entries), store.settings.notes_dir), OWN_TRAILER
+        repo, subject or commit_message(describe_range(view, repo.head, change.tree)), OWN_TRAILER
     )
     if verify:
         drafted = change
@@ -200,11 +201,3 @@ def refuse_credentials(paths: Sequence[str], contents: Sequence[bytes | None]) -
     present = [path for path, content in zip(paths, contents, strict=True) if content is not None]
     if found := list(_credentials_in_names(present).values()) or _credentials(paths, contents):
         raise credential_error(found, "nothing was committed")
-
-
-def _subject(paths: Sequence[str], notes_dir: str) -> str:
-    kinds = Counter(kind_of(path, notes_dir) for path in paths)
-    parts = [pluralise(kinds[kind], kind) for kind in COUNTED if kinds[kind]]
-    if kinds["settings"]:
-        parts.append("settings")
-    return f"hippo: update {', '.join(parts)}"

@@ -6,6 +6,7 @@ from hippo import files
 from hippo.errors import HippoError
 from hippo.index.view import View
 from hippo.notes.format import twins
+from hippo.notes.format.folder import NoteFolder
 from hippo.notes.format.note import Note
 from hippo.notes.format.parse import parse_note
 from hippo.search.lookup import find_broken
@@ -43,6 +44,12 @@ def files_to_delete(view: View, note: Note, typed: str) -> list[Note]:
     return [asked, *(each for each in named_by_hippo if each is not asked)]
 
 
+def delete_file(folder: NoteFolder, path: str) -> None:
+    """Delete a note's file, so that a copy of it is kept."""
+    files.announce_change(folder.file(path))
+    folder.delete(path)
+
+
 def delete_broken(view: View, typed: str) -> str | None:
     """Delete a team or personal file that cannot be read as a note.
 
@@ -54,7 +61,7 @@ def delete_broken(view: View, typed: str) -> str | None:
             from hippo.search.semantic.items import drop_departed_notes
 
             with view.store.lock(personal=index is not view.team):
-                index.folder.delete(path)
+                delete_file(index.folder, path)
             drop_departed_notes(view)
             return path
     return None

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from hippo import header
+from hippo import files, header
 from hippo.errors import HippoError
 from hippo.index.view import View
 from hippo.ledger.event_writer import record_event
 from hippo.ledger.format import tombstones
 from hippo.notes import rejections
-from hippo.notes.deletion import delete_broken, files_to_delete
+from hippo.notes.deletion import delete_broken, delete_file, files_to_delete
 from hippo.notes.format import merge_faults
 from hippo.notes.format.note import Note, Status
 from hippo.notes.share import withdraw_copy
@@ -66,7 +66,7 @@ def forget(view: View, typed: str, now: datetime, *, delete: bool) -> NoteChange
             record_event(view, tombstones.TOMBSTONE, f"commit:{note.commits[0]}", data, now, tombstones.TYPES)
         if delete:
             for twin in to_delete:
-                view.index_holding(note).folder.delete(twin.path)
+                delete_file(view.index_holding(note).folder, twin.path)
         else:
             # A `superseded_by` left by an overturned resolution would keep the note current.
             stale = {"superseded_by": None} if rejections.is_reprieved(view, note) else {}
@@ -160,6 +160,7 @@ def edit(view: View, typed: str, editor: Callable[[Path], None]) -> NoteChange:
         before = find_note(view, typed)
         path = before.path
     folder = next(index.folder for index in reversed(view.notes) if path.startswith(index.folder.prefix))
+    files.announce_change(folder.file(path))
     editor(folder.file(path))
     view.reread()
     warnings = tuple(problem for problem in view.problems() if problem.startswith(path))

@@ -13,9 +13,11 @@ from hippo.ledger.summaries import WorkStatus, work_status
 from hippo.ledger.writer import LedgerWriter
 from hippo.notes.format.note import Status
 from hippo.notes.pending import pending_files
+from hippo.notes.waiting import waiting_records
 from hippo.search.conflicts import open_conflicts
 from hippo.search.strengths import Strengths
 from hippo.setup import ignored_warning
+from hippo.undo.vanished import Vanished, find_vanished
 
 _MAX_FADING = 20
 
@@ -72,6 +74,9 @@ class BrainStatus(WorkStatus):
     open_conflicts: int
     last_dream: LastDream | None
     clerk: ClerkStatus | None
+    vanished: tuple[Vanished, ...]
+    waiting_records: int
+    """Session records that `hippo commit` would publish on this branch."""
 
 
 def build_status(view: View, now: datetime) -> BrainStatus:
@@ -106,6 +111,8 @@ def build_status(view: View, now: datetime) -> BrainStatus:
     return BrainStatus(
         **vars(ledger),
         clerk=clerk,
+        waiting_records=len(waiting_records(view)) if store.access.private and not store.at_home else 0,
+        vanished=find_vanished(store) if store.access.private else (),
         shared=shared,
         mean_strength=round(sum(each.strength for each in values) / len(values), 2) if values else None,
         strong=len(values) - len(weak),

@@ -32,5 +32,7 @@ jobs:
           python-version: "3.12"
       - name: Install hippo
         run: python -P -m pip install "${SOURCE:-${HIPPO_SOURCE:?set this variable to where pip can install hippo from}}"
+      - name: Say what the change does to the brain
+        run: hippo diff "$BASE..HEAD" --format markdown >> "$GITHUB_STEP_SUMMARY"
       - name: Check the change against the history
         run: hippo check --range "$BASE..HEAD" --format github

@@ -36,6 +36,8 @@ hippo:
         base=$(git rev-parse FETCH_HEAD)
       fi
     - python -P -m pip install "${SOURCE:-${HIPPO_SOURCE:?set this variable to where pip can install hippo from}}"
+    # GitLab has no job summary, so this opens the job's own output.
+    - hippo diff "$base..HEAD"
     - hippo check --range "$base..HEAD" --format gitlab > gl-code-quality-report.json || true
     - hippo check --range "$base..HEAD"
   artifacts:

@@ -79,13 +79,18 @@ class ReceiptLog:
         standing = (r for r in alike if r.kind != ReceiptKind.REVERT and self.is_in_effect(r))
         return next((r for r in standing if set(evidence) <= set(r.evidence)), None)
 
-    def find(self, typed: str) -> Receipt:
-        """Find a receipt by its id, a unique prefix of that, or the path of its file or its proposal's."""
+    def fitting(self, typed: str) -> list[Receipt]:
+        """Return the receipts that an id, a start of one, or the path of a receipt or a proposal names."""
         name = typed.strip().replace("\\", "/").rpartition("/")[2].partition(".")[0].lower()
-        fitting = [
+        if name in self.by_id:
+            return [self.by_id[name]]
+        return [
             r for r in self.in_order() if name and r.id.startswith(name) and r.kind != ReceiptKind.WITHDRAW
         ]
-        found = [self.by_id[name]] if name in self.by_id else fitting
+
+    def find(self, typed: str) -> Receipt:
+        """Return the one receipt that `fitting` gives, or raise an error."""
+        found = self.fitting(typed)
         if not found:
             raise HippoError(
                 f"no receipt has the id {typed!r}",

@@ -1,0 +1,107 @@
+"""Brings back what has vanished, and erases its copies on request. Nothing here commits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from hippo import config, files
+from hippo.dream.revert import Reverted
+from hippo.errors import HippoError
+from hippo.git import worktree
+from hippo.index.view import View
+from hippo.ledger.event_writer import write_event
+from hippo.notes.changes import describe_files
+from hippo.notes.lifecycle import forget
+from hippo.search.lookup import find_note
+from hippo.setup import ensure_set_up
+from hippo.undo import reversal
+from hippo.undo.copies import erase_copies, read_copies
+from hippo.undo.vanished import Lost, describe, find_lost, split_committed
+
+
+@dataclass(frozen=True)
+class Erased:
+    """The result of `hippo forget --erase`."""
+
+    deleted: tuple[str, ...]
+    """The files that were removed from the work tree."""
+    copies: int
+    warnings: tuple[str, ...]
+
+
+def write_uncommitted(view: View, texts: reversal.Texts, name: str, now: datetime) -> Reverted:
+    """Write these texts to the work tree, as the reversal of something called `name`."""
+    store = view.store
+    reversal.require_readable(store, texts)
+    pairs = {path: (reversal.read_current(store, path), text) for path, text in texts.items()}
+    events = reversal.lifting_events(view, texts, now)
+    for path, text in texts.items():
+        if text is None:
+            files.delete(store.path(path))
+        else:
+            files.write_text(store.path(path), text)
+    store.reread_settings()
+    warnings = ensure_set_up(store)
+    for event in events:
+        write_event(store, event)
+    branch = worktree.current_branch(store.repo)
+    return Reverted(
+        name, name, next(iter(texts)), branch, None, False, tuple(warnings), describe_files(view, pairs)
+    )
+
+
+def select_lost(lost: Sequence[Lost], typed: str) -> list[Lost]:
+    """Return what has vanished under this id or path, or under the only id that starts so."""
+    exact = [each for each in lost if typed in (each.shown.id, each.shown.path)]
+    starting = [each for each in lost if len(typed) > 3 and each.shown.id.startswith(typed)]
+    return exact or (starting if len({each.shown.id for each in starting}) == 1 else [])
+
+
+def restore_lost(
+    view: View, chosen: Sequence[Lost], lost: Sequence[Lost], now: datetime, *, force: bool
+) -> Reverted:
+    """Bring back the chosen ones of the lost changes. The settings come too if they have gone, or defaults would."""
+    store, texts = view.store, reversal.Texts()
+    for each in (
+        *chosen,
+        *(each for each in lost if each.shown.path == config.TEAM_FILE and not each.shown.edit),
+    ):
+        path, current = each.shown.path, reversal.read_current(store, each.shown.path)
+        texts[path] = (
+            each.after
+            if current is None
+            else reversal.carry(path, each.before, each.after, current, force=force)
+        )
+    names = list(dict.fromkeys(each.shown.id for each in chosen))
+    return write_uncommitted(view, texts, names[0] if len(names) == 1 else "", now)
+
+
+def erase(view: View, typed: str | None, now: datetime) -> Erased:
+    """Delete a note and erase its copies, or those of anything else with this id; with None, of all that vanished."""
+    store, warnings = view.store, []
+    deleted: tuple[str, ...] = ()
+    lost = find_lost(store, split_committed(store.repo)[1]) if store.repo_if_any else []
+    paths = {each.shown.path for each in (lost if typed is None else select_lost(lost, typed))}
+    copies = read_copies(store.repo)
+    if typed is not None and not paths:
+        named = {
+            copy.path for copy in copies if describe(store, copy, copy.after or copy.before or "")[0] == typed
+        }
+        paths = {path for path in named if not (store.repo.root / path).exists()}
+    if typed is not None and (not paths or any((store.repo.root / path).exists() for path in paths)):
+        note = find_note(view, typed)
+        # No copy is to be made of this deletion.
+        with files.watch_changes():
+            change = forget(view, note.path, now, delete=True)
+        deleted, warnings = change.deleted, list(change.warnings)
+        paths |= set(deleted)
+    names = {copy.name for copy in copies if copy.path in paths}
+    if not (names or deleted):
+        raise HippoError("nothing has vanished, so there is no copy to erase", "name a note by its id")
+    if not erase_copies(store, names):
+        warnings.append("git has packed a copy since; `git gc --prune=now` removes it from the disk")
+    if store.repo.head and any(view.commits.touching(path, 1) for path in paths):
+        warnings.append("it has been committed, and stays in git's history")
+    view.reread()
+    view.team.refresh()
+    return Erased(deleted, len(names), tuple(warnings))

@@ -1,0 +1,189 @@
+"""Finds the changes that hippo acknowledged, and that are now in no work tree, commit or stash."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from hippo import files, times
+from hippo.errors import Malformed
+from hippo.git import log, objects, runner
+from hippo.git.locate import Repo
+from hippo.ledger.format.events import parse_event
+from hippo.ledger.format.strength import USED
+from hippo.notes.format import patches
+from hippo.notes.format.parse import parse_note
+from hippo.safe_text import one_line
+from hippo.sessions.format.record import parse_record
+from hippo.store import Store
+from hippo.undo import reversal
+from hippo.undo.copies import Copy, drop_copies, read_copies
+
+
+@dataclass(frozen=True)
+class Vanished:
+    """A note, task, handoff or other record whose only copy is hippo's. `hippo revert ID` brings it back."""
+
+    id: str
+    kind: str
+    """`note`, `session`, `brief` or `settings`, or the type of an event, such as `task`."""
+    title: str
+    path: str
+    at: str
+    edit: bool
+    """Whether the file is still there, and only a change to it has gone."""
+
+
+class Lost(NamedTuple):
+    """What has vanished, with the file's text before the first lost change and after the last."""
+
+    shown: Vanished
+    before: str | None
+    after: str
+
+
+def _holds(text: str | None, before: str | None, after: str | None) -> bool:
+    """Return whether a file's text has a change, or a later edit of the same sentences."""
+    if text is None or after is None:
+        return text == after
+    if before is None:
+        return True
+    try:
+        return patches.carry_change(before, after, text) == text
+    except patches.Overlap:
+        return True
+
+
+def _decoded(content: bytes | None) -> str | None:
+    return None if content is None else runner.decode_output(content)
+
+
+def _committed_since(repo: Repo, copies: Sequence[Copy]) -> dict[str, list[str | None]]:
+    """Return, by each copy's name, the texts that commits on any branch have given its file since it was saved."""
+    if not (repo.head and copies):
+        return {}
+    age = f"--max-age={copies[0].saved_ns // 10**9}"
+    revisions = [age, "--exclude=refs/stash", "--exclude=refs/hippo/*", "--all"]
+    changes: dict[str, list[log.BlobChange]] = {}
+    for change in log.read_blob_changes(
+        repo, revisions, sorted({copy.path.partition("/")[0] for copy in copies})
+    ):
+        changes.setdefault(change.path, []).append(change)
+
+    @cache
+    def history_of(head: str | None) -> set[str]:
+        return set((runner.ask(repo, "rev-list", age, head, "--") or "").split()) if head else set()
+
+    # A commit's date can be wrong, so HEAD counts too where it has changed the file.
+    ids = objects.object_ids(
+        repo, [f"{commit}:{copy.path}" for copy in copies for commit in (copy.head, repo.head)]
+    )
+    blobs = {}
+    for copy, then, now in zip(copies, ids[::2], ids[1::2], strict=True):
+        later = (each for each in changes.get(copy.path, ()) if each.time >= copy.saved_ns // 10**9)
+        blobs[copy.name] = [each.after for each in later if each.commit not in history_of(copy.head)]
+        if then != now:
+            blobs[copy.name].append(now)
+        if copy.after is None and then:
+            blobs[copy.name].append(then)
+    wanted = sorted({blob for listed in blobs.values() for blob in listed if blob})
+    texts = dict(zip(wanted, map(_decoded, objects.read_blobs(repo, wanted)), strict=True))
+    return {name: [texts[blob] if blob else None for blob in listed] for name, listed in blobs.items()}
+
+
+def _by_path(copies: Iterable[Copy]) -> dict[str, list[Copy]]:
+    grouped: dict[str, list[Copy]] = {}
+    for copy in copies:
+        grouped.setdefault(copy.path, []).append(copy)
+    return grouped
+
+
+def _is_committed(copy: Copy, texts: Sequence[str | None]) -> bool:
+    """Return whether git has all that a copy does. Of a deleted file, that is its last text."""
+    if copy.after is None:
+        return any(text is not None and reversal.is_same(text, copy.before) for text in texts)
+    return any(_holds(text, copy.before, copy.after) for text in texts)
+
+
+def split_committed(repo: Repo) -> tuple[list[Copy], list[Copy]]:
+    """Return the copies whose change has been committed, and the others, each oldest first."""
+    every = read_copies(repo)
+    committed, waiting = list[Copy](), list[Copy]()
+    texts = _committed_since(repo, every)
+    for copies in _by_path(every).values():
+        in_git = (n + 1 for n, copy in enumerate(copies) if _is_committed(copy, texts.get(copy.name, ())))
+        done = max(in_git, default=0)
+        committed += copies[:done]
+        waiting += copies[done:]
+    return committed, sorted(waiting)
+
+
+def release_committed(store: Store) -> None:
+    """Drop the copies that git now has."""
+    committed, _ = split_committed(store.repo)
+    drop_copies(store, {copy.name for copy in committed})
+
+
+def describe(store: Store, copy: Copy, text: str) -> tuple[str, str, str]:
+    """Return the id, kind and title of what a copied file holds."""
+    with suppress(Malformed):
+        if copy.kind == "event":
+            event = parse_event(text)
+            return (
+                event.subject,
+                event.type,
+                event.text("title") or event.text("text") or event.text("status"),
+            )
+        if copy.kind == "session":
+            record = parse_record(text)
+            return record.id, copy.kind, one_line(record.handoff or record.task or "", 100)
+        if copy.kind == "note":
+            note = parse_note(text, copy.path, copy.path.removeprefix(f"{store.settings.notes_dir}/"))
+            return note.id, copy.kind, note.title
+    return copy.path, copy.kind, ""
+
+
+def _stashed_texts(repo: Repo, paths: Sequence[str]) -> dict[str, list[str | None]]:
+    """Return each file's text in every stash that has it, whether it was tracked or not."""
+    stashes = (
+        (runner.ask(repo, "rev-list", "--walk-reflogs", "refs/stash", "--") or "").split() if paths else []
+    )
+    names = [
+        (path, f"{stash}{parent}:{path}") for path in paths for stash in stashes for parent in ("", "^3")
+    ]
+    texts: dict[str, list[str | None]] = {path: [] for path in paths}
+    for (path, _), content in zip(names, objects.read_blobs(repo, [name for _, name in names]), strict=True):
+        if content is not None:
+            texts[path].append(_decoded(content))
+    return texts
+
+
+def find_lost(store: Store, waiting: Sequence[Copy]) -> list[Lost]:
+    """Return what has vanished of the `waiting` copies' changes, oldest first."""
+    repo, by_path = store.repo, _by_path(waiting)
+    roots, spans = repo.work_trees(), {}
+    for path, copies in by_path.items():
+        before, after = copies[0].before, copies[-1].after
+        if after is None:
+            # What a deletion loses is the file's last text.
+            before, after = None, copies[-1].before
+        texts = (_decoded(files.read_if_present(root / path)) for root in roots)
+        if after is not None and before != after and not any(_holds(text, before, after) for text in texts):
+            spans[path] = before, after
+    lost = []
+    for path, stashed in _stashed_texts(repo, list(spans)).items():
+        (before, after), last = spans[path], by_path[path][-1]
+        name, kind, title = describe(store, last, after)
+        if kind != USED and not any(_holds(text, before, after) for text in stashed):
+            is_edit = before is not None and (repo.root / path).exists()
+            at = times.iso_from_epoch(last.saved_ns // 10**9)
+            lost.append(Lost(Vanished(name, kind, title, path, at, is_edit), before, after))
+    return lost
+
+
+def find_vanished(store: Store) -> tuple[Vanished, ...]:
+    """Return what has vanished, for `hippo status`."""
+    if not store.repo_if_any:
+        return ()
+    return tuple(each.shown for each in find_lost(store, split_committed(store.repo)[1]))
