@@ -24,6 +24,10 @@ def _render_imported(result: Imported) -> None:
     )
     for skipped in result.skipped:
         output.say(f"Skipped {skipped.source}: {skipped.reason}", dim=True)
+    for note in result.updated:
+        output.say(
+            f'{"Would update" if result.dry_run else "Updated"} {note.id} "{note.title}": {note.reason}'
+        )
     added = pluralise(len(result.imported), "note")
     if result.records:
         added += f" and {pluralise(result.records, 'record')}"

@@ -32,6 +32,17 @@ def _words(text: str) -> str:
     return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])
 
 
+def _is_among(rule: Note, words: str) -> bool:
+    # An import puts a rule's headings before it, joined by commas and a colon.
+    return all(_words(piece) in words for piece in re.split(r"[:,\n]", rule.body))
+
+
+def has_left_source(store: Store, note: Note) -> bool:
+    """Return whether a team's rule came from a file that is still here, and no longer says it."""
+    text = _read(store.repo.root, note.imported_from) if note.imported_from and not note.personal else ""
+    return bool(text) and not note.pack and not _is_among(note, _words(text))
+
+
 class LoadedRules:
     """Tells whether one agent already has a note's text.
 
@@ -47,9 +58,7 @@ class LoadedRules:
             return False
         if source not in self._words_by_source:
             self._words_by_source[source] = _words("\n".join(self._read_loaded(source)))
-        # An import puts a rule's headings before it, joined by commas and a colon.
-        pieces = map(_words, re.split(r"[:,\n]", note.body))
-        return all(piece in self._words_by_source[source] for piece in pieces)
+        return _is_among(note, self._words_by_source[source])
 
     def _read_loaded(self, source: str) -> list[str]:
         """Return the text of each file that the agent loads, of those where a rule from `source` could be."""

@@ -4,6 +4,7 @@ import re
 import shlex
 
 from hippo.context.citations import quote
+from hippo.context.loaded_rules import has_left_source
 from hippo.history.format.lessons import lesson_summary
 from hippo.index.view import View
 from hippo.notes.format.note import Note, Status
@@ -38,6 +39,8 @@ def _citation(view: View, note: Note) -> str:
         labels.append(f"from the pack {note.pack}")
     if view.is_stale(note):
         labels.append("stale: the code that it cites has changed")
+    if has_left_source(view.store, note):
+        labels.append(f"imported from {note.imported_from}, which no longer says this")
     if note.scope:
         labels.append(f"scope {note.scope}")
     if not note.mined:

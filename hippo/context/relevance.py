@@ -60,6 +60,11 @@ def _is_page(note: Note) -> bool:
     return bool(note.section_starts) and not note.mined
 
 
+def _is_foreign(view: View, note: Note) -> bool:
+    """Return whether a note is an agent's own memory of another project, where "the database" is another one."""
+    return note.personal and bool(note.imported_from) and note.project not in (None, view.store.project)
+
+
 def _narrow(note: Note, match: Match) -> tuple[Note, Match]:
     """Return a long page with its matching section chosen, and the match of that section alone.
 
@@ -94,7 +99,9 @@ def _search_notes(view: View, topic: Topic, known: Container[Note]) -> tuple[lis
         passed = relevance.cut(corpora, matches, found.rarity) if has_pages else found.matches[:_CONSIDERED]
         notes = [pairs[matches.index(match)][0] for match in passed]
         nearest = found.before_cut[:_CONSIDERED] if topic.paths else []
-        wanted = [note for note in notes if not (note in known or view.has_lapsed(note))]
+        wanted = [
+            note for note in notes if not (note in known or view.has_lapsed(note) or _is_foreign(view, note))
+        ]
         return wanted, {by_db[match.corpus.db].at(match.row).path for match in nearest}
 
 

@@ -69,6 +69,8 @@ def remember(
         raise HippoError("the text is larger than 1 MB", "keep what matters, or split it into several notes")
     if not files.normalise_newlines(text).strip():
         raise HippoError("there is no text to remember", 'give it as an argument, or pipe it in with "-"')
+    if not personal and re.search(r"(?is)(?<!`)<private>.*</private>", text):
+        raise HippoError("the text has a part between <private> tags", "take that out, or add --personal")
     kinds: list[str] = []
 
     def clean(text: str) -> str:
@@ -118,7 +120,7 @@ def remember(
         if index and earlier and _holds_header(index.folder, earlier, typed_header):
             updated = _add_to(index.folder, earlier, note)
             return Remembered(earlier.id, earlier.path, False, updated, redacted, tuple(warnings))
-        path = folder.create(file_name(note.title, note_id), stored)
+        path = folder.create(_included_name(store, folder, note.title, note_id), stored)
     return Remembered(note_id, path, True, (), redacted, tuple(warnings))
 
 
@@ -142,6 +144,14 @@ def with_related_notes(view: View, written: Remembered) -> Remembered:
         f"If the new note replaces one of these, run `hippo supersede ID {written.id}`." if nearest else None
     )
     return replace(written, warnings=tuple(warnings), conflicts=tuple(found), nearest=nearest, hint=hint)
+
+
+def _included_name(store: Store, folder: NoteFolder, title: str, note_id: str) -> str:
+    """Return a name for a new note that `notes_exclude` does not hide."""
+    for name in (file_name(title, note_id), file_name("", note_id)):
+        if not store.settings.excludes_note(folder.prefix + name):
+            return name
+    raise HippoError("notes_exclude would hide every new note", "narrow it with `hippo config`")
 
 
 def _unbroken(text: str) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.sandbox import AWS_KEY, Clone
 from tests.transcripts import hook
 
 FILLER = "Some words on nothing much, which make this page a long one. " * 12
@@ -217,7 +218,7 @@ def test_a_rule_that_the_agent_loads_is_not_given_again(repo):
     assert told("codex", "d") == (True, True)
 
 
-def test_agents_memories_become_personal_notes(repo):
+def test_agents_memories_become_personal_notes(repo, tmp_path):
     folder = (
         Path.home()
         / ".claude/projects"
@@ -230,7 +231,7 @@ def test_agents_memories_become_personal_notes(repo):
         "- [Kiln](kiln.md) — how to fire\n- Glaze dries overnight in the shed\n"
     )
     (folder / "kiln.md").write_text(
-        "---\nname: kiln\ndescription: Firing: slowly\n---\nHeat the kiln by steps.\n"
+        "---\nname: kiln\ndescription: Firing: slowly\n---\nHeat the kiln <private>for Zebulon</private> by steps.\n"
     )
     notes = repo.json("import", "--agents")["imported"]
     assert {note["title"] for note in notes} == {"Glaze dries overnight in the shed", "Firing: slowly"}
@@ -239,6 +240,10 @@ def test_agents_memories_become_personal_notes(repo):
     prompt = "does the glaze dry overnight in the shed?"
     assert hook(repo, "prompt", prompt=prompt) == ""
     assert "Glaze" in hook(repo, "prompt", agent="codex", prompt=prompt)
+    assert repo.found("Zebulon") == []
+    other = Clone.new(tmp_path / "other")
+    other.brain.init()
+    assert hook(other, "prompt", agent="codex", prompt=prompt) == ""
     assert repo.hippo("import", ".", "--agents").returncode == repo.hippo("import").returncode == 2
 
 
@@ -257,11 +262,58 @@ def test_start_says_how_to_bring_documents_in(plain):
     assert plain.json("start", "--yes")["documents"] == []
 
 
-def test_a_second_import_ends_the_copy_of_a_decision_that_has_ended(repo):
-    repo.write("adr/0001.md", decision("Accepted"))
+@pytest.mark.parametrize(
+    ("first", "second", "found"), [("Accepted", "Deprecated", []), ("Rejected", "Accepted", ["current"])]
+)
+def test_a_second_import_follows_a_decisions_status(repo, first, second, found):
+    repo.write("adr/0001.md", decision(first))
     repo.json("import", "adr")
-    repo.write("adr/0001.md", decision("Deprecated"))
-    repo.json("import", "adr", "--dry-run")
-    assert repo.found("MongoDB") == ["imported/adr/0001"]
-    assert "takes its status, retired" in repo.json("import", "adr")["skipped"][0]["reason"]
-    assert repo.found("MongoDB") == []
+    repo.write("adr/0001.md", decision(second))
+    assert repo.json("import", "adr", "--dry-run")["updated"] == repo.json("import", "adr")["updated"] != []
+    assert [hit.status for hit in repo.brain.recall("MongoDB").hits] == found
+    assert repo.json("import", "adr")["updated"] == []
+
+
+def test_a_rule_that_was_rewritten_is_marked_and_then_retired(repo):
+    repo.write("AGENTS.md", "## Tests\n\n- Never mock the ledger clock\n\n## Style\n\n- Use tabs\n")
+    repo.json("import", "AGENTS.md")
+    repo.write("AGENTS.md", "## Tests\n\n- Fakes are fine\n")
+    assert "AGENTS.md, which no longer says this" in repo.brain.context(task="mock the ledger clock").text
+    repo.json("import", "AGENTS.md")
+    assert sorted(note.title for note in repo.brain.notes().notes) == [
+        "Style: Use tabs",
+        "Tests: Fakes are fine",
+    ]
+
+
+def test_rules_with_the_same_words_keep_all_their_paths_and_follow_them(repo):
+    def paths():
+        repo.json("import", ".cursor")
+        return [note.files for note in repo.brain.notes().notes]
+
+    for name in ("api", "web"):
+        repo.write(f".cursor/rules/{name}.mdc", f"---\nglobs: {name}/**\n---\nUse strict mode.\n")
+    assert paths() == [("api/**", "web/**")]
+    repo.write(".cursor/rules/api.mdc", "---\nglobs: server/**\n---\nUse strict mode.\n")
+    assert paths() == paths() == [("server/**", "web/**")]
+
+
+def test_an_import_keeps_links_and_a_vaults_pictures_hold_no_credential(repo):
+    repo.write("docs/style.md", "Tabs.\n")
+    repo.write(".github/copilot-instructions.md", "- Read [the style](../docs/style.md)\n")
+    repo.write("adr/0001.md", "See [the style](../docs/style.md).\n")
+    repo.note("plan.png", f"\x89PNG\0\n{AWS_KEY}\n")
+    assert all(repo.json("import", path)["imported"] for path in (".github", "adr"))
+    assert lint(repo) == []
+
+
+def test_a_vaults_page_is_titled_by_its_name(docs):
+    docs.write("docs/Refund policy.md", "We pay back within a week.\n")
+    assert [note.title for note in docs.brain.notes().notes] == ["Refund policy"]
+
+
+def test_remember_writes_no_note_that_is_hidden_or_private(repo):
+    repo.brain.configure("add", "notes_exclude", "secret*")
+    note = repo.brain.remember("Secret rotation is monthly")
+    assert repo.found("rotation") == [note.id]
+    assert "--personal" in repo.error("remember", "The canary is wren <private>ask Quixote</private>")

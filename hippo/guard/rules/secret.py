@@ -13,7 +13,9 @@ NAME, LEVEL = "secret", Severity.ERROR
 def examine(change: GuardedChange) -> Iterator[Finding]:
     """Report credentials in brain files, including those that only an earlier commit of the range holds."""
     named = set()
-    for path, content in change.brain_files.items():
+    # A vault's pictures and recordings are binary, and any run of their bytes may look like a credential.
+    texts = {path: content for path, content in change.brain_files.items() if b"\0" not in content[:8000]}
+    for path, content in texts.items():
         for line, kind in find_credentials(runner.decode_output(content)):
             named.add(path)
             text = join_message(
@@ -23,7 +25,7 @@ def examine(change: GuardedChange) -> Iterator[Finding]:
             yield Finding(NAME, LEVEL, path, line, text)
     waived = {
         line.partition(WAIVER)[0]
-        for content in change.brain_files.values()
+        for content in texts.values()
         for line in runner.decode_output(content).splitlines()
         if WAIVER in line
     }

@@ -180,14 +180,14 @@ def read_import_source(path: Path, repository: Path, notes: Path, tenant: str) -
         raise _refusal(path, error) from None
 
 
-def read_agent_memories(repo: Repo) -> ImportSource:
+def read_agent_memories(repo: Repo, project: str) -> ImportSource:
     """Read the memories that the agents on this machine keep for a repository."""
     reading = ImportSource("agents")
     for agent in map(agents.get_agent, agents.NAMES):
         for path in agent.memory_files(repo):
             name = f"{agent.name}:{path.name}"
             try:
-                instructions.from_agent_memory(files.read_text(path), name, repo.root.name, reading)
+                instructions.from_agent_memory(files.read_text(path), name, project, reading)
             except (Malformed, OSError) as error:
                 reading.skipped.append(SkippedEntry(name, describe_error(error)))
     if not (reading.entries or reading.skipped):

@@ -14,6 +14,7 @@ from hippo.index.note_index import NoteIndex
 from hippo.index.view import View
 from hippo.ledger.event_writer import record_event
 from hippo.ledger.format.strength import MAX_NOTES_PER_EVENT, RATING, USED
+from hippo.notes.exchange import updates
 from hippo.notes.exchange.detect import read_agent_memories, read_import_source
 from hippo.notes.exchange.entry import ImportEntry, ImportSource, SkippedEntry
 from hippo.notes.exchange.instruction_files import scope_of
@@ -37,6 +38,15 @@ class ImportedNote:
 
 
 @dataclass(frozen=True)
+class UpdatedNote:
+    """A note from an earlier import that follows a change in its source."""
+
+    id: str
+    title: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Imported:
     """The result of `hippo import`."""
 
@@ -46,6 +56,7 @@ class Imported:
     skipped: tuple[SkippedEntry, ...]
     dry_run: bool
     warnings: tuple[str, ...]
+    updated: tuple[UpdatedNote, ...] = ()
 
 
 class _Planned(NamedTuple):
@@ -86,7 +97,8 @@ class _ImportPlan:
         self.records: dict[str, str] = {}
         self.skipped, self.warnings = list(reading.skipped), list(reading.warnings)
         self._taken: set[str] = set()
-        self._ended: list[_Planned] = []
+        self._sources: list[Note] = []
+        self.updates: list[updates.Update] = []
 
     def _clean(self, text: str, source: str) -> str:
         redacted = header.redact_note(files.decode(text.encode("utf-8", "replace")))
@@ -100,7 +112,7 @@ class _ImportPlan:
         hippo's own export may hold twins and retired notes, all of which must come, so only its paths are
         checked.
         """
-        index = self._view.personal if entry.personal else self._view.team
+        index = self._index_for(entry)
         if note.path.casefold() in self._taken or (not entry.name and note.id in self._taken):
             raise Malformed("it repeats an earlier entry")
         if folder.file(note.path).exists():
@@ -123,16 +135,15 @@ class _ImportPlan:
         for version in (note, parse_note(f"\n{entry.bare}", "", "rule.md") if entry.bare else note):
             refuse_rejected(self._view, version)
 
-    def _follow_status(self, source: _Planned) -> None:
-        """Plan to end an earlier copy of a decision that has since ended at its source, and raise to say so."""
-        index = self._view.personal if source.entry.personal else self._view.team
-        if self._is_own_export or source.note.status.active or not index:
-            return
-        if any(copy.status.active for copy in index.with_key("name", [source.note.path])):
-            self._ended.append(source)
-            raise Malformed(
-                f"{source.note.path} is there already, and takes its status, {source.note.status}"
-            )
+    def _index_for(self, entry: ImportEntry) -> NoteIndex | None:
+        return self._view.personal if entry.personal else self._view.team
+
+    def _updates_from(self, entry: ImportEntry, note: Note) -> list[updates.Update]:
+        """Return what the earlier copies of an entry have to follow."""
+        index = self._index_for(entry)
+        if self._is_own_export or not index:
+            return []
+        return [*updates.follow_status(index, note, entry.text), *updates.follow_patterns(index, note)]
 
     def add(self, entry: ImportEntry) -> None:
         """Plan to write an entry, or record why it is skipped."""
@@ -148,13 +159,22 @@ class _ImportPlan:
                 text = header.with_keys(text, {"created": times.iso(self._now)})
             note = parse_note(text, folder.prefix + name, name)
             entry = entry._replace(text=text)
-            self._follow_status(_Planned(entry, note, folder))
+            self._sources.append(note)
+            if found := self._updates_from(entry, note):
+                self.updates += found
+                return
             self._require_new(entry, note, folder)
         except (Malformed, HippoError) as error:
             self.skipped.append(SkippedEntry(entry.source, str(error)))
             return
         self._taken |= {note.path.casefold(), note.id}
         self.notes.append(_Planned(entry, note, folder))
+
+    def retire_rewritten(self) -> None:
+        """Plan to retire the earlier rules that the new ones take the place of."""
+        for index in filter(None, [self._view.team, self._view.personal]):
+            new = [each.note for each in self.notes if each.folder.prefix == index.folder.prefix]
+            self.updates += updates.retire_rewritten(index, self._sources, new)
 
     def add_record(self, path: str, text: str) -> None:
         """Plan to write a record, unless its file exists."""
@@ -189,8 +209,8 @@ class _ImportPlan:
             ):
                 data = {"good": entry.standing.good, "bad": entry.standing.bad, "occasion": "import"}
                 record_event(view, RATING, note.id, data, self._now, personal=personal)
-        for _, note, folder in self._ended:
-            folder.set_keys(note.path, {"status": note.status.value})
+        for update in self.updates:
+            files.write_text(view.index_holding(update.note).folder.file(update.note.path), update.text)
         for path, text in self.records.items():
             files.write_text(view.store.path(path), text)
         for done, (entry, note, folder) in enumerate(self.notes, 1):
@@ -213,7 +233,7 @@ def import_from(view: View, path: Path | None, now: datetime, *, dry_run: bool, 
             path, store.repo.root, store.path(store.settings.notes_dir), store.tenant
         )
     else:
-        reading = read_agent_memories(store.repo)
+        reading = read_agent_memories(store.repo, store.project)
     entries = [entry._replace(personal=entry.personal or personal) for entry in reading.entries]
     records, warnings = {} if personal else reading.records, []
     with ExitStack() as locks:
@@ -231,6 +251,9 @@ def import_from(view: View, path: Path | None, now: datetime, *, dry_run: bool, 
         ]
         for entry in entries:
             plan.add(entry)
+        # A file from elsewhere may have the name of one here.
+        if reading.format != "hippo" and (not path or path.resolve().is_relative_to(store.repo.root)):
+            plan.retire_rewritten()
         for name, text in records.items():
             plan.add_record(name, text)
         if not dry_run:
@@ -245,4 +268,7 @@ def import_from(view: View, path: Path | None, now: datetime, *, dry_run: bool, 
         ImportedNote(n.id, n.path, n.title, entry.source, entry.personal) for entry, n, _ in plan.notes
     )
     skipped = tuple(SkippedEntry(_shown(each.source), each.reason) for each in plan.skipped)
-    return Imported(reading.format, made, len(plan.records), skipped, dry_run, (*warnings, *plan.warnings))
+    updated = tuple(UpdatedNote(each.note.id, each.note.title, each.reason) for each in plan.updates)
+    return Imported(
+        reading.format, made, len(plan.records), skipped, dry_run, (*warnings, *plan.warnings), updated
+    )

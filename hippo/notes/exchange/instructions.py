@@ -7,6 +7,7 @@ from hippo import files, globs, header
 from hippo.notes.exchange.entry import ImportEntry, ImportSource, SkippedEntry, imported_id
 from hippo.notes.exchange.instruction_files import NAMES, PERSONAL, scope_of
 from hippo.notes.exchange.rules import Rule, split_rules
+from hippo.redact.private import remove_private
 from hippo.safe_text import one_line
 
 _THEIRS = re.compile(r"(?s)<!-- hippo:start -->.*?<!-- hippo:end -->")
@@ -85,6 +86,35 @@ def _add_rules(text: str, name: str, scope: str, reading: ImportSource, *, perso
             )
 
 
+def _add_whole_rule(
+    body: str, values: dict[str, list[str]], patterns: list[str], name: str, reading: ImportSource
+) -> None:
+    """Add a file that is one rule. If another file has the same words, that rule gains its patterns."""
+    description, path = _text_value(values, "description"), PurePath(name)
+    body = _titled(body, description)
+    rule_id = imported_id(body)
+    for at, entry in enumerate(reading.entries):
+        if patterns and entry.text.startswith(f"---\nid: {rule_id}\n"):
+            earlier = header.load(header.split(entry.text)).get("files", [])
+            merged = {"files": list(dict.fromkeys([*earlier, *patterns]))}
+            reading.entries[at] = entry._replace(text=header.with_keys(entry.text, merged))
+            reading.skipped.append(
+                SkippedEntry(name, f"it repeats {entry.source}, whose note takes its paths")
+            )
+            return
+    # A heading such as "Persona" says nothing of the rule.
+    if description and re.match(r"# \w+\n", body) and not body.startswith(f"# {description}\n"):
+        body = f"# {description}\n\n#{body}"
+    keys = {
+        "id": rule_id,
+        "tags": [path.name.removesuffix(path.suffix).removesuffix(".instructions")],
+        "pinned": _text_value(values, "alwaysapply").lower() == "true",
+        "files": patterns,
+        "imported_from": name,
+    }
+    reading.entries.append(ImportEntry(name, header.compose(keys, body)))
+
+
 def from_instructions(text: str, name: str, reading: ImportSource) -> None:
     """Add an instruction file's rules to `reading`. `name` is its path, whose folders give the rules their scope.
 
@@ -104,15 +134,7 @@ def from_instructions(text: str, name: str, reading: ImportSource) -> None:
     if not (patterns or path.suffix.lower() == ".mdc"):
         _add_rules(text, name, scope, reading, personal=name.lower().endswith(PERSONAL))
         return
-    body = _titled(parts.body, _text_value(values, "description"))
-    keys = {
-        "id": imported_id(body),
-        "tags": [path.name.removesuffix(path.suffix).removesuffix(".instructions")],
-        "pinned": _text_value(values, "alwaysapply").lower() == "true",
-        "files": patterns,
-        "imported_from": name,
-    }
-    reading.entries.append(ImportEntry(name, header.compose(keys, body)))
+    _add_whole_rule(parts.body, values, patterns, name, reading)
 
 
 def from_agent_memory(text: str, name: str, project: str, reading: ImportSource) -> None:
@@ -120,12 +142,12 @@ def from_agent_memory(text: str, name: str, project: str, reading: ImportSource)
 
     A file with frontmatter is one memory. Any other is a list of them, or an index of the other files.
     """
-    text = files.normalise_newlines(text)
+    text = remove_private(files.normalise_newlines(text), mark="")
     parts, first = header.split(text), len(reading.entries)
     if parts.closing:
         values = _header_values(parts.header)
         body = _titled(parts.body, _text_value(values, "description") or _text_value(values, "name"))
-        note = header.compose({"id": imported_id(body), "imported_from": name}, body)
+        note = header.compose({"id": imported_id(f"{project}\0{body}"), "imported_from": name}, body)
         reading.entries.append(ImportEntry(name, note, personal=True))
     else:
         _add_rules(text, name, "", reading, personal=True)

@@ -53,7 +53,7 @@ def find_dangling(
 
     `names` holds the `link_name` of every id, name and title that notes are known by. A wiki link may also name
     any file of the repository by the end of its path, as one to an attachment does. So may any link in a vault,
-    and one that may start at a site's root. A template's links are placeholders.
+    and one that may start at a site's root, or is in an imported copy. A template's links are placeholders.
     """
     unknown: dict[tuple[str, str], str | None] = {}
     for path, link in links:
@@ -64,7 +64,8 @@ def find_dangling(
         if (is_wiki and name in names) or (not is_wiki and _exists_beside(link, path, folder)):
             continue
         may_start_at_root = "/" in link and not link.startswith(".")
-        by_ending = is_wiki or may_start_at_root or _is_vault(folder)
+        is_copy = folder.name_of(path).startswith("imported/")
+        by_ending = is_wiki or may_start_at_root or is_copy or _is_vault(folder)
         unknown[path, link] = _ROOT.sub("", name) if by_ending else None
     last_names = {posixpath.basename(ending) for ending in unknown.values() if ending}
     endings = _path_endings(folder.all_paths(), last_names) if last_names else set()

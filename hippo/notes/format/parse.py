@@ -194,6 +194,22 @@ def _load_header(parts: header.MarkdownParts) -> dict[str, Any]:
     return data
 
 
+def _links_from(source: str | None, links: tuple[str, ...]) -> tuple[str, ...]:
+    """Return a note's links. Those of an imported rule lead from the file that it was in."""
+    if not source:
+        return links
+    folder = posixpath.dirname(f"/{source}")
+    return tuple(
+        link if link.startswith("[[") else posixpath.normpath(posixpath.join(folder, link)) for link in links
+    )
+
+
+def _title_from_name(name: str) -> str:
+    """Return a file's name if it is written as a title, such as `Refund policy.md` in a vault, or else ""."""
+    stem = name.rpartition("/")[2].rpartition(".")[0]
+    return stem if " " in stem or (stem.istitle() and stem.isalpha()) else ""
+
+
 def parse_note(text: str, path: str, name: str) -> Note:
     """Parse a note, redacting credentials from every field.
 
@@ -230,13 +246,13 @@ def parse_note(text: str, path: str, name: str) -> Note:
     return Note(
         id=own_id or default_id,
         path=path,
-        title=title if title and not structure.headed else structure.title or default_id,
+        title=(not structure.headed and (title or _title_from_name(name))) or structure.title or default_id,
         body=redacted.text,
         text_key=text_key(key_text),
         content_key=content,
         twin_key=twins.twin_key(content, path, name, own_id),
         lead_end=structure.lead_end,
-        links=structure.links,
+        links=_links_from(values.get("imported_from"), structure.links),
         section_starts=structure.section_starts if len(redacted.text) > LONG_CHARACTERS else (),
         flaws=tuple(flaws),
         has_credential=bool(redacted.kinds) or in_header or data != typed,
