@@ -3,6 +3,7 @@
 A transcript is a log of changes to messages, so a later line replaces an earlier line's turns.
 """
 
+import mmap
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -19,6 +20,37 @@ from hippo.errors import Malformed
 from hippo.git.locate import Repo
 
 _AFTER_SUMMARY = ("Got it. Thanks for the additional context!", "Got it. Thanks for the context!")
+
+
+def _summary_id(line: bytes) -> str | None:
+    """Return the id of the last message in a record that acknowledges a summary, if there is one."""
+    with suppress(*ODD_SHAPE):
+        record = parse_json(line)
+        for message in reversed(record.get("$set", {}).get("messages") or [record]):
+            if message.get("type") == "gemini" and join_text_blocks(message.get("content")) in _AFTER_SUMMARY:
+                return str(message["id"])
+    return None
+
+
+def last_compaction(transcript: Path) -> str | None:
+    """Return a mark of the latest compaction that a transcript shows, or None.
+
+    `PreCompress` fires before every request. Only a real compaction writes the fixed reply to its summary.
+    """
+    if not transcript.is_file():
+        return None
+    with (
+        suppress(OSError, ValueError),
+        transcript.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    ):
+        end = len(data)
+        while (found := data.rfind(b"Got it. Thanks for the ", 0, end)) >= 0:
+            end = data.rfind(b"\n", 0, found) + 1
+            data.seek(end)
+            if mark := _summary_id(data.readline()):
+                return mark
+    return None
 
 
 def _project_folder(path: Path) -> Path | None:

@@ -67,7 +67,7 @@ def _render_pruned(result: Pruned) -> None:
 @never_asks
 @json_option
 def dream(passes: tuple[str, ...], dry_run: bool, no_lessons: bool, prune: bool, as_json: bool) -> None:
-    """Check the notes against what happened, and propose corrections.
+    """Check the notes against what happened, and propose corrections and new lessons.
 
     Each is checked by code, judged by a reviewer and committed to the branch hippo-dream. Your branch, index
     and files stay as they are. Notes, commits and this repository's transcripts go to your model_command.
@@ -75,7 +75,7 @@ def dream(passes: tuple[str, ...], dry_run: bool, no_lessons: bool, prune: bool,
     \b
     Examples:
       hippo dream
-      hippo dream --pass tidy    # needs no model
+      hippo dream --pass tidy --pass learn    # these need no model
     """
     if prune and (passes or no_lessons):
         raise click.UsageError("--prune runs no pass, so it takes neither --pass nor --no-lessons")

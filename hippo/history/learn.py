@@ -20,6 +20,7 @@ from hippo.errors import HippoError
 from hippo.history.candidates import CandidateJudge, LessonCandidate, Study
 from hippo.history.graph import CommitGraph
 from hippo.history.lesson_text import lesson_body, lesson_keys, lesson_title
+from hippo.history.mined import MinedElsewhere, mined_by_dreams, note_learned
 from hippo.history.provenance import Provenance, gather_provenance
 from hippo.history.refresh import Refreshed, refresh_lessons
 from hippo.history.selection import Selection
@@ -92,6 +93,15 @@ class Started(Learned):
     documents: tuple[Documents, ...] = ()
 
 
+class LessonDraft(NamedTuple):
+    """A lesson that is ready to be saved."""
+
+    commit: Commit
+    name: str
+    """Its path inside the notes folder."""
+    text: str
+
+
 def start(view: View, now: datetime, *, transcripts: bool) -> Started:
     """Set the brain up and mine the history. With `transcripts`, also ingest the agents' sessions."""
     started = replace(_set_up_and_learn(view, now), documents=tuple(find_documents(view)))
@@ -127,7 +137,7 @@ def learn(view: View, options: LearnOptions, now: datetime) -> Learned:
     if options.refresh:
         old = [lesson for lesson in view.team.lessons() if _is_about(view, lesson, folder)]
         refreshed = refresh_lessons(view, old, graph, dry_run=options.dry_run)
-    run = _Run(view, graph, options, folder, now)
+    run = _Run(view, graph, options, folder, now, mined_by_dreams(store.repo))
     chosen, lessons = run.still_to_write(), list[Lesson]()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         while batch := list(islice(chosen, _WRITTEN_TOGETHER)):
@@ -153,6 +163,15 @@ def learn(view: View, options: LearnOptions, now: datetime) -> Learned:
     )
 
 
+def draft_lessons(view: View, elsewhere: MinedElsewhere, now: datetime) -> list[LessonDraft]:
+    """Return the lessons that a plain `hippo learn` would write for a view's history, and write none."""
+    run = _Run(view, CommitGraph(view.commits.all()), LearnOptions(), None, now, elsewhere)
+    return [
+        run.draft(new_id(), study, gather_provenance(view.commits.repo, study, run.graph, run.cut))
+        for study in run.still_to_write()
+    ]
+
+
 def _is_about(view: View, lesson: Note, folder: str | None) -> bool:
     """Tell whether a lesson cites a file that is now in the folder. With no folder, every lesson does."""
     paths = (path if view.code.has(path) else view.commits.later_name(path) for path in lesson.paths)
@@ -163,7 +182,13 @@ class _Run:
     """The state of one run of `hippo learn`."""
 
     def __init__(
-        self, view: View, graph: CommitGraph, options: LearnOptions, folder: str | None, now: datetime
+        self,
+        view: View,
+        graph: CommitGraph,
+        options: LearnOptions,
+        folder: str | None,
+        now: datetime,
+        elsewhere: MinedElsewhere,
     ) -> None:
         self._view, self.graph, self._options, self._now = view, graph, options, now
         self.cut = view.commits.cut
@@ -183,6 +208,11 @@ class _Run:
         identities = {name for lesson in self.lessons for name in lesson.identities}
         tombstoned = tombstones.tombstoned(view.events.of_types(tombstones.TYPES))
         self._deleted = [names for names in tombstoned.values() if identities.isdisjoint(names)]
+        self._elsewhere = elsewhere
+        # A lesson that is on another branch, or was rejected there, takes a place as a forgotten one does.
+        here = {sha for lesson in self.lessons for sha in lesson.commits}
+        absent = (graph.by_sha[sha].identities for sha in elsewhere.commits - here if sha in graph.by_sha)
+        self._absent = [names for names in absent if view.tombstoned.isdisjoint(names)]
         self.deleted = len(self._deleted)
         self.selection = Selection(
             self._judge.study,
@@ -192,7 +222,7 @@ class _Run:
 
     def _taken(self, lessons: Sequence[Note]) -> set[str]:
         """Return the identities that need no new lesson: those of these lessons and of forgotten ones."""
-        taken = set(self._view.tombstoned)
+        taken = set(self._view.tombstoned).union(*self._absent)
         for lesson in lessons:
             # A change that was reverted and then made again by another commit is that commit's lesson.
             reverted = lesson.reverted_by is not None
@@ -226,6 +256,8 @@ class _Run:
         earlier = [lesson.id for lesson in self.lessons if not (self._partial and lesson.mined_at)]
         with self._view.store.lock():
             self._unfinished.remove([*earlier, *(lesson.id for lesson in written if lesson.id)])
+            if not self._partial:
+                note_learned(self._view.store.repo)
 
     def _chosen(self) -> Iterator[Study]:
         """Yield the best of the new commits, then of the rest while the brain is under the limit."""
@@ -240,7 +272,8 @@ class _Run:
             if (self._partial or lesson.mined_at) and self._takes_a_place(lesson)
         ]
         existing = sum(
-            not self._partial or not inside.isdisjoint(names) for names in chain(counted, self._deleted)
+            not self._partial or not inside.isdisjoint(names)
+            for names in chain(counted, self._deleted, self._absent)
         )
         if self._options.all:
             yield from self._best(self.window, limit - existing)
@@ -261,7 +294,9 @@ class _Run:
     def _covered(self) -> set[str]:
         """Return the commits that an earlier run has already considered."""
         marks = {lesson.mined_at: lesson.created or "" for lesson in self._finished if lesson.mined_at}
-        covered = self.graph.ancestors({mark for mark in marks if mark in self.graph.by_sha})
+        covered = self.graph.ancestors(
+            {mark for mark in (*marks, *self._elsewhere.heads) if mark in self.graph.by_sha}
+        )
         # Where a rebase or squash took that HEAD away, the date of the run has to stand in for it.
         latest = max(
             (created for mark, created in marks.items() if mark not in self.graph.by_sha), default=""
@@ -290,6 +325,13 @@ class _Run:
         cause = origin.introduced_by.sha if origin.introduced_by else None
         if self._options.dry_run:
             return Lesson(None, None, commit.sha, study.kind, title, body, paths, cause)
+        draft = self.draft(note_id, study, origin)
+        path = self._view.team.folder.create(draft.name, draft.text)
+        return Lesson(note_id, path, commit.sha, study.kind, title, body, paths, cause)
+
+    def draft(self, note_id: str, study: Study, origin: Provenance) -> LessonDraft:
+        """Return the name and the text of a commit's lesson."""
+        body = lesson_body(study, origin)
         repeats_reverted = any(
             lesson.reverted_by and study.patch in lesson.fingerprints for lesson in self.lessons
         )
@@ -298,12 +340,10 @@ class _Run:
             "type": "lesson",
             **lesson_keys(study, origin, body, with_patch=not repeats_reverted),
             "created": times.iso(self._now),
-            "mined_at": None if self._partial else self._view.store.repo.head,
+            "mined_at": None if self._partial else self._view.commits.repo.head,
         }
-        path = self._view.team.folder.create(
-            f"lessons/{file_name(title, note_id)}", header.compose(keys, body)
-        )
-        return Lesson(note_id, path, commit.sha, study.kind, title, body, paths, cause)
+        name = f"lessons/{file_name(lesson_title(study), note_id)}"
+        return LessonDraft(study.commit, name, header.compose(keys, body))
 
     def follow_reverts(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Retire the lessons whose commit is reverted, and restore those whose revert was itself undone.

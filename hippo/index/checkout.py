@@ -60,6 +60,23 @@ class Checkout:
     def _line(self) -> list[Revision]:
         return lineage.read_line(self._repo, self.trunk)
 
+    @property
+    def is_trunk(self) -> bool:
+        """Tell whether the default branch is checked out, or HEAD is detached at its tip."""
+        return self.trunk is not None and lineage.branch_name(self.trunk) in self.names
+
+    @cached_property
+    def _added(self) -> set[str]:
+        """Return the names of the records that this work's own commits added."""
+        paths = lineage.added_files(self._repo, (each.sha for each in self._line), config.SESSIONS_DIR)
+        return {path.removeprefix(f"{config.SESSIONS_DIR}/") for path in paths}
+
+    def _of_branches_left(self) -> list[Record]:
+        """Return the records that were committed with detached work, whichever branch that began on."""
+        if self.branch or self.is_trunk or not self._added:
+            return []
+        return [record for record in self._view.sessions.records() if record.name in self._added]
+
     def _of_former_names(self) -> list[Record]:
         """Return the records that were written on this branch before it was renamed."""
         renames = lineage.former_names(self._repo, self.branch) if self.branch else {}
@@ -86,7 +103,6 @@ class Checkout:
         records = self._view.sessions.records([""])
         if not (records and self._line):
             return []
-        added = lineage.added_files(self._repo, (each.sha for each in self._line), config.SESSIONS_DIR)
         marks = {mark for each in self._line for mark in (each.sha, *each.marks)}
         history = reflog.read_moves(self._repo)
         heads = {move.sha for move in history}
@@ -95,7 +111,7 @@ class Checkout:
         revisions = {each.sha: each for each in lineage.read_revisions(self._repo, shas)}
 
         def is_here(record: Record) -> bool:
-            if f"{config.SESSIONS_DIR}/{record.name}" in added:
+            if record.name in self._added:
                 return True
             own = {record.head, *record.change}
             own.update(mark for each in _built_on(later.get(record.id, []), revisions) for mark in each.marks)
@@ -106,7 +122,7 @@ class Checkout:
     @cached_property
     def records(self) -> list[Record]:
         """Return the records of this work, newest first."""
-        found = {*self._view.sessions.records(self.names), *self._of_former_names(), *self._of_no_branch()}
+        found = {*self._view.sessions.records(self.names), *self._of_former_names(), *self._of_branches_left(), *self._of_no_branch()}
         return sorted(found, key=lambda record: (record.ended, record.id), reverse=True)
 
     def handoffs(self) -> list[Record]:

@@ -64,7 +64,7 @@ def waiting_records(view: View) -> list[Record]:
     own = {record.id for record in checkout.records}
     others = [record for record in records if record.id not in own]
     own.update(record.id for record in others if record.branch in checkout.names)
-    if others and checkout.trunk and lineage.branch_name(checkout.trunk) in checkout.names:
+    if others and checkout.is_trunk:
         own.update(record.id for record in _merged(store.repo, others))
     return [
         record if store.user.share_transcript_words else record.without_derived()

@@ -1,5 +1,5 @@
-# Written by `hippo schedule install --github`. Each night it checks the notes against the day's commits and session
-# records, and opens a pull request with any corrections.
+# Written by `hippo schedule install --github`. Each night it mines lessons from new commits, tidies the notes, and opens
+# a pull request with any changes. With the secret ANTHROPIC_API_KEY, a model also checks the notes against the day's work.
 name: hippo dream
 on:
   schedule:
@@ -25,10 +25,14 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - name: Install hippo and the model's program
+      - name: Install hippo and, if there is a key, the model's program
+        env:
+          HAS_KEY: ${{ secrets.ANTHROPIC_API_KEY != '' }}
         run: |
           python -P -m pip install "${SOURCE:-${HIPPO_SOURCE:?set this variable to where pip can install hippo from}}"
-          npm install --global @anthropic-ai/claude-code
+          if [ "$HAS_KEY" = true ]; then
+            npm install --global @anthropic-ai/claude-code
+          fi
       - name: Fetch the team's runs
         id: fetch
         run: |
@@ -49,6 +53,6 @@ jobs:
           hippo sync
           waiting=$(hippo review --json | python -P -c 'import json, sys; print(len(json.load(sys.stdin)["changes"]))')
           if [ "$waiting" != 0 ] && [ -z "$(gh pr list --head hippo-dream --json number --jq '.[].number')" ]; then
-            gh pr create --head hippo-dream --title "Corrections to the notes" \
+            gh pr create --head hippo-dream --title "Lessons and corrections for the notes" \
               --body "Each change has its evidence in .hippo/proposals/. To refuse one, run hippo review --reject RECEIPT and hippo sync."
           fi

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from hippo import config, times
+from hippo.cli.agent_hooks.compaction import note_new_summary, work_in_hand_parts
 from hippo.cli.agent_hooks.directives import new_directive_parts
 from hippo.cli.agent_hooks.hook_call import HookCall
 from hippo.context.budget import Part
@@ -21,6 +22,8 @@ def _record_start(hook: HookCall) -> None:
     """Open the session's journal, and record the compaction or the state of the work tree."""
     repo = hook.store.repo
     hook.open_journal()
+    # A resumed session gets the block now, and must not get it again for a compaction that is past.
+    note_new_summary(hook)
     if hook.payload.cause == "compact":
         hook.record("compacted")
     elif hook.journal.session:
@@ -30,8 +33,8 @@ def _record_start(hook: HookCall) -> None:
         hook.record("baseline", head=repo.head, marks=marks)
 
 
-def _session_parts(hook: HookCall, now: datetime) -> list[Part]:
-    """Return the directives, the required and pinned notes, the handoff, the open work and reminders."""
+def _session_parts(hook: HookCall, now: datetime, in_hand: Sequence[Part]) -> list[Part]:
+    """Return the directives, the work in hand, the notes, the handoff, the open work and reminders."""
     view = hook.view
     parts = note_parts(view, (), now)
     if lanes.current_lane(hook.store) or any(map(view.work.count_open, ("task", "dispatch", "review"))):
@@ -39,7 +42,7 @@ def _session_parts(hook: HookCall, now: datetime) -> list[Part]:
         from hippo.ledger.writer import LedgerWriter
 
         parts += work_parts(LedgerWriter(view, now))
-    return [*new_directive_parts(hook, parts, whole=True), *parts, *upkeep_parts(view, now)]
+    return [*new_directive_parts(hook, parts, whole=True), *in_hand, *parts, *upkeep_parts(view, now)]
 
 
 def _subagent_parts(hook: HookCall, now: datetime) -> list[Part]:
@@ -59,13 +62,19 @@ def _give_with_titles(hook: HookCall, parts: Sequence[Part], now: datetime) -> s
     return "\n".join(filter(None, [text, titles]))
 
 
+def start_block(hook: HookCall, *, is_compacted: bool) -> str:
+    """Give what a session's context starts with. After a compaction, that includes its task and files."""
+    now, in_hand = times.now(), work_in_hand_parts(hook) if is_compacted else []
+    return _give_with_titles(hook, _session_parts(hook, now, in_hand), now)
+
+
 def respond(hook: HookCall) -> str:
     """Return what a new context starts with. A subagent's start leaves its parent's session as it was."""
     now = times.now()
     if hook.payload.lane:
         return _give_with_titles(hook, _subagent_parts(hook, now), now)
     _record_start(hook)
-    text = _give_with_titles(hook, _session_parts(hook, now), now)
+    text = start_block(hook, is_compacted=hook.payload.cause == "compact")
     # In a new clone, this gives the indexes a start on the first prompt.
     HistoryIndexes(hook.view).refresh_within(FOR_TASKS, _REFRESH_SECONDS)
     return text

@@ -7,6 +7,7 @@ from hippo import times
 from hippo.agents.payload import TAKES_ADVICE_AT_STOP, Answer
 from hippo.cli.agent_hooks.advice import keep_advice
 from hippo.cli.agent_hooks.hook_call import HookCall
+from hippo.cli.agent_hooks.suggestions import solved_in_transcript_parts
 from hippo.context.budget import Part, fit_parts
 from hippo.context.warm_up import FOR_CHECKS, HistoryIndexes
 from hippo.git import reflog, worktree
@@ -138,12 +139,12 @@ def _parts(lead: str, findings: Sequence[Finding]) -> list[Part]:
     return [Part("the lead", lead), *parts] if parts else []
 
 
-def _report(hook: HookCall, findings: Sequence[Finding]) -> Answer:
-    """Record the findings as reported, and return the answer that delivers them."""
+def _report(hook: HookCall, findings: Sequence[Finding], suggestions: Sequence[Part]) -> Answer:
+    """Record the findings as reported, and return the answer that delivers them and the suggestions."""
     errors = [finding for finding in findings if finding.severity is Severity.ERROR]
     others = [finding for finding in findings if finding.severity is not Severity.ERROR]
     hook.record("reported", keys=list(map(_key, findings)), advice_only=not errors)
-    parts = [*_parts(_ERROR_LEAD, errors), *_parts(_ADVICE_LEAD, others)]
+    parts = [*_parts(_ERROR_LEAD, errors), *_parts(_ADVICE_LEAD, others), *suggestions]
     if errors or hook.journal.agent in TAKES_ADVICE_AT_STOP:
         return Answer(hook.give(parts), blocks=bool(errors))
     text = fit_parts(parts, hook.room).text
@@ -181,4 +182,5 @@ def respond(hook: HookCall) -> Answer:
     if payload.kept_going:
         # What the agent did about the advice is checked too, but only an error keeps it going again.
         findings = [finding for finding in findings if finding.severity is Severity.ERROR]
-    return _report(hook, findings[:_MAX_FINDINGS]) if findings else Answer("")
+    suggestions = [] if payload.kept_going else solved_in_transcript_parts(hook)
+    return _report(hook, findings[:_MAX_FINDINGS], suggestions) if findings or suggestions else Answer("")

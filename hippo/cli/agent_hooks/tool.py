@@ -8,7 +8,9 @@ from hippo import agents
 from hippo.agents.replacements import parse_replacements
 from hippo.agents.tools import ToolCall
 from hippo.agents.turns import Action
+from hippo.cli.agent_hooks.compaction import missed_start
 from hippo.cli.agent_hooks.hook_call import HookCall
+from hippo.cli.agent_hooks.suggestions import note_failure, solved_parts
 from hippo.context.budget import Part
 from hippo.context.citations import is_lesson_of
 from hippo.context.edited_fixes import fix_parts
@@ -106,7 +108,9 @@ def _for_failure(hook: HookCall, command: str, output: str) -> str:
     """Return the notes on a failed command, and how an earlier session fixed the same failure."""
     from hippo.context.known_fix import earlier_fix, notes_on_failure
 
-    parts = hook.new_parts(notes_on_failure(hook.view, command, output))
+    notes = notes_on_failure(hook.view, command, output)
+    note_failure(hook, command, output, is_known=any(not note.mined for note in notes))
+    parts = hook.new_parts(notes)
     fix = earlier_fix(hook.view, output, hook.payload.session)
     if fix and fix.name not in (entry["turn"] for entry in hook.in_context("fix")):
         hook.record("fix", turn=fix.name)
@@ -114,8 +118,8 @@ def _for_failure(hook: HookCall, command: str, output: str) -> str:
     return hook.give(parts)
 
 
-def respond(hook: HookCall) -> str:
-    """Return the text for an edit or a failed shell command, or "" for any other tool call."""
+def _for_call(hook: HookCall) -> str:
+    """Return the text for an edit or a finished shell command, or "" for any other tool call."""
     call, output = hook.payload.call, hook.payload.output
     if call and call.action is Action.EDIT and not hook.payload.failed:
         return _for_edit(hook, call)
@@ -123,4 +127,11 @@ def respond(hook: HookCall) -> str:
         guessing = not agents.get_agent(hook.journal.agent).reports_status
         if hook.payload.failed or (guessing and failures.looks_failed(call.text, output)):
             return _for_failure(hook, call.text, output)
+        if not failures.looks_failed(call.text, output):
+            return hook.give(solved_parts(hook, call.text))
     return ""
+
+
+def respond(hook: HookCall) -> str:
+    """Return the text for a tool call, after the start block if a compaction has taken that away."""
+    return "\n".join(filter(None, [missed_start(hook), _for_call(hook)]))

@@ -36,7 +36,7 @@ class Report(NamedTuple):
 
     id: str
     command: str
-    """`dream`; `tidy` where that pass ran alone; or `learn`, for better wording."""
+    """`dream`; `tidy` where only passes that need no model were asked for; or `learn`, for better wording."""
     status: str
     at: str
     """When the run began, which is where its window ends."""

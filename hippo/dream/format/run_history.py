@@ -26,12 +26,17 @@ class DreamRun(NamedTuple):
     report: str
 
 
+def record_tips(repo: Repo) -> dict[str, str]:
+    """Return the tips of the dream and default branches, here and on the remotes, by ref."""
+    return refs.list_refs(repo, *_DREAMS, *_DEFAULTS)
+
+
 def read_runs(repo: Repo) -> list[DreamRun]:
     """Return every run, oldest first.
 
     A feature branch's own copy of the reports may be old, so the dream and default branches are read too.
     """
-    folder, tips = repo.root / config.REPORTS_DIR, refs.list_refs(repo, *_DREAMS, *_DEFAULTS)
+    folder, tips = repo.root / config.REPORTS_DIR, record_tips(repo)
     names = set(os.listdir(folder)) if folder.is_dir() else set()
     if names or any(ref.endswith(f"/{config.DREAM_BRANCH}") for ref in tips):
         for sha in set(tips.values()) - {repo.head}:

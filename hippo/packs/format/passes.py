@@ -15,7 +15,7 @@ from hippo.packs.format.trees import FolderTree, Tree
 from hippo.safe_text import one_line
 
 CORE = "core"
-TIDY, LESSONS, WORDING = "tidy", "lessons", "wording"
+TIDY, LEARN, LESSONS, WORDING = "tidy", "learn", "lessons", "wording"
 READS = ("notes", "human_confirmed", "commits", "sessions", "turns")
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _FIRST = (TIDY, "verify", "consolidate")
