@@ -122,7 +122,12 @@ class Checkout:
     @cached_property
     def records(self) -> list[Record]:
         """Return the records of this work, newest first."""
-        found = {*self._view.sessions.records(self.names), *self._of_former_names(), *self._of_branches_left(), *self._of_no_branch()}
+        found = {
+            *self._view.sessions.records(self.names),
+            *self._of_former_names(),
+            *self._of_branches_left(),
+            *self._of_no_branch(),
+        }
         return sorted(found, key=lambda record: (record.ended, record.id), reverse=True)
 
     def handoffs(self) -> list[Record]:
