@@ -75,9 +75,14 @@ def _merge_base(repo: Repo, one: str, other: str) -> str | None:
 
 
 def _tips_ahead(repo: Repo, copies: dict[str, str]) -> tuple[Tip, ...]:
-    """Return the copies that neither HEAD nor another copy contains."""
+    """Return the copies that neither HEAD nor another copy contains, or none if no copy has a brain."""
     names = {sha: short_name(ref) for ref, sha in reversed(copies.items())}
     shas = list(dict.fromkeys(copies.values()))
+    # The hooks run in every repository, so one that does not use hippo is left as early as possible.
+    if shas in ([], [repo.head]) or not any(
+        objects.object_ids(repo, [f"{sha}:{config.BRAIN_DIR}" for sha in shas])
+    ):
+        return ()
     if len(shas) > 1:
         newest = (runner.ask(repo, "merge-base", "--independent", *shas) or "").split()
         shas = [sha for sha in shas if sha in newest]

@@ -50,6 +50,7 @@ CREATE TABLE states(family TEXT, subject TEXT, open INT, at TEXT, data TEXT);
 CREATE INDEX states_by_subject ON states(subject);
 CREATE INDEX states_by_time ON states(family, open, at);
 CREATE TABLE state_problems(subject TEXT, family TEXT, problem TEXT, PRIMARY KEY(subject, family, problem)) WITHOUT ROWID;
+CREATE TABLE branch_commits(sha TEXT PRIMARY KEY, events TEXT) WITHOUT ROWID;
 CREATE TABLE standings(name TEXT PRIMARY KEY, used TEXT, good INT, bad INT, losses INT) WITHOUT ROWID
 """
 # Every record of the team's has a row. Only one with a real handoff has data and text.

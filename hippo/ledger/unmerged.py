@@ -7,10 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from hippo import config
-from hippo.git import objects
-from hippo.git.branch_files import find_added_files
 from hippo.git.runner import GitError
+from hippo.index.branch_events import read_branch_events
 from hippo.index.ledger_index import fold_subject
 from hippo.ledger.format import work
 from hippo.ledger.format.events import Event, sort_events
@@ -22,16 +20,12 @@ def _unmerged_events(ledger: LedgerWriter, family: str) -> dict[str, dict[str, l
 
     A squash merge keeps an event's file name, which is how a merged branch is told from an unmerged one.
     """
-    repo, known = ledger.store.repo, ledger.view.events.paths()
-    merged = [tip.sha for tip in ledger.store.default_branch.tips]
-    added = [each for each in find_added_files(repo, config.LEDGER_DIR, merged) if each.path not in known]
-    objects.download_blobs(repo, [each.blob for each in added])
-    # Read from the branch's tip, since a later commit may have deleted the file.
-    contents = objects.read_blobs(repo, [f"{each.tip}:{each.path}" for each in added])
+    store, known = ledger.store, ledger.view.events.paths()
+    merged = [tip.sha for tip in store.default_branch.tips]
     found: dict[str, dict[str, list[Event]]] = defaultdict(lambda: defaultdict(list))
-    for each, content in zip(added, contents, strict=True):
-        if event := work.parse_shared_event(content, [family]):
-            found[event.subject][each.branch].append(event)
+    for (branch, path), event in read_branch_events(ledger.view.events.db, store.repo, merged).items():
+        if path not in known and work.FAMILY_OF[event.type] == family:
+            found[event.subject][branch].append(event)
     return found
 
 

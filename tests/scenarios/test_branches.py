@@ -37,6 +37,7 @@ def test_work_is_shown_while_unmerged_and_counts_once_merged(repo, tmp_path):
     repo.brain.add_task("feat/queue", title="Queue")
     repo.brain.withdraw_directive("freeze")
     direct(repo, "schema")
+    repo.git("revert", "--no-edit", direct(repo, "mistake"))
     mate.git("fetch", "-q")
 
     assert mate.hippo("task").stdout.splitlines() == [

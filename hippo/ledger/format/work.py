@@ -183,18 +183,16 @@ def validate_event(event: Event) -> Event:
     return event._replace(subject=subject, by=one_line(event.by, 100), data=data)
 
 
-def parse_shared_event(content: bytes | None, families: Sequence[str] = (TASK, DIRECTIVE)) -> Event | None:
-    """Return the valid event of one of these families in a file from another branch, or None.
-
-    Each of their types starts with the family's name, which spares parsing most other files.
-    """
-    if not content or not any(family.encode() in content.lower() for family in families):
+def parse_shared_event(content: bytes | None) -> Event | None:
+    """Return the event in a file from another branch if it is valid and about a task or a directive."""
+    # Each such type starts with one of these words, which spares parsing most other files.
+    if not content or not re.search(b"(?i)task|directive", content):
         return None
     try:
         event = validate_event(parse_event(files.decode(content)))
     except Malformed:
         return None
-    return event if FAMILY_OF.get(event.type) in families else None
+    return event if FAMILY_OF.get(event.type) in (TASK, DIRECTIVE) else None
 
 
 def opening_events(events: Sequence[Event], kind: str, keys: Sequence[str]) -> list[Event]:
