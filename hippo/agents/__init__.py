@@ -10,8 +10,16 @@ from hippo.errors import NoSuchChoice
 if TYPE_CHECKING:
     from hippo.agents.interface import Agent
 
-NAMES = ("claude", "codex", "opencode", "dsh", "gemini")
-_ALIASES = {"claude-code": "claude", "gemini-cli": "gemini", "deepseek": "dsh", "deepseek-harness": "dsh"}
+NAMES = ("claude", "codex", "opencode", "dsh", "gemini", "cursor", "copilot")
+_ALIASES = {
+    "claude-code": "claude",
+    "gemini-cli": "gemini",
+    "deepseek": "dsh",
+    "deepseek-harness": "dsh",
+    "cursor-agent": "cursor",
+    "github-copilot": "copilot",
+    "copilot-cli": "copilot",
+}
 
 
 def normalise_agent_name(typed: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -101,3 +102,21 @@ class Agent(ABC):
 def folder_from_env(variable: str, default: str) -> Path:
     """Return the absolute path that an environment variable names, or `default` if it is unset or empty."""
     return Path(os.environ.get(variable) or default).expanduser().absolute()
+
+
+def application_data() -> Path:
+    """Return the platform's folder for application settings."""
+    # In a variable, or mypy would check the branch for one system only.
+    system: str = sys.platform
+    if system == "win32":
+        return folder_from_env("APPDATA", "~/AppData/Roaming")
+    if system == "darwin":
+        return Path.home() / "Library/Application Support"
+    return folder_from_env("XDG_CONFIG_HOME", "~/.config")
+
+
+def vscode_user_folder() -> Path:
+    """Return the folder in which VS Code keeps the user's settings and its state for each workspace."""
+    if os.environ.get("VSCODE_PORTABLE"):
+        return folder_from_env("VSCODE_PORTABLE", "") / "user-data/User"
+    return folder_from_env("VSCODE_APPDATA", str(application_data())) / "Code/User"

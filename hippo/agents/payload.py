@@ -7,9 +7,8 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hippo.agents import injected, tools
+from hippo.agents import hosts, injected, tools
 from hippo.agents.wrappers import unwrap_prompt
-from hippo.errors import HippoError
 from hippo.redact.private import remove_private
 
 EVENTS = {
@@ -67,9 +66,7 @@ def _output(response: object) -> str | None:
 
 
 def parse_payload(given: Mapping[str, Any]) -> Payload:
-    """Parse the JSON object that an agent sent to a hook."""
-    if not isinstance(given, Mapping):
-        raise HippoError("the input is not a JSON object", "let the agent run this command")
+    """Parse the JSON object that an agent sent to a hook, which is in Claude Code's format."""
 
     def text(key: str) -> str:
         value = given.get(key)
@@ -106,10 +103,14 @@ def format_hook_output(agent: str, event: str, payload: Payload, answer: Answer)
     if not answer.text.strip():
         return ""
     text = injected.mark_injected(answer.text)
-    if answer.blocks:
-        return json.dumps({"decision": "block", "reason": text})
-    if event == "stop" and agent not in TAKES_ADVICE_AT_STOP:
+    if agent == "cursor":
+        return json.dumps(hosts.cursor_answer(event, text, blocks=answer.blocks))
+    if event == "stop" and not answer.blocks and agent not in TAKES_ADVICE_AT_STOP:
         return json.dumps({"systemMessage": text})
     event_names = EVENTS | _GEMINI_EVENTS if agent == "gemini" else EVENTS
     name = payload.event or event_names[event]
+    if agent == "copilot":
+        return json.dumps(hosts.copilot_answer(name, text, blocks=answer.blocks))
+    if answer.blocks:
+        return json.dumps({"decision": "block", "reason": text})
     return json.dumps({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}})

@@ -12,6 +12,7 @@ _KEYS = (
     ("old_str", "new_str"),
     ("oldText", "newText"),
 )
+_WHOLE_FILE_KEYS = ("content", "contents", "file_text")
 _SECTION = re.compile(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+?)\s*$")
 
 
@@ -30,9 +31,10 @@ def parse_replacements(call: ToolCall, arguments: object) -> list[Replacement]:
     given = parse_arguments(arguments)
     if not call.files:
         return []
-    if isinstance(content := given.get("content"), str):
-        return [Replacement(call.files[0], None, content)]
-    edits = given.get("edits")
+    for key in _WHOLE_FILE_KEYS:
+        if isinstance(given.get(key), str):
+            return [Replacement(call.files[0], None, given[key])]
+    edits = given.get("edits") or given.get("replacements")
     pairs = [
         each
         for edit in (edits if isinstance(edits, list) else [given])
@@ -45,7 +47,7 @@ def _pair(path: str, edit: Any) -> Iterator[Replacement]:
     for old, new in _KEYS if isinstance(edit, Mapping) else ():
         if isinstance(edit.get(old), str) and isinstance(edit.get(new), str):
             everywhere = any(edit.get(key) for key in ("replace_all", "replaceAll", "allow_multiple"))
-            yield Replacement(path, edit[old], edit[new], everywhere)
+            yield Replacement(str(edit.get("filePath") or path), edit[old], edit[new], everywhere)
 
 
 def _from_patch(text: str) -> Iterator[Replacement]:

@@ -11,7 +11,7 @@ from hippo import agents
 from hippo.agents.interface import Agent
 
 # Claude Code's transcripts have no distinctive name, so it is tried last.
-_CLAIM_ORDER = ("codex", "dsh", "gemini", "opencode", "claude")
+_CLAIM_ORDER = ("codex", "dsh", "gemini", "opencode", "cursor", "copilot", "claude")
 _NOT_ENTERED = (".git", "node_modules")
 
 

@@ -8,22 +8,30 @@ from typing import Any, NamedTuple
 from hippo.agents.turns import Action
 
 _NAMES = {
-    Action.SHELL: "bash shell exec_command shell_command local_shell run_shell_command powershell pwsh",
-    Action.EDIT: "edit multiedit write notebookedit apply_patch patch replace write_file",
-    Action.READ: "read read_file read_many_files",
-    Action.SEARCH: "grep glob grep_search search_file_content websearch web_search google_web_search",
+    Action.SHELL: (
+        "bash shell exec_command shell_command local_shell run_shell_command powershell pwsh run_in_terminal"
+    ),
+    Action.EDIT: (
+        "edit multiedit write notebookedit apply_patch patch replace write_file strreplace applypatch create "
+        "create_file replace_string_in_file multi_replace_string_in_file insert_edit_into_file editfiles"
+    ),
+    Action.READ: "read read_file read_many_files readfile view",
+    Action.SEARCH: "grep rg glob file_search grep_search search_file_content websearch web_search google_web_search",
 }
 _ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
-_OWN_TOOL = r"(?:mcp_+(?:plugin_hippo_)?)?hippo[_.]"
+_OWN_TOOL = r"(?:mcp_+(?:plugin_hippo_)?|MCP:)?(?:hippo-)?hippo[_.]"
 _OWN_COMMAND = (
     r"(?m)(?:^|[;&|(`])\s*(?:\w+=\S*\s+|(?:env|uv run|poetry run|pipx run|timeout \S+|do|then)\s+)*"
     r"(?:[\"'][^\"'\n]*[/\\]|[\"']?(?:\S*[/\\])?)"
     r"(?:git[ -]|python[\d.]*(?:\.exe)?[\"']?(?: -\w)* -m )?hippo(?:\.exe)?[\"']?(?:\s|$)"
 )
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
-# As Gemini, dsh and Codex report a command's status within its output.
-_EXIT = r"(?m)^(?:Exit Code: |\[exit code: |Exit code: |Process exited with code )(-?\d+)\]?$"
+# As Gemini, dsh, Codex and Copilot report a command's status within its output.
+_EXIT = (
+    r"(?m)^(?:Exit Code: |\[exit code: |Exit code: |(?:Process|Command) exited with code "
+    r"|<(?:shellId: \S+ completed|exited) with exit code )(-?\d+)[\]>]?$"
+)
 
 
 class ToolCall(NamedTuple):
@@ -60,6 +68,16 @@ def parse_arguments(arguments: object) -> Mapping[str, Any]:
     return arguments if isinstance(arguments, Mapping) else {}
 
 
+def _listed_files(given: Mapping[str, Any]) -> list[str]:
+    """Return the paths in a call of one of VS Code's tools that edit several files."""
+    listed = given.get("replacements") or given.get("files")
+    paths = (
+        item.get("filePath") if isinstance(item, Mapping) else item
+        for item in (listed if isinstance(listed, list) else ())
+    )
+    return [path for path in paths if isinstance(path, str)]
+
+
 def describe_call(tool: str, arguments: object) -> ToolCall:
     """Classify a tool call and extract its text and files."""
     given = parse_arguments(arguments)
@@ -69,7 +87,7 @@ def describe_call(tool: str, arguments: object) -> ToolCall:
         return ToolCall(Action.HIPPO, text, ())
     patch = action is Action.EDIT or (action is Action.SHELL and "apply_patch" in text[:200])
     named = [given[key] for key in _PATH_KEYS if isinstance(given.get(key), str)]
-    if patch and not named and (patched := re.findall(_PATCHED, text)):
+    if patch and not named and (patched := re.findall(_PATCHED, text) or _listed_files(given)):
         return ToolCall(Action.EDIT, text, tuple(dict.fromkeys(patched)))
     return ToolCall(action, text, tuple(named[:1]) if action in (Action.EDIT, Action.READ) else ())
 

@@ -24,22 +24,40 @@ class InstallMethods(Base):
         *,
         source: str | None = None,
         tools: bool | None = None,
+        project: bool = False,
     ) -> Hooks:
-        """`action` is install, uninstall or status. The targets are git, github, gitlab and the agents."""
+        """`action` is install, uninstall or status. The targets are git, github, gitlab, agents-md and the agents.
+
+        With `project`, an agent's hooks are those in the repository's own settings.
+        """
         from hippo.install.manage import manage_hooks
 
-        return self._run(lambda view: manage_hooks(view, action, as_tuple(targets), source, tools))
+        return self._run(
+            lambda view: manage_hooks(view, action, as_tuple(targets), source, tools, project=project)
+        )
 
     def mcp(
-        self, action: str, clients: Sequence[str] = (), *, repo: str | os.PathLike[str] | None = None
+        self,
+        action: str,
+        clients: Sequence[str] = (),
+        *,
+        repo: str | os.PathLike[str] | None = None,
+        project: bool = False,
     ) -> Hooks:
-        """`action` is install, uninstall or status. With `repo`, the client's server always serves that repository."""
+        """`action` is install, uninstall or status. With `repo`, the client's server always serves that repository.
+
+        With `project`, the entry is the one in the repository's own settings.
+        """
         from hippo.git.locate import locate
         from hippo.install import mcp_clients
 
         return self._run(
-            lambda _: mcp_clients.manage_clients(
-                action, as_tuple(clients), None if repo is None else locate(Path(repo)).root
+            lambda view: mcp_clients.manage_clients(
+                action,
+                as_tuple(clients),
+                None if repo is None else locate(Path(repo)).root,
+                view.store,
+                project=project,
             )
         )
 

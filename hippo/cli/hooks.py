@@ -22,6 +22,7 @@ _TARGETS = {
     "git": "The commit-msg hook.",
     "github": "A GitHub Actions workflow.",
     "gitlab": "A GitLab CI job.",
+    "agents-md": "A block in AGENTS.md that says where the notes are.",
 }
 _DEADLINE_SECONDS = 20
 _STOPPED = 3
@@ -36,6 +37,7 @@ def hooks(as_json: bool) -> None:
     Examples:
       hippo hooks install --git
       hippo hooks install --agent claude
+      hippo hooks install --agent claude --project --agents-md
       hippo hooks status
     """
     run_default_subcommand("status")
@@ -45,9 +47,19 @@ def render_hooks(result: Hooks) -> None:
     """Print each target's state and path, and any step that is left to the user."""
     for each in result.hooks:
         labels = {"absent": "removed" if each.changed else "not installed", "manual": "needs a step by hand"}
-        output.say(f"{each.target}: {labels.get(each.state, each.state)} ({each.path})")
+        name = f"{each.target} (project)" if each.project and each.target != "agents-md" else each.target
+        output.say(f"{name}: {labels.get(each.state, each.state)} ({each.path})")
         if each.advice:
             output.say(each.advice)
+
+
+def project_option() -> click.Option:
+    """Return the option that chooses the repository's agent settings over the user's."""
+    return click.Option(
+        ["--project"],
+        is_flag=True,
+        help="Use the repository's own settings, which you commit, and not yours.",
+    )
 
 
 def _agents(ctx: click.Context, option: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -63,13 +75,14 @@ def _add_action(action: str, summary: str) -> None:
         source: str | None = None,
         tools: bool | None = None,
         yes: bool = False,
+        project: bool = False,
         **chosen: bool,
     ) -> None:
-        targets = [*(target for target in _TARGETS if chosen[target]), *agent_names]
+        targets = [*(target for target in _TARGETS if chosen[target.replace("-", "_")]), *agent_names]
         if not targets and action != "status":
-            raise click.UsageError("give --git, --github, --gitlab or --agent")
+            raise click.UsageError("give --git, --github, --gitlab, --agents-md or --agent")
         brain = open_brain()
-        result = brain.hooks(action, targets, source=source, tools=tools)
+        result = brain.hooks(action, targets, source=source, tools=tools, project=project)
         if action == "install" and agent_names and not yes:
             from hippo.cli.setup import ask_consent
 
@@ -88,6 +101,7 @@ def _add_action(action: str, summary: str) -> None:
             help=f"One of {', '.join(agents.NAMES)}. Repeatable.",
         )
     )
+    params.append(project_option())
     if action == "install":
         params.append(
             click.Option(

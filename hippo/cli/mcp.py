@@ -7,7 +7,7 @@ import click
 from hippo.brain.base import home_folder
 from hippo.cli import output
 from hippo.cli.common import json_option, never_asks, open_brain
-from hippo.cli.hooks import render_hooks
+from hippo.cli.hooks import project_option, render_hooks
 from hippo.errors import HippoError
 
 _CLIENTS = "claude, claude-desktop, cursor, vscode, codex, gemini, opencode or dsh"
@@ -45,27 +45,29 @@ def _clients(*, required: bool) -> click.Option:
     )
 
 
-@mcp.command(params=[_clients(required=True)])
+@mcp.command(params=[_clients(required=True), project_option()])
 @click.option(
     "--repo", metavar="PATH", help="Always serve this repository, as a client with no folder needs."
 )
 @never_asks
 @json_option
-def install(clients: tuple[str, ...], repo: str | None, as_json: bool) -> None:
+def install(clients: tuple[str, ...], repo: str | None, project: bool, as_json: bool) -> None:
     """Add hippo to a client's own settings, keeping the rest."""
-    output.print_result(open_brain().mcp("install", clients, repo=repo), as_json, render_hooks)
+    output.print_result(
+        open_brain().mcp("install", clients, repo=repo, project=project), as_json, render_hooks
+    )
 
 
-@mcp.command(params=[_clients(required=True)])
+@mcp.command(params=[_clients(required=True), project_option()])
 @never_asks
 @json_option
-def uninstall(clients: tuple[str, ...], as_json: bool) -> None:
+def uninstall(clients: tuple[str, ...], project: bool, as_json: bool) -> None:
     """Take it out again."""
-    output.print_result(open_brain().mcp("uninstall", clients), as_json, render_hooks)
+    output.print_result(open_brain().mcp("uninstall", clients, project=project), as_json, render_hooks)
 
 
-@mcp.command(params=[_clients(required=False)])
+@mcp.command(params=[_clients(required=False), project_option()])
 @json_option
-def status(clients: tuple[str, ...], as_json: bool) -> None:
+def status(clients: tuple[str, ...], project: bool, as_json: bool) -> None:
     """Show which clients have it."""
-    output.print_result(open_brain().mcp("status", clients), as_json, render_hooks)
+    output.print_result(open_brain().mcp("status", clients, project=project), as_json, render_hooks)

@@ -139,7 +139,9 @@ def _start(*, yes: bool, transcripts: bool, as_json: bool) -> None:
         output.say("\nTry next:", bold=True)
         output.say(f'  hippo recall "{query}"')
         output.say('  hippo remember "something that the next person should know"')
-        output.say("  hippo hooks install --agent claude    # or codex, opencode, dsh, gemini")
+        output.say(
+            "  hippo hooks install --agent claude    # or codex, opencode, dsh, gemini, cursor, copilot"
+        )
         output.say("  hippo commit    # then push: teammates get it with git pull")
 
     output.print_result(brain.start(transcripts=transcripts), as_json, render)

@@ -20,8 +20,16 @@ _LOADED = {
     "opencode": (("AGENTS.md", "CLAUDE.md"),),
     "dsh": (("AGENTS.md",),),
     "gemini": (("GEMINI.md",),),
+    "cursor": (("AGENTS.md",), ("CLAUDE.md",), (".cursorrules",)),
+    # The CLI also loads CLAUDE.md and GEMINI.md, which VS Code need not.
+    "copilot": (("AGENTS.md",), (".github/copilot-instructions.md",)),
 }
-_RULE_FOLDERS = {"claude": ".claude/rules/"}
+_RULE_FOLDERS = {"claude": ".claude/rules/", "cursor": ".cursor/rules/", "copilot": ".github/instructions/"}
+# These agents load a rule unasked only if its header says when it applies.
+_RULE_CONDITIONS = {
+    "cursor": r"(?m)^(?:alwaysApply: *true|globs: *[^\s\[]|globs: *\[[^\]])",
+    "copilot": r"(?m)^applyTo:",
+}
 _FOLLOW_INCLUDES = ("claude", "gemini")
 _INCLUDE = re.compile(r"(?<!\S)@([\w./-]+\w)")
 _MAX_FILES = 50
@@ -67,6 +75,8 @@ class LoadedRules:
             return [_read(path.parent, path.name) for path in memories if path.name == MEMORY_INDEX]
         root = self._store.repo.root
         is_own_rule = self._agent in _RULE_FOLDERS and _RULE_FOLDERS[self._agent] in source
+        if is_own_rule and self._agent in _RULE_CONDITIONS:
+            is_own_rule = bool(re.search(_RULE_CONDITIONS[self._agent], _read(root, source)))
         waiting = [source] if is_own_rule else []
         for folder in {"", posixpath.dirname(re.sub(r"(?<![^/])\.[^/]+/.*", "", source))}:
             for group in _LOADED.get(self._agent, ()):

@@ -16,7 +16,7 @@ from hippo.install import command_hooks, hook_quoting, leftovers, patch_rows, se
 from hippo.install.json_settings import JsonSettings
 from hippo.install.state import Health, Hook, find_missing_programs
 
-_MARK = b"hippo hooks install"
+COPY_MARK = b"hippo hooks install"
 """Every file that hippo copies contains this. A file of the same name without it is the user's."""
 _PLUGIN_SETTINGS = "hippo/settings.json"
 _SUBAGENT_EVENT = "SubagentStart"
@@ -32,8 +32,9 @@ def hippo_command() -> list[str]:
     return [Path(sys.executable).as_posix(), "-P", "-m", "hippo"]
 
 
-def _is_ours(path: Path) -> bool:
-    return path.is_file() and _MARK in files.read_bytes(path)
+def is_our_copy(path: Path) -> bool:
+    """Return whether a file is one that hippo copied, and may replace."""
+    return path.is_file() and COPY_MARK in files.read_bytes(path)
 
 
 def _settings(agent: Agent) -> JsonSettings:
@@ -83,7 +84,7 @@ def _of_hooks(agent: Agent, template: str, platform: str) -> tuple[str, str]:
         faults.insert(0, f"Nothing runs hippo at {', '.join(needed)}")
     if _is_misquoted(hooks, platform):
         faults.append("The hooks are quoted for another shell")
-    doubled = "hippo's plugin is on too, so hooks run twice; uninstall one." if has_plugin else ""
+    doubled = "hippo's plugin is on too, so each hook starts twice; uninstall one." if has_plugin else ""
     addition = ""
     if _SUBAGENT_EVENT in missing_events and not faults:
         addition = "Subagents get no notes at their start; install it again to add that hook."
@@ -93,7 +94,7 @@ def _of_hooks(agent: Agent, template: str, platform: str) -> tuple[str, str]:
 def _of_plugin(setup: AgentSetup, plugin: Path) -> tuple[str, str]:
     """Return the state and advice for an agent that runs hippo through a plugin file."""
     if plugin == setup.settings:
-        installed = _is_ours(plugin)
+        installed = is_our_copy(plugin)
     else:
         installed = patch_rows.has_row(settings_file.read(setup.settings))
     if not installed:
@@ -157,7 +158,9 @@ def _plugin_settings(path: Path, tools: bool | None) -> str:
         with suppress(OSError, ValueError, LookupError, TypeError):
             tools = bool(_saved(path, "tools"))
     return (
-        json.dumps({"by": _MARK.decode(), "command": hippo_command(), "tools": tools is not False}, indent=2)
+        json.dumps(
+            {"by": COPY_MARK.decode(), "command": hippo_command(), "tools": tools is not False}, indent=2
+        )
         + "\n"
     )
 
@@ -174,7 +177,7 @@ def install(agent: Agent, tools: bool | None, platform: str = sys.platform) -> H
     setup, old_plugin = agent.setup(), leftovers.plugin_file(agent)
     had_leftovers = bool(old_plugin)
     texts = {path: files.read_template(f"plugins/{template}") for path, template in setup.copies.items()}
-    user_files = [path for path in texts if os.path.lexists(path) and not _is_ours(path)]
+    user_files = [path for path in texts if os.path.lexists(path) and not is_our_copy(path)]
     if setup.plugin and user_files:
         raise HippoError(
             f"{user_files[0]} is in the way, and hippo did not write it", "move it, and run this again"
@@ -191,7 +194,7 @@ def install(agent: Agent, tools: bool | None, platform: str = sys.platform) -> H
                 ours = command_hooks.wanted_hooks(setup.hooks, agent.name, hippo_command(), platform)
                 new = command_hooks.merge_hooks(old, ours, _is_replaced)
             if new != old:
-                texts[setup.settings] = settings.with_hooks(new)
+                texts[setup.settings] = command_hooks.with_hooks(settings, new, setup.hooks) or "{}\n"
         elif setup.plugin:
             plugin_settings = setup.plugin.parent / _PLUGIN_SETTINGS
             texts[plugin_settings] = _plugin_settings(plugin_settings, tools)
@@ -219,15 +222,15 @@ def uninstall(agent: Agent) -> Hook:
             settings = _settings(agent)
             old = command_hooks.installed_hooks(settings.values)
             if command_hooks.select_events(old):
-                rest = settings.with_hooks(command_hooks.merge_hooks(old, {}))
+                rest = command_hooks.with_hooks(settings, command_hooks.merge_hooks(old, {}), setup.hooks)
         elif setup.plugin != setup.settings and patch_rows.has_row(settings_file.read(setup.settings)):
             rest = patch_rows.remove_row(settings_file.read(setup.settings))
-    if rest is not None and rest.strip() in ("", "{}"):
-        settings_file.discard(setup.settings, rest)
+    if rest is not None and not rest.strip():
+        settings_file.discard(setup.settings, "{}\n" if setup.hooks else rest)
     elif rest is not None:
         settings_file.write(setup.settings, rest)
     copies = [*setup.copies, *([setup.plugin.parent / _PLUGIN_SETTINGS] if setup.plugin else [])]
-    ours = list(filter(_is_ours, copies))
+    ours = list(filter(is_our_copy, copies))
     for path in ours:
         path.unlink()
         with suppress(OSError):

@@ -1,4 +1,7 @@
-"""Finds and merges hippo's entries among the command hooks of Claude Code, Codex or Gemini CLI."""
+"""Finds and merges hippo's entries among the command hooks in an agent's settings.
+
+An event has a list of groups, each with its entries. In Cursor and Copilot, an entry stands in place of a group.
+"""
 
 import json
 from collections.abc import Callable, Sequence
@@ -6,16 +9,22 @@ from typing import Any
 
 from hippo import files
 from hippo.errors import Malformed
-from hippo.install import hook_quoting
+from hippo.install import hook_quoting, portable_commands
 from hippo.install.hook_quoting import is_ours
+from hippo.install.json_settings import JsonSettings
 
 Hooks = dict[str, Any]
 Selector = Callable[[object], bool]
 
 
+def _template(name: str) -> dict[str, Any]:
+    settings: dict[str, Any] = json.loads(files.read_template(f"plugins/{name}"))
+    return settings
+
+
 def template_hooks(template: str) -> Hooks:
     """Return the hooks of one of hippo's plugin templates, by event."""
-    hooks: Hooks = json.loads(files.read_template(f"plugins/{template}"))["hooks"]
+    hooks: Hooks = _template(template)["hooks"]
     return hooks
 
 
@@ -24,6 +33,14 @@ def wanted_hooks(template: str, agent: str, program: Sequence[str], platform: st
     hooks = template_hooks(template)
     for hook in select_entries(hooks):
         hook.update(hook_quoting.command_fields(agent, [*program, *hook["command"].split()[1:]], platform))
+    return hooks
+
+
+def portable_hooks(template: str) -> Hooks:
+    """Return the template's hooks, each in the form that runs on any machine."""
+    hooks = template_hooks(template)
+    for hook in select_entries(hooks):
+        hook["command"] = portable_commands.hook_line(hook["command"].split()[1:])
     return hooks
 
 
@@ -36,7 +53,7 @@ def installed_hooks(settings: dict[str, Any]) -> Hooks:
 
 
 def _in_group(group: object, select: Selector) -> list[Any]:
-    listed = group.get("hooks") if isinstance(group, dict) else None
+    listed = group.get("hooks", [group]) if isinstance(group, dict) else None
     return list(filter(select, listed)) if isinstance(listed, list) else []
 
 
@@ -62,13 +79,17 @@ def started_programs(hooks: Hooks) -> set[str]:
         raise Malformed("a command that runs hippo has a quotation that is not closed") from None
 
 
+def _is_any_of_ours(hook: object) -> bool:
+    return is_ours(hook) or portable_commands.is_hook(hook)
+
+
 def _keep_raised_timeout(group: Any, earlier: list[Any]) -> Any:
     """Return the group with each timeout raised to the highest that hippo's earlier entries had."""
-    raised = [hook["timeout"] for hook in _in_event(earlier, is_ours) if type(hook.get("timeout")) is int]
-    return {
-        **group,
-        "hooks": [{**hook, "timeout": max([hook["timeout"], *raised])} for hook in group["hooks"]],
-    }
+    raised = [
+        hook["timeout"] for hook in _in_event(earlier, _is_any_of_ours) if type(hook.get("timeout")) is int
+    ]
+    entries = [{**hook, "timeout": max([hook["timeout"], *raised])} for hook in group.get("hooks", [group])]
+    return {**group, "hooks": entries} if "hooks" in group else entries[0]
 
 
 def merge_hooks(hooks: Hooks, ours: Hooks, replace: Selector = is_ours) -> Hooks:
@@ -85,7 +106,7 @@ def merge_hooks(hooks: Hooks, ours: Hooks, replace: Selector = is_ours) -> Hooks
         for group in earlier:
             if not _in_group(group, replace):
                 groups.append(group)
-            elif others := [hook for hook in group["hooks"] if not replace(hook)]:
+            elif others := [hook for hook in group.get("hooks", ()) if not replace(hook)]:
                 groups.append({**group, "hooks": others})
             elif waiting:
                 groups.append(waiting.pop(0))
@@ -93,3 +114,19 @@ def merge_hooks(hooks: Hooks, ours: Hooks, replace: Selector = is_ours) -> Hooks
         if not result[event]:
             del result[event]
     return result
+
+
+def with_hooks(settings: JsonSettings, hooks: Hooks, template: str) -> str:
+    """Return the text of the settings with these hooks, or "" if nothing but what hippo wrote would be left.
+
+    Only the entries that differ are touched. A new file also gets the template's other members.
+    """
+    others = {name: value for name, value in _template(template).items() if name != "hooks"}
+    started = json.dumps(others, indent=2) + "\n" if others else ""
+    old = installed_hooks(settings.values)
+    text = started if settings.is_new else settings.text
+    # Removals go last and backwards, which undoes the additions of an install to the byte.
+    for event in [*hooks, *(event for event in reversed(old) if event not in hooks)]:
+        if hooks.get(event) != old.get(event):
+            text = settings.edited(text).with_items(["hooks", event], hooks.get(event, []))
+    return "" if files.normalise_newlines(text) == started else text

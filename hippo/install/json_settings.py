@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 from hippo.errors import Malformed
@@ -15,18 +16,21 @@ _GAP = re.compile(r"[\s\ufeff:,]*")
 _COMMA = re.compile(r"\s*,")
 _REST_OF_LINE = re.compile(r"[ \t,]*(?=\r?\n)")
 
+Key = str | int
+"""The name of an object's member, or the position of an array's item."""
+
 
 class _Member(NamedTuple):
-    """One member of a JSON object, with its offsets in the text."""
+    """One member of a JSON object or item of an array, with its offsets in the text."""
 
-    name: str
+    name: Key
     start: int
     value_start: int
     end: int
 
 
 class _Place(NamedTuple):
-    """One object on the way to a nested key: its opening brace, its members, and the one asked for."""
+    """One object or array on the way to a nested key: its opening brace, its members, and the one asked for."""
 
     brace: int
     members: list[_Member]
@@ -42,8 +46,9 @@ class JsonSettings:
     """A parsed JSON settings file. Its editing methods return the new text and leave the object unchanged."""
 
     def __init__(self, text: str, *, allows_comments: bool, allows_trailing_commas: bool = False) -> None:
-        self._is_new = not text.strip("\ufeff \t\r\n")
-        self.text = "{}\n" if self._is_new else text
+        self._dialect = {"allows_comments": allows_comments, "allows_trailing_commas": allows_trailing_commas}
+        self.is_new = not text.strip("\ufeff \t\r\n")
+        self.text = "{}\n" if self.is_new else text
         self._newline = newline_of(text)
         # Both copies keep the offsets of the text: one has no comments, the other no trailing commas either.
         self._code = _blanked(_COMMENT, self.text) if allows_comments else self.text
@@ -61,19 +66,21 @@ class JsonSettings:
         return gap.end() if gap else offset
 
     def _members(self, brace: int) -> Iterator[_Member]:
-        """Yield the members of the object that opens at this offset."""
-        decode, end = json.JSONDecoder().raw_decode, brace + 1
-        while self._strict[start := self._next_token(end)] != "}":
-            name, name_end = decode(self._strict, start)
+        """Yield the members of the object or array that opens at this offset."""
+        decode, end, positions = json.JSONDecoder().raw_decode, brace + 1, count()
+        while self._strict[start := self._next_token(end)] not in "}]":
+            is_array = self._strict[brace] == "["
+            name, name_end = (next(positions), start) if is_array else decode(self._strict, start)
             end = decode(self._strict, self._next_token(name_end))[1]
             yield _Member(name, start, self._next_token(name_end), end)
 
-    def _trail(self, keys: Sequence[str]) -> list[_Place]:
+    def _trail(self, keys: Sequence[Key]) -> list[_Place]:
         """Return the objects from the outermost inwards, as far as the keys lead."""
         levels, brace = [], self._strict.index("{")
         for depth, key in enumerate(keys):
-            if self._strict[brace] != "{":
-                raise Malformed(f"its {'.'.join(keys[:depth])} is not an object")
+            opening, kind = ("[", "a list") if isinstance(key, int) else ("{", "an object")
+            if self._strict[brace] != opening:
+                raise Malformed(f"its {'.'.join(map(str, keys[:depth]))} is not {kind}")
             members = list(self._members(brace))
             target = [member for member in members if member.name == key]
             if len(target) > 1:
@@ -103,13 +110,17 @@ class JsonSettings:
         lines = json.dumps(value, indent=self._step(), ensure_ascii=False)
         return lines.replace("\n", self._newline + indent)
 
-    def _added(self, level: _Place, key: str, value: object) -> str:
+    def _member_text(self, key: Key, value: object, indent: str) -> str:
+        name = "" if isinstance(key, int) else f"{json.dumps(key)}: "
+        return name + self._written(value, indent)
+
+    def _added(self, level: _Place, key: Key, value: object) -> str:
         """Return the text with a new last member in the object."""
         text, last = self.text, level.members[-1] if level.members else None
         indent = self._indent(level.brace) + self._step()
         if last and not self._line_before(last.start).strip():
             indent = self._indent(last.start)
-        member = f"{self._newline}{indent}{json.dumps(key)}: {self._written(value, indent)}"
+        member = self._newline + indent + self._member_text(key, value, indent)
         if not last:
             closing = self._newline + self._indent(level.brace)
             return text[: level.brace + 1] + member + closing + text[level.brace + 1 :]
@@ -138,7 +149,7 @@ class JsonSettings:
         previous = self._code.rindex(",", 0, target.start)
         return before[:previous] + before[previous + 1 :] + after
 
-    def with_value(self, keys: Sequence[str], value: object) -> str:
+    def with_value(self, keys: Sequence[Key], value: object) -> str:
         """Return the text with the value set at these nested keys, adding any objects that are missing."""
         levels = self._trail(keys)
         level, key = levels[-1], keys[len(levels) - 1]
@@ -146,14 +157,14 @@ class JsonSettings:
             written = self._written(value, self._indent(target.start))
             return self.text[: target.value_start] + written + self.text[target.end :]
         for inner in reversed(keys[len(levels) :]):
-            value = {inner: value}
-        if level.members or self._is_new:
+            value = [value] if isinstance(inner, int) else {inner: value}
+        if level.members or self.is_new:
             return self._added(level, key, value)
         # Straight after the brace, which is how `without` knows that the empty object was the user's.
-        member = f"{json.dumps(key)}: {self._written(value, self._indent(level.brace))}"
+        member = self._member_text(key, value, self._indent(level.brace))
         return self.text[: level.brace + 1] + member + self.text[level.brace + 1 :]
 
-    def without(self, keys: Sequence[str]) -> str:
+    def without(self, keys: Sequence[Key]) -> str:
         """Return the text without the member at these nested keys.
 
         The objects that were made to hold the member go with it. If the outermost is one of them, the result
@@ -166,15 +177,36 @@ class JsonSettings:
                 comma = _COMMA.match(self._code, target.end)
                 return self.text[: target.start] + self.text[comma.end() if comma else target.end :]
             rest = self._removed(level, target)
-            if not rest.startswith("{}", level.brace):
+            if not rest.startswith(("{}", "[]"), level.brace):
                 break
-        return "" if rest == "{}\n" else rest
+        return "" if rest == "{}" + self._newline else rest
 
-    def with_hooks(self, hooks: dict[str, Any]) -> str:
-        """Return the text with `hooks` as its hooks member, or without that member if `hooks` is empty."""
-        (level,) = self._trail(["hooks"])
-        if not (target := level.target):
-            return self._added(level, "hooks", hooks) if hooks else self.text
-        if self._has_comments(target.start, target.end):
-            raise Malformed("its hooks have comments among them, which would be lost")
-        return self.with_value(["hooks"], hooks) if hooks else self._removed(level, target)
+    def with_items(self, keys: Sequence[Key], items: Sequence[object]) -> str:
+        """Return the text with these items in the array at `keys`, changing only the ones that differ.
+
+        Items may be dropped or replaced anywhere, but are added only at the end.
+        """
+        old: Any = self.values
+        for key in keys:
+            old = old.get(key, {})
+        remaining, settings = list(old), self
+        for position, item in enumerate(items):
+            while len(remaining) > len(items) - position and remaining[0] != item:
+                settings = settings.edited(settings.without([*keys, position]))
+                del remaining[0]
+            if not remaining or remaining.pop(0) != item:
+                settings._refuse_comments([*keys, position])
+                settings = settings.edited(settings.with_value([*keys, position], item))
+        text = settings.text
+        for position in reversed(range(len(items), len(items) + len(remaining))):
+            text = settings.edited(text).without([*keys, position])
+        return text
+
+    def _refuse_comments(self, keys: Sequence[Key]) -> None:
+        trail = self._trail(keys)
+        if (target := trail[-1].target) and self._has_comments(target.start, target.end):
+            raise Malformed(f"its {keys[0]} have comments among them, which would be lost")
+
+    def edited(self, text: str) -> "JsonSettings":
+        """Return another text, parsed by the same rules."""
+        return JsonSettings(text, **self._dialect)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from hippo import agents
-from hippo.agents.interface import folder_from_env
+from hippo.agents.interface import application_data, folder_from_env, vscode_user_folder
 from hippo.install.json_settings import JsonSettings
 from hippo.install.server_rows import ServerRows
 from hippo.install.toml_settings import TomlSettings
@@ -49,30 +49,13 @@ class McpClient:
     """The members that an entry gets unless the user has set them."""
 
 
-def _application_data() -> Path:
-    """Return the platform's folder for application settings."""
-    # In a variable, or mypy would check the branch for one system only.
-    system: str = sys.platform
-    if system == "win32":
-        return folder_from_env("APPDATA", "~/AppData/Roaming")
-    if system == "darwin":
-        return Path.home() / "Library/Application Support"
-    return folder_from_env("XDG_CONFIG_HOME", "~/.config")
-
-
 def _claude_desktop() -> list[Path]:
     # Windows gives the packaged app a private copy of %APPDATA%.
     packages = folder_from_env("LOCALAPPDATA", "~/AppData/Local") / "Packages"
     private = sorted(packages.glob("Claude_*/LocalCache/Roaming/Claude")) if sys.platform == "win32" else []
     return [
-        directory / "claude_desktop_config.json" for directory in private or [_application_data() / "Claude"]
+        directory / "claude_desktop_config.json" for directory in private or [application_data() / "Claude"]
     ]
-
-
-def _vscode() -> list[Path]:
-    if os.environ.get("VSCODE_PORTABLE"):
-        return [folder_from_env("VSCODE_PORTABLE", "") / "user-data/User/mcp.json"]
-    return [folder_from_env("VSCODE_APPDATA", str(_application_data())) / "Code/User/mcp.json"]
 
 
 def _opencode() -> list[Path]:
@@ -96,6 +79,16 @@ _JSON = partial(JsonSettings, allows_comments=False)
 _JSONC = partial(JsonSettings, allows_comments=True, allows_trailing_commas=True)
 _STDIO = {"type": "stdio"}
 
+PROJECT_PATHS = {
+    "claude": (".mcp.json",),
+    "cursor": (".cursor/mcp.json",),
+    "vscode": (".vscode/mcp.json",),
+    "codex": (".codex/config.toml",),
+    "gemini": (".gemini/settings.json",),
+    "opencode": ("opencode.jsonc", "opencode.json"),
+}
+"""The files that each client reads from a repository, in the order of `McpClient.paths`."""
+
 CLIENTS = {
     "claude": McpClient(
         lambda: [folder_from_env("CLAUDE_CONFIG_DIR", "~") / ".claude.json"], _JSON, fixed=_STDIO
@@ -109,7 +102,7 @@ CLIENTS = {
         lambda: [Path.home() / ".cursor/mcp.json"], _JSONC, fixed=_STDIO, workspace=WORKSPACE_VARIABLE
     ),
     # VS Code gives its folders as roots. With the variable, it starts no server in an empty or multi-root window.
-    "vscode": McpClient(_vscode, _JSONC, ("servers",), _STDIO),
+    "vscode": McpClient(lambda: [vscode_user_folder() / "mcp.json"], _JSONC, ("servers",), _STDIO),
     "codex": McpClient(
         lambda: [agents.get_agent("codex").home() / "config.toml"],
         TomlSettings,

@@ -12,11 +12,18 @@ from typing import Any, NamedTuple
 from hippo import agents
 from hippo.agents.interface import folder_from_env
 from hippo.errors import HippoError, Malformed, NoSuchChoice, describe_error
-from hippo.install import agent, settings_file
+from hippo.install import agent, portable_commands, settings_file
 from hippo.install.manage import Hooks
-from hippo.install.mcp_client_specs import CLIENTS, WORKSPACE_VARIABLE, ClientSettings, McpClient
+from hippo.install.mcp_client_specs import (
+    CLIENTS,
+    PROJECT_PATHS,
+    WORKSPACE_VARIABLE,
+    ClientSettings,
+    McpClient,
+)
 from hippo.install.state import Health, Hook, find_missing_programs
 from hippo.redact import redact
+from hippo.store import Store
 
 NAMES = ("claude", "claude-desktop", "cursor", "vscode", "codex", "gemini", "opencode", "dsh")
 _ALIASES = {
@@ -26,6 +33,7 @@ _ALIASES = {
     "open-code": "opencode",
 }
 _SERVER = "hippo"
+_NOT_ON_PATH = f"It needs {portable_commands.PROGRAM}, which is installed beside hippo; put it on PATH."
 
 Entry = dict[str, Any]
 
@@ -39,6 +47,15 @@ class _Found(NamedTuple):
     text: str
     settings: ClientSettings
     entry: Entry | None
+    project: bool
+    """Whether the file is the repository's, and not the user's."""
+
+    @property
+    def is_ours(self) -> bool:
+        """Return whether hippo wrote the entry."""
+        if self.project:
+            return portable_commands.is_server(_words(self.entry or {}))
+        return _is_ours(self.entry)
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -78,24 +95,32 @@ def _entry(client: McpClient, settings: ClientSettings) -> Entry | None:
     return node
 
 
-def _read(name: str, path: Path) -> _Found:
+def _read(name: str, path: Path, *, project: bool) -> _Found:
     client = CLIENTS[name]
     with _naming(path):
         # Claude Code keeps its history of every project in this file.
-        text = settings_file.read(path, any_size=True)
+        text = settings_file.read(path, any_size=not project)
         settings = client.parse(text)
-        return _Found(name, client, path, text, settings, _entry(client, settings))
+        return _Found(name, client, path, text, settings, _entry(client, settings), project)
 
 
-def _paths(name: str) -> list[Path]:
-    """Return the client's settings files that exist, or else the one to create."""
-    paths = CLIENTS[name].paths()
+def _paths(name: str, root: Path | None) -> list[Path]:
+    """Return the client's settings files that exist, or else the one to create.
+
+    They are those of the repository at `root`, or the user's if that is None.
+    """
+    if root and name not in PROJECT_PATHS:
+        raise HippoError(f"{name} has no project settings for MCP servers", "leave out --project")
+    if root:
+        paths = [settings_file.in_repository(root, path) for path in PROJECT_PATHS[name]]
+    else:
+        paths = CLIENTS[name].paths()
     return list(filter(os.path.exists, paths)) or paths[-1:]
 
 
-def _find(name: str) -> _Found:
+def _find(name: str, root: Path | None) -> _Found:
     """Return the client's settings file that has an entry named hippo, or else the one that prevails."""
-    found = [_read(name, path) for path in _paths(name)]
+    found = [_read(name, path, project=bool(root)) for path in _paths(name, root)]
     return next((each for each in found if each.entry is not None), found[0])
 
 
@@ -119,6 +144,11 @@ def _described(entry: Entry) -> str:
     return f"`{redact(runs)}`" if runs else "nothing"
 
 
+def _entry_running(client: McpClient, words: list[str]) -> Entry:
+    command = {"command": words[0], "args": words[1:]} if client.has_args else {"command": words}
+    return {**client.fixed, **command}
+
+
 def _wanted(client: McpClient, repo: Path | None) -> Entry:
     """Return the entry that starts this hippo's server in the client."""
     repo_argument = str(repo.expanduser().resolve()) if repo else client.workspace
@@ -132,11 +162,13 @@ def _wanted(client: McpClient, repo: Path | None) -> Entry:
             "a path or tenant has a character that settings cannot hold",
             "check --repo, HIPPO_HOME and HIPPO_TENANT",
         )
-    return {
-        **client.fixed,
-        **({"command": words[0], "args": words[1:]} if client.has_args else {"command": words}),
-        **({client.environment: variables} if variables else {}),
-    }
+    return _entry_running(client, words) | ({client.environment: variables} if variables else {})
+
+
+def _wanted_in_project(client: McpClient) -> Entry:
+    """Return the entry that starts the server on any machine. It is never required, as hippo may be missing."""
+    repo_arguments = ["--repo", client.workspace] if client.workspace else []
+    return _entry_running(client, [*portable_commands.server_command(), *repo_arguments])
 
 
 def _changes(keys: tuple[str, ...], old: object, new: object) -> Iterator[tuple[tuple[str, ...], object]]:
@@ -151,6 +183,8 @@ def _changes(keys: tuple[str, ...], old: object, new: object) -> Iterator[tuple[
 def _hindrances(found: _Found, entry: Entry) -> list[str]:
     """Return a message for each thing that would keep the client from running a correct entry."""
     warnings = []
+    if found.project and find_missing_programs([portable_commands.PROGRAM]):
+        warnings.append(_NOT_ON_PATH)
     if entry.get("enabled") is False or entry.get("disabled") is True:
         warnings.append("The entry is turned off there.")
     if found.name == "vscode" and WORKSPACE_VARIABLE in _words(entry):
@@ -184,7 +218,7 @@ def _hindrances(found: _Found, entry: Entry) -> list[str]:
 def _status(found: _Found) -> _SettingsPlan:
     if not (entry := found.entry):
         return _SettingsPlan(found, found.text, "absent", "")
-    if not _is_ours(entry):
+    if not found.is_ours:
         advice = f"The entry named hippo runs {_described(entry)}, and hippo did not write it."
         return _SettingsPlan(found, found.text, "absent", advice)
     return _SettingsPlan(
@@ -198,7 +232,13 @@ def _install(found: _Found, repo: Path | None) -> _SettingsPlan:
     client, old, text, settings = found.client, found.entry, found.text, found.settings
     # The keys of a remote server's entry would make a local one invalid.
     kept = old if old and "command" in old else None
-    wanted = _wanted(client, repo) | {k: v for k, v in client.defaults.items() if k not in (kept or {})}
+    if not found.project:
+        wanted = _wanted(client, repo) | {k: v for k, v in client.defaults.items() if k not in (kept or {})}
+    elif old is None or found.is_ours:
+        wanted = _wanted_in_project(client)
+    else:
+        # Uninstalling could not bring it back.
+        raise Malformed(f"its entry named hippo runs {_described(old)}, and hippo did not write it")
     for keys, value in _changes(found.keys, kept, wanted):
         text = settings.with_value(keys, value)
         settings = client.parse(text)
@@ -206,7 +246,7 @@ def _install(found: _Found, repo: Path | None) -> _SettingsPlan:
     if any(_changes((), new, wanted)):
         raise Malformed("the entry named hippo is written in a way that cannot be updated")
     advice = _hindrances(found, new)
-    if old and not _is_ours(old):
+    if old and not found.is_ours:
         advice.insert(0, f"This replaces an entry that ran {_described(old)}.")
     if "required" in wanted:
         advice.append(
@@ -218,7 +258,7 @@ def _install(found: _Found, repo: Path | None) -> _SettingsPlan:
 
 
 def _uninstall(found: _Found) -> _SettingsPlan:
-    if not _is_ours(found.entry):
+    if not found.is_ours:
         return _status(found)
     rest = found.settings.without(found.keys)
     if _entry(found.client, found.client.parse(rest)) is not None:
@@ -226,8 +266,8 @@ def _uninstall(found: _Found) -> _SettingsPlan:
     return _SettingsPlan(found, rest, "absent", "")
 
 
-def _plan(action: str, name: str, repo: Path | None) -> _SettingsPlan:
-    found = _find(name)
+def _plan(action: str, name: str, repo: Path | None, root: Path | None) -> _SettingsPlan:
+    found = _find(name, root)
     with _naming(found.path):
         if action == "install":
             return _install(found, repo)
@@ -247,18 +287,40 @@ def _carry_out(plan: _SettingsPlan) -> Hook:
                 settings_file.write(path, plan.text)
             else:
                 settings_file.discard(path, found.client.empty)
-            if is_new:
+            if is_new and not found.project:
                 # Clients go on to keep keys and logins in these files.
                 path.chmod(0o600)
-    return Hook(found.name, plan.state, str(path), changed, plan.advice)
+    return Hook(found.name, plan.state, str(path), changed, plan.advice, found.project)
 
 
 def _surveyed(name: str) -> Hook:
     """Return a client's status. An error becomes advice, so that it does not hide the other clients."""
     try:
-        return _carry_out(_plan("status", name, None))
+        return _carry_out(_plan("status", name, None, None))
     except HippoError as error:
-        return Hook(name, "manual", str(_paths(name)[0]), advice=error.message)
+        return Hook(name, "manual", str(_paths(name, None)[0]), advice=error.message)
+
+
+def _survey_project(root: Path) -> Iterator[Hook]:
+    """Yield the status of each client for which the repository's settings have hippo's entry."""
+    for name, paths in PROJECT_PATHS.items():
+        for path in paths:
+            if settings_file.contains(root, path, portable_commands.MARK):
+                try:
+                    found = _carry_out(_plan("status", name, None, root))
+                except HippoError as error:
+                    found = Hook(name, "manual", str(root / path), advice=error.message, project=True)
+                if found.state != "absent":
+                    yield found
+                break
+
+
+def check_project_health(root: Path) -> list[Health]:
+    """Return whether each client can start the server that the repository's settings name."""
+    return [
+        Health(found.target, found.path, hindrance=found.advice, project=True)
+        for found in _survey_project(root)
+    ]
 
 
 def check_health(name: str) -> Health | None:
@@ -267,7 +329,7 @@ def check_health(name: str) -> Health | None:
     Settings that do not load are left for the client to report.
     """
     try:
-        found = _find(name)
+        found = _find(name, None)
     except HippoError:
         return None
     if not _is_ours(found.entry):
@@ -282,7 +344,9 @@ def check_health(name: str) -> Health | None:
     )
 
 
-def manage_clients(action: str, clients: Sequence[str], repo: Path | None) -> Hooks:
+def manage_clients(
+    action: str, clients: Sequence[str], repo: Path | None, store: Store, *, project: bool
+) -> Hooks:
     """Run `install`, `uninstall` or `status` for each client. `status` with no client reports on all.
 
     Every client's change is computed before any is written.
@@ -298,7 +362,11 @@ def manage_clients(action: str, clients: Sequence[str], repo: Path | None) -> Ho
         raise NoSuchChoice(f"there is no client called {unknown[0]!r}", choices)
     if not names and action != "status":
         raise HippoError(f"cannot {action} without a client", choices)
-    if not names:
-        return Hooks(tuple(map(_surveyed, NAMES)))
-    plans = [_plan(action, name, repo) for name in dict.fromkeys(names.values())]
+    if project and repo:
+        raise HippoError("a project's settings name no path of this machine", "leave out --repo or --project")
+    if not names and not project:
+        in_project = _survey_project(store.repo.root) if store.repo_if_any else ()
+        return Hooks((*map(_surveyed, NAMES), *in_project))
+    root = store.repo.root if project else None
+    plans = [_plan(action, name, repo, root) for name in dict.fromkeys(names.values()) or PROJECT_PATHS]
     return Hooks(tuple(map(_carry_out, plans)))

@@ -17,6 +17,23 @@ def name_file_in_errors(path: Path) -> Iterator[None]:
         raise HippoError(f"{path} is left as it is: {error}", "correct it, and run this again") from None
 
 
+def in_repository(root: Path, relative: str | Path) -> Path:
+    """Return the path of a repository's file, or raise an error if a symbolic link leads out of it."""
+    try:
+        files.resolve_inside(root, Path(relative).as_posix())
+    except Malformed as error:
+        raise HippoError(str(error), "replace the link with a file or folder, and run this again") from None
+    return root / relative
+
+
+def contains(root: Path, relative: str, text: str) -> bool:
+    """Return whether a repository's file can be read, and has this text in it."""
+    try:
+        return text.encode() in files.read_bytes(files.resolve_inside(root, relative))
+    except (Malformed, OSError):
+        return False
+
+
 def read(path: Path, *, any_size: bool = False) -> str:
     """Return the file's text, or "" if it does not exist. `any_size` lifts the usual limit on its size."""
     if not path.exists():

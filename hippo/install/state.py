@@ -18,6 +18,8 @@ class Hook:
     path: str
     changed: bool = False
     advice: str = ""
+    project: bool = False
+    """Whether it is in the repository's own agent settings or AGENTS.md, and not in the user's settings."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Health:
     """Whether it names its program by a path, which installing it again corrects. If not, PATH finds `hippo`."""
     repo: str | None = None
     """The repository that an MCP entry was installed for."""
+    project: bool = False
+    """Whether it is in the repository's own agent settings."""
 
 
 @dataclass(frozen=True)

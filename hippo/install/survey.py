@@ -6,7 +6,7 @@ from functools import cached_property
 from hippo import agents
 from hippo.errors import HippoError
 from hippo.git.locate import Repo
-from hippo.install import agent, ci_job, git_hook, leftovers, mcp_clients
+from hippo.install import agent, ci_job, git_hook, leftovers, mcp_clients, project_hooks
 from hippo.install.schedule import ScheduledJob, manage_schedule
 from hippo.install.state import Health, OutdatedInstall
 from hippo.install.timers import scheduled_timers
@@ -54,6 +54,8 @@ class Survey:
         found += [
             agent.check_health(agents.get_agent(name), repo.root if repo else None) for name in agents.NAMES
         ]
+        if repo:
+            found += [project_hooks.check_health(agents.get_agent(name), repo.root) for name in agents.NAMES]
         return list(filter(None, found))
 
     def outdated(self) -> list[OutdatedInstall]:
@@ -64,4 +66,5 @@ class Survey:
 
     def servers(self) -> list[Health]:
         """Return the health of hippo's entry in each MCP client that has one."""
-        return list(filter(None, map(mcp_clients.check_health, mcp_clients.NAMES)))
+        in_project = mcp_clients.check_project_health(self._repo.root) if self._repo else []
+        return [*filter(None, map(mcp_clients.check_health, mcp_clients.NAMES)), *in_project]

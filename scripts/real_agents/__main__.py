@@ -10,6 +10,15 @@ from pathlib import Path
 from . import isolation
 from .programs import PROGRAMS
 
+# The programs that each kind of check can run.
+ABLE = {
+    "hooks": list(PROGRAMS),
+    "canary": ["claude"],
+    "ledger": ["codex", "claude"],
+    "mcp": [name for name in PROGRAMS if name != "copilot"],
+    "project": [name for name in PROGRAMS if name != "dsh"],
+}
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="check-agents", description="Check hippo with the real agents.")
@@ -20,14 +29,16 @@ def main() -> int:
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--canary", action="store_true", help="check instead that dreaming keeps claude isolated")
     instead("--mcp", action="store_true", help="check instead that each lists and calls the MCP tools")
+    instead("--project", action="store_true", help="check instead the settings that a clone brings")
     instead("--ledger", action="store_true", help="check instead `hippo dispatch` and the clerk")
     options = parser.parse_args()
     if options.canary and options.agent:
         parser.error("--canary runs claude alone")
-    able = ["claude"] if options.canary else ["codex", "claude"] if options.ledger else list(PROGRAMS)
+    kind = next((kind for kind in ABLE if getattr(options, kind, False)), "hooks")
+    able = ABLE[kind]
     names = list(dict.fromkeys(options.agent or able))
     if not set(names) <= set(able):
-        parser.error("--ledger runs only codex and claude")
+        parser.error(f"--{kind} runs only {', '.join(able)}")
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         programs = (options.programs or Path(temporary, "programs")).resolve()
@@ -42,9 +53,7 @@ def main() -> int:
             return isolation.run("real_agents.canary", programs, scratch)
         if options.ledger:
             return isolation.run("real_agents.ledger", programs, scratch, *names)
-        return isolation.run(
-            "real_agents.table", programs, scratch, "mcp" if options.mcp else "hooks", *names
-        )
+        return isolation.run("real_agents.table", programs, scratch, kind, *names)
 
 
 try:

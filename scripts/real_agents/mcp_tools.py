@@ -45,7 +45,7 @@ def _script(program: Program) -> list[Turn]:
     return [*(Turn(call=call) for call in calls), Turn(text="Done.")]
 
 
-def _offered(requests: list[mock.Request]) -> set[str]:
+def offered_tools(requests: list[mock.Request]) -> set[str]:
     """The tools whose schemas reached the model. A description or a call may name one that did not."""
     names = set()
 
@@ -81,7 +81,7 @@ def play(program: Program, sandbox: Sandbox) -> tuple[str, dict[str, bool | None
     seen = [PLANTED in request.body for request in model.requests]
     return version, {
         "run": status.returncode == 0 and not model.unplayed,
-        "list": _offered(model.requests) == TOOLS,
+        "list": offered_tools(model.requests) == TOOLS,
         "remember": _has_note(sandbox.repo / ".hippo", TEAM),
         "recall": any(seen) and not seen[0],
         "env": _has_note(store, PERSONAL),

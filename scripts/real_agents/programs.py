@@ -105,6 +105,8 @@ class Codex(Program):
             f'base_url = "{url}/v1"',
             'env_key = "MOCK_KEY"',
             'wire_api = "responses"',
+            f'[projects."{home.with_name("shop")}"]',
+            'trust_level = "trusted"',
         ]
         _write(home / ".codex/config.toml", "\n".join(settings) + "\n")
         return {"MOCK_KEY": "dummy"}
@@ -216,4 +218,25 @@ class Gemini(Program):
         return [Call("replace", {"file_path": str(path), **change})]
 
 
-PROGRAMS = {program.name: program for program in (Claude(), Codex(), OpenCode(), Dsh(), Gemini())}
+class Copilot(Program):
+    name = "copilot"
+    package = "@github/copilot"
+    options = ("-p",)
+
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        return {
+            "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+            "COPILOT_MODEL": "mock-1",
+            "COPILOT_OFFLINE": "true",
+            # This also trusts the folder.
+            "COPILOT_ALLOW_ALL": "true",
+        }
+
+    def shell(self, command: str) -> Call:
+        return Call("bash", {"command": command, "description": "Run it"})
+
+    def edit(self, path: Path, old: str, new: str) -> list[Call]:
+        return [Call("edit", {"path": str(path), "old_str": old, "new_str": new})]
+
+
+PROGRAMS = {program.name: program for program in (Claude(), Codex(), OpenCode(), Dsh(), Gemini(), Copilot())}

@@ -21,7 +21,13 @@ class Sandbox:
             folder.mkdir(parents=True)
         # Links, because the folders of these tools may also hold the caller's own agents.
         hippo = Path(sys.executable).with_name("hippo")
-        for tool in (program, hippo, Path(shutil.which("git")), Path(shutil.which("node"))):
+        for tool in (
+            program,
+            hippo,
+            hippo.with_name("git-hippo"),
+            Path(shutil.which("git")),
+            Path(shutil.which("node")),
+        ):
             (tools / tool.name).symlink_to(tool)
         self.environment = {
             "HOME": str(self.home),

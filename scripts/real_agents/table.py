@@ -3,12 +3,12 @@
 import sys
 from pathlib import Path
 
-from . import checks, isolation, mcp_tools
+from . import checks, isolation, mcp_tools, project
 from .programs import PROGRAMS
 from .sandbox import Sandbox
 
 VERDICTS = {True: "ok", False: "FAIL", None: "-"}
-SUITES = {"hooks": checks, "mcp": mcp_tools}
+SUITES = {"hooks": checks, "mcp": mcp_tools, "project": project}
 
 
 def _row(agent: str, cells: list[str], version: str) -> None:

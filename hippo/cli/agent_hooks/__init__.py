@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hippo.agents.payload import Answer, Payload
 from hippo.brain.base import home_folder
+from hippo.cli.agent_hooks.duplicates import is_duplicate
 from hippo.cli.agent_hooks.hook_call import HookCall
 from hippo.index.view import View
 from hippo.index.workspace import Workspace
@@ -36,6 +37,8 @@ def _respond(view: View, agent: str, event: str, payload: Payload) -> Answer:
         store.repo_if_any
         and (store.is_set_up or (event in ("session-start", "prompt") and lanes.ledger_root(store)))
     ):
+        return Answer("")
+    if is_duplicate(store.repo.common_dir, agent, event, payload):
         return Answer("")
     handler = import_module(f"{__name__}.{_MODULES[event]}").respond
     answer: Answer | str = handler(HookCall(view, agent, event, payload))

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from hippo import agents
-from hippo.agents import payload
+from hippo.agents import hosts, payload
 from hippo.errors import HippoError
 from hippo.safe_text import escape_for_terminal, one_line
 
@@ -98,12 +98,18 @@ def _input() -> Any:
 
 
 def _run(arguments: Sequence[str]) -> None:
-    event, agent = _arguments(arguments)
+    event, named = _arguments(arguments)
     _own_group()
     _deadline(_SECONDS[event], f"{event} did not finish")
     input_timer = _deadline(_INPUT_SECONDS, "the input did not end")
-    given = payload.parse_payload(_input())
+    sent = _input()
     input_timer.cancel()
+    if not isinstance(sent, dict):
+        raise HippoError("the input is not a JSON object", "let the agent run this command")
+    agent = hosts.identify_agent(named, sent)
+    if hosts.is_ignored(agent, event, sent):
+        return
+    given = payload.parse_payload(hosts.translate_input(agent, sent))
     from hippo.cli.agent_hooks import respond
 
     if answer := payload.format_hook_output(agent, event, given, respond(agent, event, given)):

@@ -10,7 +10,14 @@ from hippo.notes.exchange.rules import Rule, split_rules
 from hippo.redact.private import remove_private
 from hippo.safe_text import one_line
 
+OWN_MARKERS = ("<!-- hippo:guide -->", "<!-- /hippo:guide -->")
+"""The lines around the block that `hippo hooks install --agents-md` writes."""
+OWN_BLOCK = re.compile(r"(?ms)(?:^|(?<=\ufeff)){}(?=[ \t\r]*$).*?^{}(?=[ \t\r]*$)".format(*OWN_MARKERS))
 _THEIRS = re.compile(r"(?s)<!-- hippo:start -->.*?<!-- hippo:end -->")
+_SKIPPED_BLOCKS = (
+    (_THEIRS, "between hippo:start and hippo:end", "it tells agents how to use hippo-memory"),
+    (OWN_BLOCK, "the hippo:guide block", "it only tells agents where the notes are"),
+)
 # Cursor, Windsurf and Continue; Claude Code and Cline; Copilot; Kiro.
 _PATH_KEYS = ("globs", "paths", "applyto", "filematchpattern")
 _QUOTES = " \t\"'“”‘’"
@@ -121,10 +128,10 @@ def from_instructions(text: str, name: str, reading: ImportSource) -> None:
     A file that is written for certain paths, or is Cursor's, is one rule and stays whole.
     """
     text, path = files.normalise_newlines(text), PurePath(name)
-    if _THEIRS.search(text):
-        place = f"{name}, between hippo:start and hippo:end"
-        reading.skipped.append(SkippedEntry(place, "it tells agents how to use hippo-memory"))
-        text = _THEIRS.sub(lambda block: "\n" * block[0].count("\n"), text)
+    for pattern, place, reason in _SKIPPED_BLOCKS:
+        if pattern.search(text):
+            reading.skipped.append(SkippedEntry(f"{name}, {place}", reason))
+            text = pattern.sub(lambda block: "\n" * block[0].count("\n"), text)
     parts = header.split(text)
     values = _header_values(parts.header)
     # A rule outside an agent's folder, as in a collection of rules, is not about the folder that it is in.

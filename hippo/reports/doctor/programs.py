@@ -93,7 +93,13 @@ def check_hooks(ctx: DoctorContext) -> Verdict:
         for h in found
         if h.hindrance
     ]
+    faults += [
+        warn(f"{entry.target}'s MCP entry in {entry.path} needs attention", entry.hindrance.removesuffix("."))
+        for entry in servers
+        if entry.hindrance
+    ]
     faults += [warn(each.fault, each.fix) for each in ctx.installed.outdated()]
     absent = unset("`hippo hooks install --git --agent AGENT` adds them")
-    targets = [*(hook.target for hook in found), *(f"{entry.target} (MCP)" for entry in servers)]
+    targets = [f"{hook.target} (project)" if hook.project else hook.target for hook in found]
+    targets += [f"{entry.target} ({'project ' if entry.project else ''}MCP)" for entry in servers]
     return join_verdicts(faults, ok(f"installed for {', '.join(targets)}") if targets else absent)
