@@ -20,6 +20,11 @@ from hippo.undo.versions import CommittedChange, read_changes
 
 
 def _never_changed(note: Note) -> HippoError:
+    if not note.status.active:
+        return HippoError(
+            f"{note.id} was {note.status} before its first commit, so git has no earlier version",
+            f"`hippo forget --undo {note.id}` makes it current again",
+        )
     return HippoError(
         f"{note.id} has not changed since it was written, so there is nothing to undo",
         f"`hippo forget {note.id}` retires it",
@@ -69,7 +74,8 @@ def revert_note(
     last_copies = {copy.path: copy for copy in copies if copy.path in paths and copy.head == store.repo.head}
     edited += [path for path, copy in last_copies.items() if copy.after == reversal.read_current(store, path)]
     if edited:
-        return write_uncommitted(view, _uncommitted(view, note, edited, copies, force=force), note.id, now)
+        texts = _uncommitted(view, note, edited, copies, force=force)
+        return write_uncommitted(view, texts, reversal.lifting_events(view, texts, now), note.id)
     histories = {
         path: [each for each in read_changes(view, path) if each.before != each.after] for path in paths
     }

@@ -10,6 +10,7 @@ from hippo.errors import HippoError
 from hippo.git import worktree
 from hippo.index.view import View
 from hippo.ledger.event_writer import write_event
+from hippo.ledger.format.events import Event
 from hippo.notes.changes import describe_files
 from hippo.notes.lifecycle import forget
 from hippo.search.lookup import find_note
@@ -29,12 +30,11 @@ class Erased:
     warnings: tuple[str, ...]
 
 
-def write_uncommitted(view: View, texts: reversal.Texts, name: str, now: datetime) -> Reverted:
-    """Write these texts to the work tree, as the reversal of something called `name`."""
+def write_uncommitted(view: View, texts: reversal.Texts, events: Sequence[Event], name: str) -> Reverted:
+    """Write these texts and events to the work tree, as the reversal of something called `name`."""
     store = view.store
     reversal.require_readable(store, texts)
     pairs = {path: (reversal.read_current(store, path), text) for path, text in texts.items()}
-    events = reversal.lifting_events(view, texts, now)
     for path, text in texts.items():
         if text is None:
             files.delete(store.path(path))
@@ -73,7 +73,10 @@ def restore_lost(
             else reversal.carry(path, each.before, each.after, current, force=force)
         )
     names = list(dict.fromkeys(each.shown.id for each in chosen))
-    return write_uncommitted(view, texts, names[0] if len(names) == 1 else "", now)
+    # A note that git removed left no tombstone, so one that covers it is a teammate's decision, and stands.
+    deleted = {each.shown.path: texts[each.shown.path] for each in chosen if each.was_deleted}
+    events = reversal.lifting_events(view, deleted, now)
+    return write_uncommitted(view, texts, events, names[0] if len(names) == 1 else "")
 
 
 def erase(view: View, typed: str | None, now: datetime) -> Erased:

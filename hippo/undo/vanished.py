@@ -41,6 +41,8 @@ class Lost(NamedTuple):
     shown: Vanished
     before: str | None
     after: str
+    was_deleted: bool
+    """Whether hippo deleted the file itself, and so left a tombstone."""
 
 
 def _holds(text: str | None, before: str | None, after: str | None) -> bool:
@@ -178,7 +180,8 @@ def find_lost(store: Store, waiting: Sequence[Copy]) -> list[Lost]:
         if kind != USED and not any(_holds(text, before, after) for text in stashed):
             is_edit = before is not None and (repo.root / path).exists()
             at = times.iso_from_epoch(last.saved_ns // 10**9)
-            lost.append(Lost(Vanished(name, kind, title, path, at, is_edit), before, after))
+            shown = Vanished(name, kind, title, path, at, is_edit)
+            lost.append(Lost(shown, before, after, was_deleted=last.after is None))
     return lost
 
 

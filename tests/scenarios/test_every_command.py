@@ -79,7 +79,9 @@ STORIES = {
         hippo predict
         hippo predict close {prediction} --actual 7
         hippo predict baserate migration
+        hippo diff
         hippo commit --yes
+        hippo diff HEAD~1..HEAD --format markdown
         hippo check
         hippo status
         hippo dashboard --out ../dashboard.html
