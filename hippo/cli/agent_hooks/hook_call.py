@@ -61,8 +61,8 @@ class HookCall:
         if text and not self.payload.lane and not is_within(self.store.cwd, self.store.user.exclude_roots):
             self.record(kind, text=shorten(redact_ends(text, 20 * limit), limit))
 
-    def new_parts(self, notes: Iterable[Note]) -> list[Part]:
-        """Return parts for the first few notes that are new to the model and hold no credential."""
+    def new_notes(self, notes: Iterable[Note]) -> list[Note]:
+        """Return the notes that are new to the model and hold no credential."""
         given = {
             (item["key"], start)
             for entry in self.in_context("given")
@@ -76,11 +76,14 @@ class HookCall:
             return not parts <= given if parts else all(key != note.twin_key for key, _ in given)
 
         wanted = (note for note in notes if not note.has_credential and note not in self.loaded_rules)
-        new = {note.twin_key: note for note in wanted if is_new(note)}
+        return list({note.twin_key: note for note in wanted if is_new(note)}.values())
+
+    def new_parts(self, notes: Iterable[Note]) -> list[Part]:
+        """Return parts for the first few notes that are new to the model."""
         share = self.room // MAX_NOTES - 100
         return [
             Part(note.id, render_note(self.view, note, share), note=note)
-            for note in list(new.values())[:MAX_NOTES]
+            for note in self.new_notes(notes)[:MAX_NOTES]
         ]
 
     @property

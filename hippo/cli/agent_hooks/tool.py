@@ -9,7 +9,7 @@ from hippo.agents.replacements import parse_replacements
 from hippo.agents.tools import ToolCall
 from hippo.agents.turns import Action
 from hippo.cli.agent_hooks.compaction import missed_start
-from hippo.cli.agent_hooks.hook_call import HookCall
+from hippo.cli.agent_hooks.hook_call import MAX_NOTES, HookCall
 from hippo.cli.agent_hooks.suggestions import note_failure, solved_parts
 from hippo.context.budget import Part
 from hippo.context.citations import is_lesson_of
@@ -17,11 +17,13 @@ from hippo.context.edited_fixes import fix_parts
 from hippo.context.warm_up import FOR_EDITS, HistoryIndexes
 from hippo.notes.format.note import Note
 from hippo.notes.format.staleness import cites_here, locate_anchor
+from hippo.safe_text import one_line
 from hippo.sessions.format import failures
 
 # A shorter line, such as `return`, could be from anywhere in the file.
 _TELLING_LINE = 12
 _REFRESH_SECONDS = 2
+_MAX_NAMED = 8
 
 
 def _in_repository(hook: HookCall, paths: Sequence[str]) -> Iterator[str]:
@@ -88,6 +90,16 @@ def _fixes_for_edit(hook: HookCall, call: ToolCall) -> list[Part]:
     return fix_parts(indexes, replacements, hook.told, has_run=hook.payload.output is not None)
 
 
+def _name_the_rest(notes: Sequence[Note]) -> list[Part]:
+    """Return one line that names the written notes which are not given whole, if there are any."""
+    rest = [note for note in notes[MAX_NOTES:] if not note.mined]
+    names = [f"{one_line(note.title, 60)} [{one_line(note.id, 300)}]" for note in rest[:_MAX_NAMED]]
+    if len(rest) > _MAX_NAMED:
+        names.append(f"and {len(rest) - _MAX_NAMED:,} more, which `hippo why FILE` lists")
+    text = f"More notes on this edit (`hippo show ID` reads one): {'; '.join(names)}"
+    return [Part("more notes on this edit (`hippo why FILE`)", text)] if rest else []
+
+
 def _for_edit(hook: HookCall, call: ToolCall) -> str:
     """Return the fixes that wrote the edited lines, and the notes on them and on their files."""
     paths = list(_in_repository(hook, call.files))
@@ -101,7 +113,8 @@ def _for_edit(hook: HookCall, call: ToolCall) -> str:
     fixes = _fixes_for_edit(hook, call)
     cited = hook.told.union(*(part.facts for part in fixes))
     notes = _notes_for_edit(hook, call, paths, new_paths)
-    return hook.give([*fixes, *hook.new_parts(note for note in notes if not is_lesson_of(note, cited))])
+    notes = hook.new_notes(note for note in notes if not is_lesson_of(note, cited))
+    return hook.give([*fixes, *hook.new_parts(notes), *_name_the_rest(notes)])
 
 
 def _for_failure(hook: HookCall, command: str, output: str) -> str:

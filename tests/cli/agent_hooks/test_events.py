@@ -91,7 +91,8 @@ def test_a_files_notes_come_once_and_the_rest_when_their_lines_are_edited(repo):
     for word in ("one", "two", "three"):
         repo.note(f"{word}.md", f"---\nfiles: [src/app.py]\ncreated: 2099-01-01\n---\nRule {word}")
     assert edit(repo, "src/other.py") == edit(repo, "../elsewhere.py") == ""
-    assert edit(repo, "src/app.py").count("Rule") == 3
+    given, _, rest = edit(repo, "src/app.py").partition("More notes on this edit")
+    assert (given.count("Rule"), "Step nine is fragile [" in rest, "Rule" in rest) == (3, True, False)
     assert edit(repo, "src/app.py", "step_1 = run(1)") == ""
     assert "fragile" in edit(repo, "src/app.py", "step_9 = run(9)")
     assert "Rule" in edit(repo, "src/app.py", agent_id="helper")
