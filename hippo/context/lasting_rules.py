@@ -1,6 +1,6 @@
 """Recognises a prompt that states a lasting rule or repeats a correction, by its English wording.
 
-A wrong suggestion costs more than a missed one. `benchmarks/suggestions.py` measures both.
+A wrong suggestion costs more than a missed one. `benchmarks/suggestions.py` lists what it flags.
 """
 
 import re
@@ -28,6 +28,8 @@ _HERE = r"in (?:this|our) (?:repo|repository|project|codebase|team)"
 _TIMES = r"(?:\d+|two|three|four|five|ten|many|several|multiple|a \w+) times"
 _RULE = re.compile(
     rf"{_START}(?:(?:you (?:must|should)|we(?: must| should)?) )?{_UNCONDITIONAL}{_HABIT} {_PRACTICE} \S"
+    rf"|{_START}(?:we|you) (?:must|should) never (?!have |get |see |reach |need )\w"
+    r"|\bnever do (?:this|that) again\b"
     rf"|{_START}{_HENCEFORTH}[,:]? (?:please |we |you (?:must|should) )?(?:{_HABIT}|don't|do not|only|no|all|every|make sure|{_PRACTICE}) "
     rf"|{_START}(?:don't|do not|only|stop|{_PRACTICE}) .*\b(?:from now on|going forward|ever again)\W*$"
     rf"|{_START}{_HERE},? (?:we )?(?:{_HABIT}|don't|do not|only|use|prefer) "
