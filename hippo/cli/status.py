@@ -66,6 +66,10 @@ def _render(result: BrainStatus) -> None:
     output.say(
         f"{pluralise(result.commits, 'commit')} indexed, {pluralise(result.events, 'event')} in the ledger"
     )
+    if result.waiting_events:
+        output.say(f"{pluralise(result.waiting_events, 'event')} from the clerk waiting for `hippo commit`")
+    if result.unmined:
+        output.say(f"{pluralise(result.unmined, 'commit')} to learn from; run `hippo learn`")
     if result.sessions:
         waiting = f", {result.waiting_records:,} waiting for `hippo commit`" if result.waiting_records else ""
         output.say(pluralise(result.sessions, "session record") + waiting)

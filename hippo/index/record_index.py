@@ -35,11 +35,13 @@ class RecordRow(NamedTuple):
 
 
 class Overlay(NamedTuple):
-    """Holds the files of another branch that take the place of the work tree's."""
+    """Holds the files that count although the work tree lacks them, or has another version."""
 
     repo: Repo
     blobs: Mapping[str, str | None]
     """The blob id of each by its path, or None for one that counts as deleted."""
+    waiting: Mapping[str, Path]
+    """The file of each that waits in the clone, by its path."""
 
 
 def _spelt(stat: os.stat_result) -> str:
@@ -66,7 +68,9 @@ class RecordIndex(Index):
         self._db, self._root, self._directory = db, root, directory
         self._suffix, self._parse, self._overlay = suffix, parse, overlay
         self._overlaid: dict[str, dict[str, str | None]] = {}
-        for path, blob in overlay.blobs.items() if overlay else ():
+        # A waiting file never changes, so its location can stand for a blob id.
+        self._waiting = {path: str(file) for path, file in overlay.waiting.items()} if overlay else {}
+        for path, blob in {**self._waiting, **overlay.blobs}.items() if overlay else ():
             month, _, name = path.removeprefix(f"{directory}/").rpartition("/")
             if month.count("/") == 1 and name.endswith(suffix):
                 self._overlaid.setdefault(month, {})[name] = blob
@@ -157,8 +161,14 @@ class RecordIndex(Index):
     def _read_blobs(self, blobs: Sequence[str]) -> dict[str, bytes | None]:
         if not self._overlay:
             return {}
+        waiting, contents = set(self._waiting.values()), dict[str, bytes | None]()
+        for file in waiting.intersection(blobs):
+            # One that has just been published is read from the work tree.
+            with suppress(FileNotFoundError):
+                contents[file] = Path(file).read_bytes()
+        blobs = [blob for blob in blobs if blob not in waiting]
         objects.download_blobs(self._overlay.repo, blobs)
-        return dict(zip(blobs, objects.read_blobs(self._overlay.repo, blobs), strict=True))
+        return contents | dict(zip(blobs, objects.read_blobs(self._overlay.repo, blobs), strict=True))
 
     def _values(self, path: str, content: bytes | None, known: str | None) -> list[str | None]:
         """Return a file's column values, or an empty list if its digest is `known`, which loads no parser.

@@ -17,6 +17,7 @@ from hippo.index.record_index import EventIndex, Overlay
 from hippo.index.registry import IndexFile
 from hippo.ledger.format import tombstones
 from hippo.ledger.format.events import Event
+from hippo.ledger.format.waiting import waiting_events
 from hippo.notes.format.anchors import Anchor
 from hippo.notes.format.folder import (
     NoteFolder,
@@ -93,10 +94,10 @@ class View:
     @property
     @cached_until_reread
     def events(self) -> EventIndex:
-        """Return the index of the team's ledger, with the events that count because of the default branch."""
+        """Return the index of the team's ledger, with the default branch's events and those that wait here."""
         self.store.path(config.LEDGER_DIR)
         db, repo = self.connect(registry.RECORDS), self.store.repo
-        overlay = Overlay(repo, incoming_events(db, self.store))
+        overlay = Overlay(repo, incoming_events(db, self.store), waiting_events(repo))
         return EventIndex(db, repo.root, config.LEDGER_DIR, overlay).refreshed()
 
     @property

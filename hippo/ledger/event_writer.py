@@ -1,11 +1,13 @@
 """Writes events to the team's ledger or the user's own."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from hippo import files
 from hippo.index.view import OWN_LEDGER, View
 from hippo.ledger.format.events import Event, format_event, new_event
+from hippo.ledger.format.waiting import waiting_events, waiting_folder
 from hippo.store import Store
 
 
@@ -28,6 +30,22 @@ def write_event(store: Store, event: Event, *, personal: bool = False) -> None:
     """Write an event's file to the team's ledger, or with `personal` to the user's own."""
     path = store.tenant_folder / OWN_LEDGER / event.name if personal else store.path(event.path)
     files.write_text(path, format_event(event))
+
+
+def write_waiting_event(store: Store, event: Event) -> None:
+    """Write an event's file in the clone, where it counts at once and waits for `hippo commit`."""
+    files.write_text(waiting_folder(store.repo) / event.name, format_event(event))
+
+
+def move_to_work_tree(store: Store, events: Iterable[Event]) -> None:
+    """Move those of the events that are waiting to the work tree."""
+    waiting = waiting_events(store.repo)
+    for event in events:
+        if file := waiting.get(event.path):
+            write_event(store, event)
+            # A lane's sandbox may keep it out of the git folder. The next commit removes the file.
+            with suppress(OSError):
+                file.unlink()
 
 
 def record_event(

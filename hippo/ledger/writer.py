@@ -9,7 +9,7 @@ from hippo import times
 from hippo.errors import HippoError
 from hippo.index.ledger_index import WorkIndex, fold_subject
 from hippo.index.view import View
-from hippo.ledger.event_writer import draft_event, write_event
+from hippo.ledger.event_writer import draft_event, move_to_work_tree, write_event, write_waiting_event
 from hippo.ledger.format import work
 from hippo.ledger.format.events import Event, sort_events
 from hippo.ledger.format.work import State
@@ -105,10 +105,15 @@ class LedgerWriter:
         except work.Unknown as error:
             raise HippoError(f"the {kind} is refused: {error}", error.hint) from None
 
+    def _built_on(self, event: Event) -> list[Event]:
+        """Return the earlier events of an event's subject, and those of the tasks that it names."""
+        named = [event.data.get("task"), *(event.data.get("deps") or ())]
+        return [each for name in (event.subject, *filter(None, named)) for each in self.states.events(name)]
+
     def write(self, event: Event) -> Event:
         """Write an event, in the caller's own work tree if the ledger's cannot be written.
 
-        Raises AlreadyRecorded for a clerk's event that changes nothing.
+        A clerk's event waits in the clone instead, and raises NothingChanged if it changes nothing.
         """
         from hippo.setup import ensure_set_up
 
@@ -116,8 +121,12 @@ class LedgerWriter:
             family, seen = work.FAMILY_OF[event.type], self.states.events(event.subject)
             if fold_subject(family, seen)[0] == fold_subject(family, [*seen, event])[0]:
                 raise NothingChanged
+            write_waiting_event(self.store, event)
+            return event
         self.warnings += ensure_set_up(self.store)
         try:
+            # Whoever commits this event with git must also get the clerk's that it builds on.
+            move_to_work_tree(self.store, self._built_on(event))
             write_event(self.store, event)
         except OSError:
             if self.view is self.own:

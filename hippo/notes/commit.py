@@ -22,7 +22,7 @@ from hippo.notes.change_text import commit_message
 from hippo.notes.changes import describe_range
 from hippo.notes.pending import hiding_rule, ignored_pack_files, pending_files
 from hippo.notes.ratings import publish_use
-from hippo.notes.waiting import publish_waiting
+from hippo.notes.waiting import publish_waiting, publish_waiting_events
 from hippo.redact import find_credentials, redact_credentials
 from hippo.safe_text import pluralise
 from hippo.setup import ignored_warning
@@ -78,7 +78,7 @@ def commit(view: View, message: str | None, *, verify: bool = True) -> Committed
         if operation := worktree.operation_in_progress(store.repo):
             raise HippoError(f"a {operation} is in progress", "finish or abort it, then run `hippo commit`")
         publish_use(view, times.now())
-        with publish_waiting(view):
+        with publish_waiting_events(view), publish_waiting(view):
             paths, warnings = _committable(view)
             change, held_back = _draft_without_credentials(store, paths)
             result = _commit_draft(view, change, message, verify) if change else Committed(None, (), ())

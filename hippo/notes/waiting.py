@@ -1,4 +1,4 @@
-"""Publishes the records that hooks and ingest left waiting in the clone."""
+"""Publishes the records and events that hooks, ingest and the clerk left waiting in the clone."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ from hippo.git.locate import Repo
 from hippo.index.checkout import Checkout
 from hippo.index.session_index import load_record
 from hippo.index.view import View
+from hippo.ledger.format.waiting import waiting_events
 from hippo.redact import redact
 from hippo.sessions.format.record import LOCAL_DIR, WAITING_DIR, Record, format_record
 
@@ -71,6 +72,32 @@ def waiting_records(view: View) -> list[Record]:
         for record in sorted(records, key=lambda record: (record.ended, record.id))
         if record.id in own
     ]
+
+
+@contextmanager
+def publish_waiting_events(view: View) -> Iterator[None]:
+    """Put the clerk's events in the work tree for a commit. Any that git does not take goes on waiting.
+
+    The caller holds the store's lock.
+    """
+    store = view.store
+    waiting = {} if store.sparse_gap else waiting_events(store.repo)
+    written = []
+    try:
+        for path, file in waiting.items():
+            if not store.path(path).exists():
+                files.write_bytes(store.path(path), file.read_bytes())
+                written.append(path)
+        yield
+    finally:
+        tracked = runner.run(store.repo, "ls-files", "-z", "--", config.LEDGER_DIR) if waiting else ""
+        taken = set(tracked.split("\0"))
+        for path, file in waiting.items():
+            if path in taken:
+                file.unlink(missing_ok=True)
+            elif path in written:
+                store.path(path).unlink(missing_ok=True)
+        view.reread()
 
 
 @contextmanager

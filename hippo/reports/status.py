@@ -6,9 +6,11 @@ from datetime import datetime
 from hippo import times
 from hippo.dream.clerk.state import ClerkStatus, clerk_status, clerk_warnings
 from hippo.dream.format import run_history
+from hippo.history.mined import count_unmined
 from hippo.index.filters import Filters
 from hippo.index.view import View
 from hippo.ledger.format.strength import FADING
+from hippo.ledger.format.waiting import waiting_events
 from hippo.ledger.summaries import WorkStatus, work_status
 from hippo.ledger.writer import LedgerWriter
 from hippo.notes.format.note import Status
@@ -77,6 +79,10 @@ class BrainStatus(WorkStatus):
     vanished: tuple[Vanished, ...]
     waiting_records: int
     """Session records that `hippo commit` would publish on this branch."""
+    waiting_events: int
+    """The clerk's events that `hippo commit` would publish."""
+    unmined: int
+    """Fixes and reverts that neither `hippo learn` nor a dream has weighed, among the latest 1,000 commits."""
 
 
 def build_status(view: View, now: datetime) -> BrainStatus:
@@ -112,6 +118,8 @@ def build_status(view: View, now: datetime) -> BrainStatus:
         **vars(ledger),
         clerk=clerk,
         waiting_records=len(waiting_records(view)) if store.access.private and not store.at_home else 0,
+        waiting_events=0 if store.at_home else len(waiting_events(store.repo)),
+        unmined=0 if store.at_home else count_unmined(view),
         vanished=find_vanished(store) if store.access.private else (),
         shared=shared,
         mean_strength=round(sum(each.strength for each in values) / len(values), 2) if values else None,

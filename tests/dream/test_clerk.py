@@ -60,6 +60,43 @@ def clerk(repo, home, tmp_path):
     return Clerk(repo, home, model)
 
 
+def test_its_events_count_at_once_and_wait_in_the_clone_for_a_commit(repo, clerk):
+    clerk.session.ask(RULE).reply("Noted.")
+    clerk.reads(directive())
+    assert (repo.status(), repo.brain.status().waiting_events) == ([], 1)
+    assert RULE in hook(repo, "session-start")
+    refusal = repo.root / ".git/hooks/pre-commit"
+    refusal.parent.mkdir(exist_ok=True)
+    refusal.write_text("#!/bin/sh\nexit 1\n")
+    refusal.chmod(0o755)
+    assert repo.hippo("commit").returncode == 1
+    assert (repo.status(), repo.brain.status().waiting_events) == ([], 1)
+    refusal.unlink()
+    (path,) = repo.brain.commit().files
+    assert RULE in (repo.root / path).read_text()
+    assert (repo.status(), repo.brain.status().waiting_events) == ([], 0)
+    assert clerk.recorded() == [("directive", "no-fridays")]
+
+
+def test_a_typed_event_brings_out_the_waiting_ones_that_it_builds_on(repo, clerk):
+    clerk.session.ask(f"{RULE} Queue the refunds next.").reply("Noted.")
+    clerk.reads(directive(), item("task", "feat/queue", title="Queue the refunds"))
+    repo.brain.add_task("fix/retry", title="Retry once", deps=["feat/queue"])
+    assert (len(repo.status()), repo.brain.status().waiting_events) == (2, 1)
+    assert len(clerk.recorded()) == 2
+
+
+def test_the_events_of_a_removed_work_tree_go_to_the_main_one(repo, home, clerk, tmp_path):
+    repo.git("worktree", "add", "-qb", "side", str(side := tmp_path / "side"))
+    store, session = Store(side, home), Transcript(side).ask(RULE).reply("Noted.")
+    clerk.model.replies("clerk", [directive()])
+    enqueue(store, Journal(store.repo.common_dir, "claude", session.id), str(session.path))
+    process_queue(store)
+    assert clerk.recorded() == []
+    repo.git("worktree", "remove", str(side))
+    assert clerk.recorded() == [("directive", "no-fridays")]
+
+
 def test_the_stop_hook_starts_it_and_does_not_wait(repo, clerk, tmp_path):
     def stop(**options):
         assert hook(repo, "stop", transcript_path=str(clerk.session.path), **options) == ""

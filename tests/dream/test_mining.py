@@ -2,8 +2,6 @@
 
 import pytest
 
-from hippo.history.mined import count_unmined
-
 
 @pytest.fixture(autouse=True)
 def no_model(model):
@@ -11,12 +9,12 @@ def no_model(model):
 
 
 def unmined(repo):
-    return repo.brain._run(count_unmined)
+    return repo.brain.status().unmined
 
 
 def test_lessons_are_mined_once_and_can_be_rejected_or_merged(shop):
     fixes = {f"commit:{shop.fix(name)}" for name in ("cart", "stock")}
-    assert unmined(shop) == 2
+    assert "2 commits to learn from" in shop.hippo("status").stdout
     result = shop.json("dream")
     assert (result["status"], result["calls"], shop.status(), unmined(shop)) == ("ok", 0, [], 0)
     assert "verify: it needs a model, and model_command is empty" in result["omissions"]

@@ -10,7 +10,7 @@ from hippo.safe_text import one_line, shorten
 
 LOCAL_DIR = "hippo/sessions/records"
 """Holds the records, and the words of records, that never leave this clone."""
-WAITING_DIR = "hippo.notes.waiting"
+WAITING_DIR = "hippo/sessions/waiting"
 """Holds what the team may see of automatic records, until `hippo commit` publishes it."""
 DRAFTS_DIR = "hippo/lessons"
 """Holds the rules that were drafted from sessions. Like the other two, it is in the git common folder."""
