@@ -1,7 +1,7 @@
 """Writes every change to a note: a snapshot, then one commit with the change, proposal and receipt."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hippo import files, times
@@ -61,11 +61,12 @@ class ChangeWriter:
         self.by = worktree.user_name(builder.repo) or "unknown"
         self.snapshots: dict[str, str] = {}
 
-    def commit(self, contents: Mapping[str, str | None], subject: str) -> None:
+    def commit(self, contents: Mapping[str, str | None], subject: str, body: Sequence[str] = ()) -> None:
         """Add a commit with these files and hippo's trailers, refusing credentials. None deletes a file."""
         encoded = {path: None if text is None else text.encode() for path, text in contents.items()}
         refuse_credentials(list(encoded), list(encoded.values()))
-        message = f"{one_line(subject)}\n\n{BASE_TRAILER}: {self.base}\n{SCREENED_TRAILER}\n{OWN_TRAILER}"
+        trailers = f"{BASE_TRAILER}: {self.base}\n{SCREENED_TRAILER}\n{OWN_TRAILER}"
+        message = "\n\n".join(filter(None, [one_line(subject), "\n".join(map(one_line, body)), trailers]))
         self.tip = self.builder.commit(self.tip, encoded, message)
 
     def receipt(
