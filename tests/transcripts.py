@@ -116,4 +116,7 @@ def hook(*args, **payload):
 
 
 def records(repo):
-    return [path.read_text() for path in sorted((repo.root / ".hippo/sessions").rglob("*.md"))]
+    """The records that the team sees or may see: those in the work tree, and those that wait in the clone."""
+    folders = [repo.root / ".hippo/sessions", repo.root / ".git/hippo/sessions/waiting"]
+    paths = [path for folder in folders for path in folder.rglob("*.md")]
+    return [path.read_text() for path in sorted(paths, key=lambda path: path.name)]

@@ -22,7 +22,7 @@ def play(program: Program, sandbox: Sandbox) -> tuple[str, dict[str, bool | None
         version = sandbox.run(program.name, "--version").stdout.strip()
         sandbox.run("hippo", "hooks", "install", "--agent", program.name)
         status = sandbox.run(program.name, *program.options, scenario.PROMPT).returncode
-        recorded = _await_file(sandbox.repo / ".hippo/sessions")
+        recorded = _await_file(sandbox.repo / ".git/hippo/sessions/waiting")
         if program.next_turn:
             sandbox.run(program.name, *program.next_turn)
     failed = any(scenario.ERROR in request.body for request in model.requests)
