@@ -104,7 +104,7 @@ def test_a_fresh_clone_in_the_same_folder_keeps_them(plain, tmp_path, options):
 
 
 def test_a_fresh_clone_knows_a_session_that_was_never_indexed_by_its_record(repo, home):
-    talk(repo.root)
+    talk(repo.root).edit("src/app.py")
     hook(repo, "session-end")
     repo.brain.commit()
     shutil.rmtree(home)

@@ -26,7 +26,8 @@ def work(repo, session, path=None):
 def published(repo):
     repo.brain.commit()
     assert repo.status() == []
-    return sorted(text.partition("session: ")[2].split()[0] for text in records(repo))
+    paths = (repo.root / ".hippo/sessions").rglob("*.md")
+    return sorted(path.read_text().partition("session: ")[2].split()[0] for path in paths)
 
 
 def hand_off(repo, text):

@@ -95,9 +95,9 @@ def _name_the_rest(notes: Sequence[Note]) -> list[Part]:
     rest = [note for note in notes[MAX_NOTES:] if not note.mined]
     names = [f"{one_line(note.title, 60)} [{one_line(note.id, 300)}]" for note in rest[:_MAX_NAMED]]
     if len(rest) > _MAX_NAMED:
-        names.append(f"and {len(rest) - _MAX_NAMED:,} more, which `hippo why FILE` lists")
+        names.append(f"and {len(rest) - _MAX_NAMED:,} more, which `hippo notes --file FILE` lists")
     text = f"More notes on this edit (`hippo show ID` reads one): {'; '.join(names)}"
-    return [Part("more notes on this edit (`hippo why FILE`)", text)] if rest else []
+    return [Part("more notes on this edit (`hippo notes --file FILE`)", text)] if rest else []
 
 
 def _for_edit(hook: HookCall, call: ToolCall) -> str:
