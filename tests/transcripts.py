@@ -14,6 +14,8 @@ SAMPLES = Path(__file__).parent / "samples"
 HOMES = {
     "claude": ".claude",
     "codex": ".codex",
+    "copilot": ".copilot",
+    "cursor": ".cursor",
     "dsh": ".dsh",
     "gemini": ".gemini",
     "opencode": ".local/share/opencode",

@@ -63,10 +63,13 @@ class _CursorReader(LineReader):
         if not self.offset:
             parent = self.path.parents[1].name if self.path.parent.name == "subagents" else None
             self.set_session(parent=parent, cwd=_project_root(self.path))
+        key = f"{self.session.id}:{self.offset}"
+        if record.get("type") == "turn_ended" and record.get("error"):
+            yield self.text_turn(key, TurnKind.ERROR, str(record["error"]))
         if record.get("role") not in ("user", "assistant"):
             return
         self.set_session(model=record.get("model"))
-        key, content = f"{self.session.id}:{self.offset}", record["message"]["content"]
+        content = record["message"]["content"]
         text = join_text_blocks(content)
         if record["role"] == "assistant":
             yield self.text_turn(key, TurnKind.REPLY, _HIDDEN_REASONING.sub("", text))

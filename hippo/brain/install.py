@@ -56,7 +56,7 @@ class InstallMethods(Base):
                 action,
                 as_tuple(clients),
                 None if repo is None else locate(Path(repo)).root,
-                view.store,
+                view.store.repo.root if project or view.store.repo_if_any else None,
                 project=project,
             )
         )

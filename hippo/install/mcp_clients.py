@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +23,6 @@ from hippo.install.mcp_client_specs import (
 )
 from hippo.install.state import Health, Hook, find_missing_programs
 from hippo.redact import redact
-from hippo.store import Store
 
 NAMES = ("claude", "claude-desktop", "cursor", "vscode", "codex", "gemini", "opencode", "dsh")
 _ALIASES = {
@@ -252,6 +251,8 @@ def _install(found: _Found, repo: Path | None) -> _SettingsPlan:
         advice.append(
             "It is marked required, so uninstall it before you remove hippo, or Codex will not start."
         )
+    if found.project and found.name == "codex":
+        advice.append("It is not marked required, so Codex may begin a session before it has the tools.")
     if not repo and client.unbound:
         advice.append(client.unbound)
     return _SettingsPlan(found, text, "installed", " ".join(advice))
@@ -287,6 +288,9 @@ def _carry_out(plan: _SettingsPlan) -> Hook:
                 settings_file.write(path, plan.text)
             else:
                 settings_file.discard(path, found.client.empty)
+                if found.project:
+                    with suppress(OSError):
+                        path.parent.rmdir()
             if is_new and not found.project:
                 # Clients go on to keep keys and logins in these files.
                 path.chmod(0o600)
@@ -345,11 +349,12 @@ def check_health(name: str) -> Health | None:
 
 
 def manage_clients(
-    action: str, clients: Sequence[str], repo: Path | None, store: Store, *, project: bool
+    action: str, clients: Sequence[str], repo: Path | None, root: Path | None = None, *, project: bool = False
 ) -> Hooks:
     """Run `install`, `uninstall` or `status` for each client. `status` with no client reports on all.
 
-    Every client's change is computed before any is written.
+    `root` is the current repository, whose own settings `project` chooses. Every client's change is computed
+    before any is written.
     """
     if action not in ("install", "uninstall", "status"):
         raise HippoError(f"{action!r} cannot be done to a client", "choose from install, uninstall, status")
@@ -365,8 +370,8 @@ def manage_clients(
     if project and repo:
         raise HippoError("a project's settings name no path of this machine", "leave out --repo or --project")
     if not names and not project:
-        in_project = _survey_project(store.repo.root) if store.repo_if_any else ()
+        in_project = _survey_project(root) if root else ()
         return Hooks((*map(_surveyed, NAMES), *in_project))
-    root = store.repo.root if project else None
-    plans = [_plan(action, name, repo, root) for name in dict.fromkeys(names.values()) or PROJECT_PATHS]
+    chosen = dict.fromkeys(names.values()) or PROJECT_PATHS
+    plans = [_plan(action, name, repo, root if project else None) for name in chosen]
     return Hooks(tuple(map(_carry_out, plans)))

@@ -15,7 +15,7 @@ ABLE = {
     "hooks": list(PROGRAMS),
     "canary": ["claude"],
     "ledger": ["codex", "claude"],
-    "mcp": [name for name in PROGRAMS if name != "copilot"],
+    "mcp": [name for name, program in PROGRAMS.items() if program.is_mcp_client],
     "project": [name for name in PROGRAMS if name != "dsh"],
 }
 

@@ -4,6 +4,8 @@ import json
 import time
 from pathlib import Path
 
+from hippo.sessions.format.record import WAITING_DIR
+
 from . import mock, scenario
 from .programs import Program
 from .sandbox import Sandbox
@@ -19,19 +21,24 @@ def play(program: Program, sandbox: Sandbox) -> tuple[str, dict[str, bool | None
     scenario.prepare(sandbox)
     with mock.serving(scenario.script(program, sandbox.repo), sandbox.root / "requests") as model:
         sandbox.environment |= program.configure(sandbox.home, model.url)
-        version = sandbox.run(program.name, "--version").stdout.strip()
+        version = program.version(sandbox)
         sandbox.run("hippo", "hooks", "install", "--agent", program.name)
-        status = sandbox.run(program.name, *program.options, scenario.PROMPT).returncode
-        recorded = _await_file(sandbox.repo / ".git/hippo/sessions/waiting")
-        if program.next_turn:
-            sandbox.run(program.name, *program.next_turn)
+        verdicts = run_scenario(program, sandbox, model)
+    return version, {**verdicts, **_recalled(program, sandbox)}
+
+
+def run_scenario(program: Program, sandbox: Sandbox, model: mock.Model) -> dict[str, bool | None]:
+    """Runs the program against the model's script, and judges the run and what the hooks did in it."""
+    status = sandbox.run(program.name, *program.options, scenario.PROMPT).returncode
+    recorded = _await_file(sandbox.repo / ".git" / WAITING_DIR)
+    if program.next_turn:
+        sandbox.run(program.name, *program.next_turn)
     failed = any(scenario.ERROR in request.body for request in model.requests)
     undone = (sandbox.repo / scenario.SOURCE).read_text() == scenario.source(scenario.BUGGY_LINES)
-    return version, {
+    return {
         "run": status == 0 and not model.unplayed and failed and undone,
         **_delivered(program, model.requests),
         "record": recorded,
-        **_recalled(program, sandbox),
     }
 
 

@@ -69,7 +69,7 @@ def play(program: Program, sandbox: Sandbox) -> tuple[str, dict[str, bool | None
     store = sandbox.root / "store"
     with mock.serving(_script(program), sandbox.root / "requests") as model:
         sandbox.environment |= program.configure(sandbox.home, model.url)
-        version = sandbox.run(program.name, "--version").stdout.strip()
+        version = program.version(sandbox)
         # Set for this command alone, so that only the entry can have told the server.
         sandbox.run("env", f"HIPPO_HOME={store}", "hippo", "mcp", "install", "--client", program.name)
         status = sandbox.run(program.name, *program.mcp_options, *program.options, "Use your memory")

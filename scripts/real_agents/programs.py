@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from .protocols import Call
+from .sandbox import Sandbox
 
 
 def _write(path: Path, text: str) -> None:
@@ -21,6 +22,7 @@ class Program(ABC):
     options: tuple[str, ...]
     has_skill = False
     has_ask = False
+    is_mcp_client = True
     # For a program that exits at the end of a turn, before the model can be shown what the stop hook said.
     next_turn: tuple[str, ...] = ()
     # These go before `options`, to let the model call hippo's MCP tools.
@@ -41,6 +43,9 @@ class Program(ABC):
 
     def installers(self, folder: Path) -> list[list[str | Path]]:
         return [["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", self.package]]
+
+    def version(self, sandbox: Sandbox) -> str:
+        return sandbox.run(self.name, "--version").stdout.strip().partition("\n")[0]
 
     def mcp_call(self, tool: str, arguments: dict[str, object]) -> Call:
         return Call(self.mcp_prefix + tool, arguments)
@@ -222,6 +227,7 @@ class Copilot(Program):
     name = "copilot"
     package = "@github/copilot"
     options = ("-p",)
+    is_mcp_client = False
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
         return {

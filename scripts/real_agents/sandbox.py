@@ -37,6 +37,11 @@ class Sandbox:
             "GIT_CONFIG_NOSYSTEM": "1",
         }
 
+    def remove_hippo(self) -> None:
+        """Takes hippo off PATH, as on the machine of a teammate who has not installed it."""
+        for name in ("hippo", "git-hippo"):
+            (self.root / "bin" / name).unlink()
+
     def run(self, *command: str, check: bool = False) -> subprocess.CompletedProcess[str]:
         """Runs a command in the repository, and adds what it printed to commands.log."""
         # Files, since a hook that outlives its agent would hold a pipe open.

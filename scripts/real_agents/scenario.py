@@ -53,8 +53,10 @@ def prepare(sandbox: Sandbox) -> None:
     assert not any(marker in names for marker in NOTE_MARKERS.values()), f"a marker is in a name:\n{names}"
 
 
-def script(program: Program, repo: Path) -> list[Turn]:
-    calls = [*program.edit(repo / SOURCE, FIXED_LINES, BUGGY_LINES), *([ASK] if program.has_ask else [])]
+def script(program: Program, repo: Path, *, may_ask: bool = True) -> list[Turn]:
+    calls = program.edit(repo / SOURCE, FIXED_LINES, BUGGY_LINES)
+    if may_ask and program.has_ask:
+        calls.append(ASK)
     return [
         Turn(reasoning=f"Verify first, {REASONING_MARKER}.", call=program.shell("sh verify.sh")),
         *(Turn(call=call) for call in calls),

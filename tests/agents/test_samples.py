@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,14 @@ EXPECTED = {
         "01a2ae3b-428a": ("PCr!CrA", "17:24:10", ["CHANGELOG.md"]),
         "01a2ae3c-ef7d": ("PA", "17:25:59", []),
         "88862654": ("PACr!A", "17:22:49", []),
+    },
+    "copilot": {
+        "6c2f3aaf": ("PACr!CrCrA", "12:22:02", ["cart.py"]),
+        "ff82cccb": ("CrA", "12:22:04", []),
+    },
+    "cursor": {
+        "7d1c52e0": ("PACCCAPE", "17:31:00", ["/home/dev/shop/cart.py"]),
+        "c41f9a06": ("CA", "17:32:00", []),
     },
     "dsh": {
         "a2e625c3": ("A", "17:27:25", []),
@@ -69,13 +78,14 @@ def test_every_sample_is_read_with_its_roles_times_failures_and_edits(agent):
     read_also(brain, SAMPLES / agent)
     result = brain.ingest()
     assert (result.sessions, result.skipped, result.failed) == (len(EXPECTED[agent]), 0, ())
+    day = "2026-12-31" if agent == "copilot" else "2026-12-25"
     for name, (shape, time, edited) in EXPECTED[agent].items():
         turns = brain.show_session(name).turns
         letters = (
             LETTERS[t.title.split()[-1]] + ("!" if t.failed and t.role == "tool" else "") for t in turns
         )
         written = {path for t in turns for path in t.files if "read" not in t.tool.lower()}
-        assert ("".join(letters), turns[0].time, sorted(written)) == (shape, f"2026-12-25T{time}Z", edited)
+        assert ("".join(letters), turns[0].time, sorted(written)) == (shape, f"{day}T{time}Z", edited)
     assert brain.ingest(full=True).turns == 0
 
 
@@ -84,6 +94,11 @@ def test_no_secret_reasoning_or_injected_text_is_stored(agent, repo, home):
     planted = "\n" + "\n".join(SECRETS) + "\n"
     places = ["Please fix it.", "instead of truncating.", "lost its cents", "currency unit on invoices."]
     folder = copy_samples(agent, changes={"/home/dev/shop": repo.root, **{p: p + planted for p in places}})
+    if agent == "cursor":
+        # Only this name says which folder the session ran in.
+        (folder / "projects/home-dev-shop").rename(
+            folder / "projects" / re.sub(r"\W", "-", str(repo.root)[1:])
+        )
     before = stored_bytes(folder)
     read_also(repo.brain, folder)
     repo.brain.configure("set", "share_transcript_words", True)
@@ -105,7 +120,7 @@ def test_detect_finds_each_agents_own_folder_and_indexes_nothing(plain, home):
     for agent in agents.NAMES:
         copy_samples(agent)
     found = {each["agent"]: each["files"] for each in plain.json("detect")["agents"]}
-    assert found == {"claude": 3, "codex": 4, "opencode": 1, "dsh": 2, "gemini": 2}
+    assert found == {"claude": 3, "codex": 4, "opencode": 1, "dsh": 2, "gemini": 2, "cursor": 2, "copilot": 1}
     assert not home.exists()
     (Path.home() / HOMES["codex"]).rename(Path.home() / "moved")
     assert "codex\tnone" in plain.hippo("detect").stdout

@@ -48,6 +48,8 @@ def test_install_is_safe_to_repeat_and_uninstall_is_complete(tmp_path, agent):
         ("codex", '{"a":{"hooks":[]}}'),
         ("gemini", '{\n  // mine\n  "url": "http://x/*y" /* too */\n}\n'),
         ("gemini", '{\n  "a": 1 // last\n}\n'),
+        ("gemini", '{"hooks": {/* why */}}'),
+        ("cursor", '{\n  "version": 1,\n  "hooks": {\n    "stop": [{ "command": "./mine.sh" }]\n  }\n}\n'),
         ("dsh", "# mine\n- insert:\n    - id: other\n      config: !!js process.env.X\n"),
         ("dsh", "# none yet\n[]\n"),
         ("dsh", "\ufeff- id: other\r\n  disabled: true\r\n"),
@@ -70,7 +72,11 @@ def test_other_settings_keep_their_bytes(agent, text):
         ("claude", "[]", "not a JSON object"),
         ("claude", '{"hooks": []}', "not an object"),
         ("codex", '{"hooks": {"Stop": {}}}', "not a list"),
-        ("gemini", '{"hooks": {/* why */}}', "comments"),
+        (
+            "gemini",
+            '{"hooks": {"AfterAgent": [{/* why */ "hooks": [{"command": "hippo hook stop"}]}]}}',
+            "comments",
+        ),
         ("dsh", "a: [", "not valid YAML"),
         ("dsh", "a: 1", "not a YAML list"),
         ("dsh", "[{id: other}]", "cannot be added"),
@@ -84,7 +90,7 @@ def test_invalid_settings_are_never_overwritten(agent, text, cause):
     with pytest.raises(HippoError, match=cause):
         do("install", agent)
     assert stored_bytes(Path.home()) == before
-    assert len(Brain.open().hooks("status").hooks) == 5
+    assert len(Brain.open().hooks("status").hooks) == len(agents.NAMES)
 
 
 def test_an_older_hook_is_replaced_in_its_place_through_a_link(tmp_path, repo):

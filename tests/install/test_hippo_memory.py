@@ -63,7 +63,7 @@ def test_doctor_names_them_and_install_replaces_them(repo, agent):
         "PreCompact": [group(*LINES, ECHOING)],
         "Stop": [group("hippo sleep", "say done")],
     }
-    path = settings(agent, json.dumps({"hooks": hooks}))
+    path = settings(agent, json.dumps({"hooks": hooks}, indent=2))
     row = hooks_row(repo)
     assert (row.status, PINNED in row.detail, f"install --agent {agent}" in row.detail) == (
         "warn",
@@ -82,7 +82,9 @@ def test_doctor_names_them_and_install_replaces_them(repo, agent):
 
 def test_they_are_taken_out_where_our_plugin_runs_the_hooks():
     enabled = {"enabledPlugins": {"hippo@hippo": True}}
-    path = settings("claude", json.dumps(enabled | {"hooks": {"UserPromptSubmit": [group(PINNED)]}}))
+    path = settings(
+        "claude", json.dumps(enabled | {"hooks": {"UserPromptSubmit": [group(PINNED)]}}, indent=2)
+    )
     assert (do("install", "claude").changed, json.loads(path.read_text())) == (True, enabled)
 
 

@@ -51,7 +51,7 @@ def test_posix_quoting_on_windows_is_seen_replaced_and_uninstalled(monkeypatch, 
     hooks = command_hooks.template_hooks(found.setup().hooks)
     for hook in command_hooks.select_entries(hooks):
         hook["command"] = f"{shlex.quote(python)} -P -m {hook['command']}"
-    path = settings(name, json.dumps({"hooks": hooks}))
+    path = settings(name, json.dumps({"hooks": hooks}, indent=2) + "\n")
     assert "another shell" in agent.status(found, "win32").advice
     results = [install(monkeypatch, name, python, "win32") for _ in range(2)]
     assert [(each.state, each.changed) for each in results] == [("installed", True), ("installed", False)]
