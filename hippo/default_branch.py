@@ -49,8 +49,8 @@ class DefaultBranch(NamedTuple):
     brain: BorrowedBrain | None
 
 
-def read_default_branch(repo: Repo) -> DefaultBranch:
-    """Compare the default branch with HEAD. No git process is started if neither has moved since the last time."""
+def read_default_branch(repo: Repo, *, save: bool = True) -> DefaultBranch:
+    """Compare the default branch with HEAD. No git process is started if neither has moved since it was saved."""
     file, watched = repo.git_dir / _SAVED, []
     saved_stamp, saved = None, None
     with suppress(OSError, ValueError, TypeError):
@@ -64,6 +64,8 @@ def read_default_branch(repo: Repo) -> DefaultBranch:
     copies = find_default_refs(repo)
     tips = _tips_ahead(repo, {ref: sha for ref, sha in copies.items() if sha})
     found = DefaultBranch(tips, _borrowed_brain(repo, tips))
+    if not save:
+        return found
     # A repository that does not use hippo has no such folder, and gets none. A torn file only fails to parse.
     with suppress(OSError):
         file.write_text(json.dumps([[stamp, repo.head], list(copies), *found]), encoding="utf-8")

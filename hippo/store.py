@@ -41,8 +41,11 @@ class Access(NamedTuple):
 class Store:
     """The repository, paths and settings of one request. HEAD and the settings are read on first use."""
 
-    def __init__(self, start: Path | None, home: Path, access: Access | None = None) -> None:
-        self._start, self.access = start, access or Access()
+    def __init__(
+        self, start: Path | None, home: Path, access: Access | None = None, *, caches: bool = True
+    ) -> None:
+        """Open the store. Without `caches`, reading it leaves every file as it was."""
+        self._start, self.access, self._caches = start, access or Access(), caches
         self.cwd = Path(os.path.realpath(start or os.curdir))
         self.home = Path(os.path.realpath(home))
 
@@ -112,7 +115,7 @@ class Store:
     @cached_property
     def default_branch(self) -> DefaultBranch:
         """Return what the default branch has that HEAD lacks."""
-        return read_default_branch(self.repo)
+        return read_default_branch(self.repo, save=self._caches)
 
     @property
     def borrowed(self) -> BorrowedBrain | None:

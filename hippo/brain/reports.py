@@ -33,7 +33,7 @@ class ReportMethods(Base):
         from hippo.reports.doctor.run import run_checks
         from hippo.store import Store
 
-        store = Store(self._workspace.start, self._workspace.home, self._access)
+        store = Store(self._workspace.start, self._workspace.home, self._access, caches=False)
         return run_checks(store, Survey(store), self._workspace.progress, times.now(), ping=model)
 
     def dashboard(self, out: str | os.PathLike[str] | None = None) -> Dashboard:

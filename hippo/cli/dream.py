@@ -67,7 +67,7 @@ def _render_pruned(result: Pruned) -> None:
 @never_asks
 @json_option
 def dream(passes: tuple[str, ...], dry_run: bool, no_lessons: bool, prune: bool, as_json: bool) -> None:
-    """Check the notes against what happened, and propose corrections and new lessons.
+    """Check the notes, and propose corrections and new lessons.
 
     Each is checked by code, judged by a reviewer and committed to the branch hippo-dream. Your branch, index
     and files stay as they are. Notes, commits and this repository's transcripts go to your model_command.

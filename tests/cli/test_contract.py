@@ -44,7 +44,7 @@ def test_bare_hippo_offers_to_start_and_then_shows_status(plain):
     status, shown = on_a_terminal(plain, typed="y\n")
     assert (status, "Fix descriptor leak in cart" in shown, "hippo recall" in shown) == (0, True, True)
     assert "1 note in .hippo/notes/, 1 mined" in plain.hippo().stdout
-    assert len(plain.json("status")["uncommitted"]) == 3
+    assert len(plain.json("status")["uncommitted"]) == 4
 
 
 def test_config_and_delete_ask_on_a_terminal(repo):
