@@ -18,8 +18,8 @@ FIXED_LINES = "    if people == 0:\n        return total\n    return total / peo
 ERROR = "ConnectionError: ledger daemon refused handshake"
 ASK = Call("hippo_ask", {"question": "When do releases ship?"})
 
-# No note shares a word with what should trigger another. Each is long enough to keep its marker out of
-# its file's name, which Gemini lists for the model.
+# No note shares a word with what should trigger another. Its marker gets a paragraph of its own, to keep it
+# out of the title, which the start hook lists, and the file's name, which Gemini lists.
 NOTES = {
     "start": ("Releases ship on Tuesdays, once support has signed off", "--pin"),
     "prompt": ("Invoice rounding code must round half up",),
@@ -47,9 +47,9 @@ def prepare(sandbox: Sandbox) -> None:
         must("git", "commit", "-qm", subject)
     must("hippo", "init")
     for name, (text, *options) in NOTES.items():
-        must("hippo", "remember", f"{text} ({NOTE_MARKERS[name]}).", *options)
+        must("hippo", "remember", f"{text}.\n\n({NOTE_MARKERS[name]})", *options)
     must("hippo", "commit")
-    names = sandbox.run("git", "ls-files").stdout
+    names = sandbox.run("git", "ls-files").stdout + sandbox.run("hippo", "notes").stdout
     assert not any(marker in names for marker in NOTE_MARKERS.values()), f"a marker is in a name:\n{names}"
 
 
