@@ -26,6 +26,10 @@ def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
 
 
+def _project_slug(transcript: Path) -> str:
+    return next((_slug(each.parent.name) for each in transcript.parents if each.name == _TRANSCRIPTS), "")
+
+
 def _folders_with_slug(parent: Path, slug: str) -> Iterator[Path]:
     """Yield the folders under `parent` whose path from there has this slug."""
     with suppress(OSError):
@@ -39,8 +43,7 @@ def _folders_with_slug(parent: Path, slug: str) -> Iterator[Path]:
 
 def _project_root(path: Path) -> str | None:
     """Return the folder that a transcript is for, if just one on this machine has its slug."""
-    slug = next((_slug(each.parent.name) for each in path.parents if each.name == _TRANSCRIPTS), "")
-    top = Path("/")
+    slug, top = _project_slug(path), Path("/")
     if os.name == "nt":
         drive, _, slug = slug.partition("-")
         top = Path(f"{drive.upper()}:/")
@@ -108,6 +111,11 @@ class _Cursor(Agent):
 
     def is_transcript_name(self, path: Path) -> bool:
         return path.suffix == ".jsonl" and _TRANSCRIPTS in path.parts[-4:-1]
+
+    def may_have_run_in(self, path: Path, folders: Iterable[Path]) -> bool:
+        slugs = (_slug(str(each)) for folder in folders for each in (folder, os.path.realpath(folder)))
+        matches = any(f"{_project_slug(path)}-".startswith(f"{slug}-") for slug in slugs)
+        return matches and _project_root(path) is None
 
     def setup(self) -> AgentSetup:
         return AgentSetup(self.home() / "hooks.json", {}, hooks="cursor/hooks.json")

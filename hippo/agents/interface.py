@@ -76,6 +76,10 @@ class Agent(ABC):
         """Return the SHA-256 of the session's folder, if that is how a transcript's path names it."""
         return None
 
+    def may_have_run_in(self, path: Path, folders: Iterable[Path]) -> bool:
+        """Return whether a transcript that cannot name its folder may be from under one of these."""
+        return False
+
     def memory_files(self, repo: Repo) -> list[Path]:
         """Return the markdown files in which the agent keeps its own memories of this repository.
 

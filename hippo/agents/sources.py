@@ -76,7 +76,7 @@ def find_transcripts(extra_roots: Sequence[Path], excluded: Sequence[Path]) -> l
     sources = (
         describe_transcript(agent, path)
         for agent, path in dict.fromkeys(named)
-        if not is_within(path, excluded)
+        if not (is_within(path, excluded) or agent.may_have_run_in(path, excluded))
     )
     return sorted(filter(None, sources), key=lambda source: str(source.path))
 

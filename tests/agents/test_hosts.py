@@ -7,6 +7,7 @@ import json
 
 import pytest
 
+from hippo.agents.interface import vscode_user_folder
 from tests.guarded import BROKEN, PATH
 from tests.transcripts import SAMPLES, records
 
@@ -122,3 +123,32 @@ def test_cursors_own_hook_and_claudes_answer_once_between_them(shop):
         True,
         False,
     ]
+
+
+def test_a_vscode_transcript_is_read_for_the_folder_that_was_open(repo):
+    storage = vscode_user_folder() / "workspaceStorage/1f"
+    (storage / "GitHub.copilot-chat/transcripts").mkdir(parents=True)
+    (storage / "workspace.json").write_text(json.dumps({"folder": repo.root.as_uri()}))
+    given = {"filePath": str(repo.root / "src/app.py"), "oldString": "a", "newString": "b"}
+    request = {"toolCallId": "t1", "name": "replace_string_in_file", "arguments": json.dumps(given)}
+    events = {
+        "session.start": {"sessionId": "v1"},
+        "user.message": {"content": PROMPT},
+        "assistant.message": {"content": "I will round it.", "toolRequests": [request]},
+        "tool.execution_start": {"toolCallId": "t1", "toolName": request["name"], "arguments": given},
+        "tool.execution_complete": {"toolCallId": "t1", "success": True},
+    }
+    lines = [{"type": kind, "data": data, "id": kind} for kind, data in events.items()]
+    text = "".join(json.dumps(line) + "\n" for line in lines)
+    (storage / "GitHub.copilot-chat/transcripts/v1.jsonl").write_text(text)
+    repo.brain.ingest()
+    assert [turn.files for turn in repo.brain.show_session("v1").turns if turn.files] == [("src/app.py",)]
+    assert {hit.agent for hit in repo.brain.recall("cart cents", sources="sessions").hits} == {"copilot"}
+
+
+def test_a_rule_that_cursor_loads_itself_is_not_given_to_it(repo):
+    repo.write(".cursor/rules/tax.mdc", "---\nalwaysApply: true\n---\nThe cart total includes tax.\n")
+    repo.write(".cursor/rules/cents.mdc", "---\nalwaysApply: false\n---\nThe cart total keeps its cents.\n")
+    repo.json("import", ".cursor")
+    given = send(repo, "session-start", "cursor", from_cursor(repo, "sessionStart"))["additional_context"]
+    assert ("includes tax" in given, "cents" in given.lower()) == (False, True)

@@ -141,3 +141,11 @@ def test_a_gemini_rewind_takes_turns_back():
     brain.ingest()
     assert brain.recall("invoices", sources="sessions").hits == ()
     assert brain.recall("truncating", sources="sessions").hits
+
+
+@pytest.mark.parametrize(("excluded", "sessions"), [("/home/dev", 0), ("/home/dev/shop", 0), ("/home/de", 2)])
+def test_an_excluded_folder_that_is_gone_keeps_out_cursors_sessions(excluded, sessions):
+    copy_samples("cursor")
+    brain = Brain.open()
+    brain.configure("set", "exclude_roots", [excluded])
+    assert brain.ingest().sessions == sessions
