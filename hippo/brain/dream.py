@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from hippo.dream.lessons import DraftDecision, Lessons
     from hippo.dream.prune import Pruned
     from hippo.dream.revert import Reverted
-    from hippo.dream.review import ReviewResult
     from hippo.dream.run_log import DreamResult
     from hippo.dream.sync import Synced
+    from hippo.dream.waiting import ReviewResult
     from hippo.undo.note_history import NoteHistory
 
 

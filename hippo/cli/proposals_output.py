@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from textwrap import indent
 from typing import TYPE_CHECKING
 
+import click
+
 from hippo.cli import output
+from hippo.safe_text import one_line
 
 if TYPE_CHECKING:
     from hippo.dream.change_details import ShownProposal
+    from hippo.dream.waiting import ChangedNote
     from hippo.packs.format.theme import Role
     from hippo.undo.note_history import NoteHistory
 
 _ROLES: dict[str, Role] = {"+": "good", "-": "bad", "@": "accent"}
+_MARKS = {"-": "[-{}-]", "+": "{{+{}+}}", "": "{}"}
 
 
 def _state(shown: ShownProposal) -> str:
@@ -54,6 +60,24 @@ def render_proposal(shown: ShownProposal, evidence_lines: int | None = None) -> 
         output.say(indent("\n".join(lines[:evidence_lines]), "  | ", lambda line: True))
         if evidence_lines and len(lines) > evidence_lines:
             output.say(f"  `hippo show proposal {shown.id}` prints the rest.", dim=True)
+
+
+def render_changed_note(note: ChangedNote, changes: Sequence[ShownProposal]) -> None:
+    """Print a note's word diff, and then each change's reason with the lines of evidence that bear on it."""
+    from hippo.dream.format.excerpts import pick_excerpts
+    from hippo.dream.format.word_diff import diff_words
+
+    output.say(one_line(note.path, 1000), bold=True)
+    pieces = diff_words(note.before, note.after)
+    styled = (output.style_text(_MARKS[sign].format(text), role=_ROLES.get(sign)) for sign, text in pieces)
+    click.echo(indent("".join(styled).rstrip(), "    "))
+    for change in changes:
+        approvals = "".join(f", approved by {name}" for name in change.approved_by)
+        output.say(f"  {change.id} ({change.kind}{approvals}): {one_line(change.reason, 500)}".rstrip(": "))
+        for excerpt in pick_excerpts(change.evidence, pieces):
+            output.say(f"  {excerpt.source} {excerpt.title}".rstrip(), dim=True)
+            for line in excerpt.lines:
+                output.say(f"  | {line}", role=_ROLES.get(line[:1]))
 
 
 def render_trail(trail: NoteHistory) -> None:

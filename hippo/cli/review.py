@@ -9,12 +9,12 @@ import click
 
 from hippo.cli import output
 from hippo.cli.common import json_option, never_asks, no_verify_option, open_brain
-from hippo.cli.proposals_output import render_proposal
-from hippo.safe_text import pluralise
+from hippo.cli.proposals_output import render_changed_note, render_proposal
+from hippo.safe_text import one_line, pluralise
 
 if TYPE_CHECKING:
     from hippo.dream.revert import Reverted
-    from hippo.dream.review import ReviewResult
+    from hippo.dream.waiting import ReviewResult
 
 _EVIDENCE_LINES = 16
 
@@ -46,20 +46,48 @@ def _render_held(result: ReviewResult) -> None:
         )
 
 
+def _count_waiting(result: ReviewResult) -> str:
+    counts = [pluralise(sum(not change.held for change in result.changes), "change")]
+    if result.lessons:
+        counts.append(pluralise(len(result.lessons), "lesson"))
+    return f"{' and '.join(counts)} waiting on {result.branch}."
+
+
+def _render_markdown(result: ReviewResult) -> None:
+    from hippo.dream.review_text import format_pull_request
+
+    if body := format_pull_request(result):
+        output.say(body)
+
+
 def _render_waiting(result: ReviewResult) -> None:
+    from hippo.dream.review_text import changes_of, describe_anchors
+
     if result.error:
         output.say(f"The last dream failed: {result.error}\n", role="bad")
-    for change in result.changes:
-        render_proposal(change, _EVIDENCE_LINES)
+    for note in result.notes:
+        render_changed_note(note, changes_of(note, result))
         output.say()
+    # Approving a held change publishes it, so its owner is shown all of it.
+    for change in result.changes:
+        if change.held:
+            render_proposal(change, _EVIDENCE_LINES)
+            output.say()
     for other in result.other_commits:
         output.say(f"{other.commit[:12]}  by {other.author}, with no receipt: {other.title}", bold=True)
         output.say(f"It changes {', '.join(other.files[:5])}. `git show {other.commit[:12]}` prints it.\n")
-    if waiting := sum(not change.held for change in result.changes):
-        output.say(f"{pluralise(waiting, 'change')} waiting on {result.branch}.")
-        output.say(
-            "`hippo review --reject RECEIPT` takes one off, and `hippo review --merge` lands the rest."
-        )
+    if result.lessons:
+        output.say(f"{pluralise(len(result.lessons), 'lesson')} mined from the history:", bold=True)
+        for lesson in result.lessons:
+            output.say(f"  {one_line(lesson.id)}  {one_line(lesson.title, 100)}")
+        output.say()
+    if result.anchors:
+        output.say(f"{describe_anchors(result.anchors)}\n")
+    if result.notes or result.lessons:
+        output.say(_count_waiting(result))
+        output.say("`hippo review --reject ID` takes one off, and `hippo review --merge` lands the rest.")
+    elif result.anchors:
+        output.say("`hippo review --merge` lands that. No other change is waiting.")
     else:
         output.say(f"No change is waiting on {result.branch}.")
     _render_held(result)
@@ -76,10 +104,9 @@ def _render_decided(result: ReviewResult) -> None:
         )
     if result.commit:
         output.say(
-            f"Landed {pluralise(len(result.merged), 'change')} and the records; HEAD is {result.commit[:12]}."
+            f"Landed {pluralise(len(result.merged), 'change')} with any lessons, anchors and records; HEAD is {result.commit[:12]}."
         )
-    waiting = sum(not change.held for change in result.changes)
-    output.say(f"{pluralise(waiting, 'change')} waiting on {result.branch}.")
+    output.say(_count_waiting(result))
     _render_held(result)
 
 
@@ -90,21 +117,39 @@ def _render_decided(result: ReviewResult) -> None:
     metavar="RECEIPT...",
     help="Mark these as read and right. This lets a held one be shared.",
 )
-@click.option("--reject", multiple=True, metavar="RECEIPT...", help="Take these off the branch, for good.")
+@click.option(
+    "--reject",
+    multiple=True,
+    metavar="ID...",
+    help="Take these changes or mined lessons off the branch, for good.",
+)
 @click.option("--merge", is_flag=True, help="Land the rest on the current branch, but for held ones.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown"]),
+    default="text",
+    help="markdown is a pull request's body, without held changes. It is empty if nothing is waiting.",
+)
 @no_verify_option
 @never_asks
 @json_option
-def review(ok: tuple[str, ...], reject: tuple[str, ...], merge: bool, no_verify: bool, as_json: bool) -> None:
+def review(
+    ok: tuple[str, ...], reject: tuple[str, ...], merge: bool, form: str, no_verify: bool, as_json: bool
+) -> None:
     """Show the changes that wait on hippo-dream, and decide on them.
 
     \b
     Examples:
       hippo review
       hippo review --reject k3v9x0 --merge
+      hippo review --format markdown
     """
+    if as_json and form != "text":
+        raise click.UsageError("give either --format or --json")
     result = open_brain().review(ok=ok, reject=reject, merge=merge, no_verify=no_verify)
-    output.print_result(result, as_json, _render_decided if ok or reject or merge else _render_waiting)
+    as_text = _render_decided if ok or reject or merge else _render_waiting
+    output.print_result(result, as_json, _render_markdown if form == "markdown" else as_text)
 
 
 def _render_reverted(result: Reverted) -> None:

@@ -90,7 +90,11 @@ class ChangeViewer:
         )
         revert = trail.reverted_by(receipt)
         return ShownProposal(
-            **{key: value for key, value in vars(receipt).items() if key not in ("change", "evidence")},
+            **{
+                key: value
+                for key, value in vars(receipt).items()
+                if key not in ("change", "evidence", "contents")
+            },
             state=trail.state(receipt),
             landed=self.landed.has(receipt),
             reason=proposal.reason,

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 
 from hippo import files
 from hippo.dream import edits
+from hippo.dream.format.anchor_keys import carry_note_change
 from hippo.dream.format.proposal import Citation, Proposal
 from hippo.dream.format.receipt import (
     HELD_DIR,
@@ -68,7 +69,7 @@ class HeldChange:
                     current, files.normalise_newlines(self.after.removeprefix(self.before))
                 )
             else:
-                changed = patches.carry_change(self.before, self.after, current)
+                changed = carry_note_change(self.before, self.after, current)
             parse_note(changed, self.receipt.note, self.receipt.note)
         except ProposalRepeated:
             return current

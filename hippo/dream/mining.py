@@ -4,15 +4,15 @@ from datetime import datetime
 
 from hippo import times
 from hippo.dream.evidence import Evidence
-from hippo.dream.format.receipt import BY_CODE, CONFIRM, ReceiptKind
+from hippo.dream.format.receipt import BY_CODE, CONFIRM, Receipt, ReceiptKind, format_receipt
 from hippo.dream.format.report import PassCoverage
 from hippo.dream.run_log import INPUTS, OK, OMISSIONS, PROPOSALS, RunLog
 from hippo.dream.workspace import DreamWorkspace
-from hippo.dream.write_path import ChangeVerdict, PlannedChange, change_key
 from hippo.history.learn import draft_lessons
 from hippo.history.mined import MinedElsewhere, mined_by_dreams
 from hippo.index.committed import ViewAt
 from hippo.index.note_index import NoteIndex
+from hippo.notes.format.note import new_id
 from hippo.packs.format.passes import LEARN
 from hippo.redact import find_credentials
 from hippo.safe_text import pluralise
@@ -45,7 +45,11 @@ def _mined_elsewhere(workspace: DreamWorkspace) -> MinedElsewhere:
 
 
 def mine(workspace: DreamWorkspace, evidence: Evidence, log: RunLog, now: datetime) -> None:
-    """Create a lesson for each of the best commits that have none. Code confirms them, as git is their source."""
+    """Create a lesson for each of the best commits that have none, all in one commit.
+
+    Its one receipt names those commits, so that a lesson which is rejected or deleted is not mined again.
+    """
+    lessons, cited, at = {}, [], times.iso(now, "milliseconds")
     log.add(INPUTS, LEARN, pluralise(workspace.commits.count(), "commit"))
     for draft in draft_lessons(_BranchView(workspace), _mined_elsewhere(workspace), now):
         path = f"{workspace.notes_dir}/{draft.name}"
@@ -57,12 +61,22 @@ def mine(workspace: DreamWorkspace, evidence: Evidence, log: RunLog, now: dateti
         if find_credentials(draft.text):
             log.add(OMISSIONS, LEARN, f"commit {draft.commit.sha[:12]}: its lesson would hold a credential")
             continue
-        reason = f"It is mined from commit {draft.commit.sha[:12]}."
-        cited = (evidence.commit(draft.commit, diff=False).to_citation(),)
-        key = change_key("", "", workspace.parse(path, draft.text).body)
-        log.add(PROPOSALS, LEARN, f"{ReceiptKind.CREATE} {path}: {reason}")
-        workspace.write(
-            PlannedChange(ReceiptKind.CREATE, path, None, draft.text, key, LEARN, reason, cited),
-            ChangeVerdict(CONFIRM, BY_CODE),
+        log.add(PROPOSALS, LEARN, f"{ReceiptKind.CREATE} {path}: from commit {draft.commit.sha[:12]}")
+        lessons[path] = draft.text
+        cited.append(evidence.commit(draft.commit, diff=False).to_citation().id)
+    if lessons:
+        folder = f"{workspace.notes_dir}/lessons"
+        receipt = Receipt(
+            new_id(),
+            ReceiptKind.MINE.value,
+            CONFIRM,
+            folder,
+            at,
+            workspace.by,
+            BY_CODE,
+            LEARN,
+            evidence=tuple(cited),
         )
-    log.covered.append(PassCoverage(LEARN, OK, times.iso(now, "milliseconds")))
+        subject = f"hippo: mine {pluralise(len(lessons), 'lesson')} ({receipt.id})"
+        workspace.commit({**lessons, receipt.path: format_receipt(receipt)}, subject)
+    log.covered.append(PassCoverage(LEARN, OK, at))

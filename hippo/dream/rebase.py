@@ -1,23 +1,26 @@
 """Rebases the dream branch's commits onto another base, applying each only once.
 
 This one mechanism follows the default branch, starts clean after a merge or squash, joins teammates' runs and
-lands them. A commit is identified by the records that it adds, which no rebase or squash changes.
+lands them. A commit is identified by the records that it adds, which no rebase or squash changes. A
+commit that only updates anchors has an id instead, and whatever in it no longer fits is dropped without a word.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from hippo import config, files, times
 from hippo.dream.branch import BASE_TRAILER, NAME, DreamBranch
+from hippo.dream.format.anchor_keys import carry_anchor_update, carry_note_change, content_hash
+from hippo.dream.format.anchor_message import AnchorUpdate, anchor_commit_id, parse_updates
 from hippo.dream.format.change_states import ReceiptLog
 from hippo.dream.format.receipt import BY_CODE, CONFIRM, Receipt, ReceiptKind, format_receipt, parse_receipt
 from hippo.dream.records import RecordReader, is_receipt, is_record
+from hippo.dream.write_path import lesson_key
 from hippo.errors import HippoError, Malformed
 from hippo.git import log, runner
 from hippo.git.builder import CommitBuilder, Content, TreeEntry
 from hippo.git.series import SeriesCommit
-from hippo.notes.format import patches
 from hippo.notes.format.note import SUFFIXES, new_id
 from hippo.notes.format.parse import parse_note
 from hippo.notes.format.patches import Overlap
@@ -43,7 +46,9 @@ def own_records(step: SeriesCommit) -> Key:
 
 
 def commit_identity(step: SeriesCommit) -> Key:
-    """Return what identifies a commit across rebases: its records, or else its author and message."""
+    """Return what identifies a commit across rebases: its records, its id, or else its author and message."""
+    if not own_records(step) and (name := anchor_commit_id(step.message)):
+        return frozenset([name])
     return own_records(step) or frozenset([*step.author, step.message.strip()])
 
 
@@ -52,6 +57,26 @@ def read_added_receipts(builder: CommitBuilder, step: SeriesCommit) -> Iterator[
     for path in filter(is_receipt, _added_records(step)):
         with suppress(Malformed):
             yield parse_receipt(files.decode(builder.read(step.changes[path][1]) or b""))
+
+
+def is_mining_commit(builder: CommitBuilder, step: SeriesCommit) -> bool:
+    """Tell whether a commit adds the lessons that a run mined."""
+    return any(receipt.kind == ReceiptKind.MINE for receipt in read_added_receipts(builder, step))
+
+
+def read_anchor_updates(builder: CommitBuilder, step: SeriesCommit) -> dict[str, AnchorUpdate]:
+    """Return a commit's anchor updates by note, or none if it changes anything else, whatever its message says."""
+    if not anchor_commit_id(step.message):
+        return {}
+    listed = parse_updates(step.message)
+    builder.prefetch(entry for pair in step.changes.values() for entry in pair)
+    for path, pair in step.changes.items():
+        old, new = (
+            content_hash(runner.decode_output(text)) if (text := builder.read(e)) else None for e in pair
+        )
+        if path not in listed or not old or old != new:
+            return {}
+    return {path: listed[path] for path in step.changes}
 
 
 def withdrawal_receipt(receipt: Receipt, reason: str) -> Receipt:
@@ -133,8 +158,13 @@ class Rebaser:
         changing = [receipt for receipt in receipts if own.is_applied(receipt)]
         if step.parent == self.tip:
             self.tip = step.sha
+        elif updates := read_anchor_updates(self._builder, step):
+            self._commit(step, self._carried_anchors(step, updates))
         else:
             contents, conflicts = self._carried(step)
+            if any(receipt.kind == ReceiptKind.MINE for receipt in receipts):
+                contents = {path: new for path, new in contents.items() if not self._is_refused(step, path)}
+                conflicts = []
             if conflicts and (self._strict or not changing):
                 self._refuse(step, conflicts, changing, source)
             reasons = (self._objection(receipt, contents, conflicts) for receipt in changing)
@@ -143,12 +173,37 @@ class Rebaser:
                 contents = {path: content for path, content in contents.items() if is_record(path)}
                 contents |= {each.path: format_receipt(each).encode() for each in withdrawals}
                 receipts += withdrawals
-            if contents:
-                message = re.sub(rf"(?m)^({BASE_TRAILER}: )\w+$", rf"\g<1>{self._base}", step.message)
-                self.tip = self._builder.commit(self.tip, contents, message, step.author)
+            self._commit(step, contents)
         if self._trail:
             for receipt in receipts:
                 self._trail.add(receipt)
+
+    def _commit(self, step: SeriesCommit, contents: Mapping[str, Content]) -> None:
+        """Commit these contents, if there are any, with a commit's author and message."""
+        if contents:
+            message = re.sub(rf"(?m)^({BASE_TRAILER}: )\w+$", rf"\g<1>{self._base}", step.message)
+            self.tip = self._builder.commit(self.tip, contents, message, step.author)
+
+    def _carried_anchors(self, step: SeriesCommit, updates: Mapping[str, AnchorUpdate]) -> dict[str, Content]:
+        """Return the new contents of the notes that an anchor commit's updates still fit."""
+        contents: dict[str, Content] = {}
+        self._builder.prefetch(self._builder.entry(self.tip, path) for path in updates)
+        for path, update in updates.items():
+            with suppress(Overlap, Malformed):
+                old, new, current = map(
+                    self._text, (*step.changes[path], self._builder.entry(self.tip, path))
+                )
+                if (merged := carry_anchor_update(old, new, current, checked=update.checked)) != current:
+                    contents[path] = merged.encode()
+        return contents
+
+    def _is_refused(self, step: SeriesCommit, path: str) -> bool:
+        """Tell whether a file that a mining commit adds is a lesson that was rejected in another clone."""
+        with suppress(Overlap, Malformed):
+            return not is_record(path) and bool(
+                self.trail.refusal(lesson_key(self._text(step.changes[path][1])))
+            )
+        return False
 
     @property
     def trail(self) -> ReceiptLog:
@@ -173,7 +228,7 @@ class Rebaser:
             elif now != new:
                 try:
                     current = self._text(now)
-                    merged = patches.carry_change(self._text(old), self._text(new), current)
+                    merged = carry_note_change(self._text(old), self._text(new), current)
                     if files.is_under(path, self._notes_dir) and path.lower().endswith(SUFFIXES):
                         parse_note(merged, path, path)
                     if merged != current:
@@ -269,16 +324,28 @@ def reconcile(
     replay = Rebaser(builder, branch.base, notes_dir)
     own = branch.own_commits(branch.local)
     known = set(map(commit_identity, own))
+    # An anchor commit that was synced and is gone from the local branch has been replaced or dropped there.
+    synced = {commit_identity(step): step for step in branch.own_commits(branch.synced)} if theirs else {}
+    replaced = {key for key, step in synced.items() if anchor_commit_id(step.message)} - known
+    if known.isdisjoint(synced):
+        replaced.clear()
     has_new_commits = any(
-        commit_identity(step) not in known and not replay.has(step) for step in branch.own_commits(theirs)
+        commit_identity(step) not in known | replaced and not replay.has(step)
+        for step in branch.own_commits(theirs)
     )
     # If the remote has nothing new and an older base, keep the local commits instead of rebasing its copies again.
-    if theirs and (has_new_commits or branch.contains(theirs, branch.base)):
-        replay.take(theirs, branch.own_commits(theirs))
+    if theirs and (
+        has_new_commits
+        or (branch.contains(theirs, branch.base) and not (replaced and theirs == branch.synced))
+    ):
+        replay.take(theirs, branch.own_commits(theirs), replaced)
     # A person's refusal outlives the branch that it was made on.
     taken = [step for step in own if commit_identity(step) in discarded and not replay.has(step)]
+    anchors = [step for step in taken if anchor_commit_id(step.message)]
     lost = [
-        s for s in taken if not any(r.kind == ReceiptKind.REVERT for r in read_added_receipts(builder, s))
+        s
+        for s in taken
+        if s not in anchors and not any(r.kind == ReceiptKind.REVERT for r in read_added_receipts(builder, s))
     ]
     if lost:
         replay.warnings.append(
@@ -292,5 +359,5 @@ def reconcile(
             if any(p.startswith(f"{config.REPORTS_DIR}/") for p in own_records(s))
         ]
     if branch.local:
-        replay.take(branch.local, own, set(map(commit_identity, lost)))
+        replay.take(branch.local, own, set(map(commit_identity, [*lost, *anchors])))
     return replay

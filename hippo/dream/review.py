@@ -1,108 +1,28 @@
-"""Runs `hippo review`, which lists the waiting changes and applies a person's decisions on them."""
+"""Runs `hippo review`, which applies a person's decisions on the waiting changes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hippo import files
 from hippo.dream import held_decisions, preconditions
 from hippo.dream.branch import NAME, lock_branch
-from hippo.dream.change_details import ChangeViewer, ShownProposal
 from hippo.dream.format.receipt import BY_PERSON, CONFIRM, Receipt, ReceiptKind, format_receipt
-from hippo.dream.rebase import Rebaser, commit_identity, own_records, read_added_receipts
+from hippo.dream.rebase import Rebaser, read_added_receipts
 from hippo.dream.records import is_record
 from hippo.dream.revert import find_dependent_retirements, revert_on_dream_branch
 from hippo.dream.undo import require_standing
+from hippo.dream.waiting import ReviewResult, list_waiting
+from hippo.dream.waiting_lessons import find_lessons, reject_lesson
 from hippo.dream.workspace import DreamWorkspace
 from hippo.dream.write_path import ChangeVerdict, PlannedChange
 from hippo.errors import HippoError
 from hippo.git import objects, runner, series
-from hippo.git.builder import CommitBuilder
 from hippo.git.commit import advance_head
 from hippo.git.series import SeriesCommit
 from hippo.git.versions import WORK_TREE, Version
 from hippo.index.view import View
 from hippo.notes.commit import refuse_credentials
-from hippo.notes.format import patches
 from hippo.notes.format.folder import is_note
-from hippo.safe_text import one_line
-
-
-@dataclass(frozen=True)
-class OtherCommit:
-    """Describes a commit on the dream branch with a change that no receipt accounts for."""
-
-    commit: str
-    author: str
-    title: str
-    files: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class ReviewResult:
-    """Lists what is waiting for review, and what this command approved, rejected or merged."""
-
-    branch: str
-    changes: tuple[ShownProposal, ...]
-    other_commits: tuple[OtherCommit, ...]
-    last_run: str | None
-    error: str | None
-    """Why the last dream failed."""
-    warnings: tuple[str, ...]
-    approved: tuple[str, ...] = ()
-    rejected: tuple[str, ...] = ()
-    merged: tuple[str, ...] = ()
-    commit: str | None = None
-
-
-def _diff(builder: CommitBuilder, step: SeriesCommit, path: str) -> str:
-    old, new = (
-        runner.decode_output(builder.read(entry) or b"") for entry in step.changes.get(path, (None, None))
-    )
-    return patches.diff_texts(old, new)
-
-
-def list_waiting(view: View) -> ReviewResult:
-    """Return the waiting and held changes. A committed change's diff is git's own, whatever its proposal
-    says.
-    """
-    viewer = ChangeViewer(view)
-    branch, trail, builder = viewer.branch, viewer.records.trail, CommitBuilder(view.store.repo, sign=False)
-    steps = {
-        commit_identity(step): step
-        for tip in (branch.incoming, branch.local)
-        for step in branch.own_commits(tip)
-    }
-    builder.prefetch(entry for step in steps.values() for pair in step.changes.values() for entry in pair)
-    viewer.records.prefetch(path for step in steps.values() for path in own_records(step))
-    changes, others = [], []
-    for step in steps.values():
-        if own_records(step) and own_records(step) <= viewer.landed.blobs.keys():
-            continue
-        receipts = [receipt for receipt in read_added_receipts(builder, step) if receipt.changes_note]
-        for receipt in filter(trail.is_in_effect, receipts):
-            # A change and its revert that are both waiting cancel out.
-            if receipt.kind != ReceiptKind.REVERT or receipt.of in viewer.landed.trail.by_id:
-                changes.append(replace(viewer.shown(receipt), diff=_diff(builder, step, receipt.note)))
-        unnamed = step.changes.keys() - {receipt.note for receipt in receipts}
-        paths = [path for path in sorted(unnamed) if step.changes[path][0] or not is_record(path)]
-        if any(builder.entry(branch.base, path) != step.changes[path][1] for path in paths):
-            others.append(
-                OtherCommit(
-                    step.sha, step.author.name, one_line(step.message.partition("\n")[0]), tuple(paths)
-                )
-            )
-    changes += [viewer.shown(held.receipt) for held in viewer.held.pending()]
-    warnings = [*branch.warnings, *viewer.records.warnings, *viewer.held.warnings]
-    if not view.store.access.private:
-        changes = [change for change in changes if not change.held]
-    if any(change.id in viewer.due_to_be_held for change in changes):
-        warnings.append(
-            f"an earlier release left held changes on {NAME}, where `git push` would publish them;"
-            " `hippo sync`, `hippo dream` or any decision here takes them off"
-        )
-    last = next((report for report in reversed(viewer.records.reports) if report.command == "dream"), None)
-    at, error = (last.at, viewer.held.error_of(last.id) or last.error) if last else (None, None)
-    return ReviewResult(NAME, tuple(changes), tuple(others), at, error, tuple(warnings))
 
 
 def _if_edited(receipt: Receipt, content: bytes | None) -> str | None:
@@ -180,7 +100,9 @@ def _merge(workspace: DreamWorkspace, verify: bool) -> tuple[list[str], str | No
     receipts = {
         receipt.id: receipt for step in made for receipt in read_added_receipts(workspace.builder, step)
     }
-    return [r.id for r in receipts.values() if replay.trail.is_in_effect(r) and r.of not in receipts], landed
+    # A revert counts only where it undoes a change that had landed before.
+    earlier = {None, *replay.trail.by_id} - receipts.keys()
+    return [r.id for r in receipts.values() if replay.trail.is_in_effect(r) and r.of in earlier], landed
 
 
 def _joined_to(workspace: DreamWorkspace, receipt: Receipt) -> list[Receipt]:
@@ -203,6 +125,8 @@ def review(
         if merge:
             preconditions.require_no_git_operation(store)
         workspace = DreamWorkspace(view)
+        lessons = find_lessons(workspace, reject)
+        reject = [typed for typed in reject if typed not in lessons]
         approved, rejected = ({workspace.trail.find(typed) for typed in named} for named in (ok, reject))
         for receipt in approved | rejected:
             if receipt.of in workspace.held.by_id:
@@ -216,6 +140,12 @@ def review(
             for r in joined - rejected
         ]
         rejected |= joined
+        dropped = {lesson.note: lesson for lesson in lessons.values()}
+        rejected |= {
+            r
+            for r in workspace.trail.by_id.values()
+            if r.note in dropped and not r.of and workspace.trail.is_in_effect(r)
+        }
         if both := approved & rejected:
             raise HippoError(f"{both.pop().id} is named both as right and as wrong", "give it once")
         with workspace.transaction():
@@ -223,6 +153,8 @@ def review(
             for receipt in reversed(workspace.trail.in_order()):
                 if receipt in rejected:
                     _reject(workspace, receipt)
+            for lesson in dropped.values():
+                reject_lesson(workspace, lesson)
             for receipt in workspace.trail.in_order():
                 if receipt in approved:
                     _approve(workspace, receipt)
@@ -234,7 +166,7 @@ def review(
     return replace(
         left,
         approved=tuple(sorted(receipt.id for receipt in approved)),
-        rejected=tuple(sorted(receipt.id for receipt in rejected)),
+        rejected=tuple(sorted([*(r.id for r in rejected), *(lesson.id for lesson in dropped.values())])),
         merged=tuple(merged),
         commit=commit,
         warnings=tuple(dict.fromkeys([*workspace.warnings, *left.warnings])),

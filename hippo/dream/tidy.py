@@ -5,6 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from hippo import header
+from hippo.dream.anchor_commits import commit_anchor_updates
+from hippo.dream.anchor_moves import MoveFinder
 from hippo.dream.evidence import Evidence, EvidencePassage
 from hippo.dream.format.receipt import BY_CODE, CONFIRM, ReceiptKind
 from hippo.dream.run_log import INPUTS, OMISSIONS, PROPOSALS, RunLog
@@ -13,6 +15,7 @@ from hippo.dream.write_path import ChangeVerdict, PlannedChange, change_key
 from hippo.errors import Malformed
 from hippo.git.versions import Version
 from hippo.history.graph import CommitGraph
+from hippo.index.commit_index import Commit
 from hippo.index.filters import Filters
 from hippo.notes.anchor_search import AnchorTracer
 from hippo.notes.anchor_updates import with_anchors
@@ -22,6 +25,8 @@ from hippo.notes.format.parse import as_list
 from hippo.packs.format.passes import Pass
 from hippo.redact import find_credentials
 from hippo.safe_text import pluralise
+
+_MOVERS_CITED = 3
 
 
 class _Fix(NamedTuple):
@@ -97,8 +102,9 @@ def _moved(text: str, moves: Mapping[Anchor, Anchor]) -> str:
     return with_anchors(text, lambda anchor: moves.get(anchor, anchor))
 
 
-def _anchors(notes: Sequence[Note], workspace: DreamWorkspace, evidence: Evidence) -> Iterator[_Fix]:
-    """Yield an edit for each note whose anchored code has moved."""
+def _follow_anchors(notes: Sequence[Note], workspace: DreamWorkspace, log: RunLog, pass_name: str) -> None:
+    """Update the anchors whose code has moved, in one commit."""
+    texts, reasons, finder = {}, {}, MoveFinder(workspace.commits)
     code = Version(workspace.repo, workspace.base)
     code.prefetch(path for note in notes for path in note.paths)
     tracer = AnchorTracer(workspace.commits, code, code, [])
@@ -108,25 +114,38 @@ def _anchors(notes: Sequence[Note], workspace: DreamWorkspace, evidence: Evidenc
             workspace.base, note.path
         )
         anchors = [anchor for anchor in note.files if anchor.hash or not anchor.lines or not waiting]
-        if moves := {old: new for old in anchors if (new := tracer.relocate(note, old)) != old}:
-            commits = {commit for new in moves.values() for commit in workspace.commits.touching(new.path, 1)}
-            yield _Fix(
-                ReceiptKind.REPLACE,
-                note.path,
-                partial(_moved, moves=moves),
-                " ".join(f"{old} is now {new}." for old, new in moves.items()),
-                [evidence.commit(commit, diff=False) for commit in sorted(commits)],
-            )
+        moves = {old: new for old in anchors if (new := tracer.relocate(note, old)) != old}
+        if not moves:
+            continue
+        try:
+            if find_credentials(before := workspace.text(note.path) or ""):
+                raise Malformed("it holds a credential")
+            texts[note.path] = _moved(before, moves)
+        except Malformed as error:
+            log.add(OMISSIONS, pass_name, f"{note.path}: {error}")
+            continue
+        reasons[note.path] = " ".join(
+            _move_reason(old, new, finder.movers(tracer.pin(note, old), new)) for old, new in moves.items()
+        )
+    commit_anchor_updates(workspace, texts, reasons)
+
+
+def _move_reason(old: Anchor, new: Anchor, movers: Sequence[Commit]) -> str:
+    cited = ", ".join(commit.sha[:12] for commit in movers[:_MOVERS_CITED])
+    if len(movers) > _MOVERS_CITED:
+        cited += f" and {len(movers) - _MOVERS_CITED} earlier"
+    return f"{old} is now {new}, moved by {cited}." if cited else f"{old} is now {new}."
+
+
+def _covered(pass_: Pass, workspace: DreamWorkspace) -> list[Note]:
+    notes = workspace.notes.select(Filters())
+    return [note for note in notes if pass_.covers(workspace.name_of(note.path), note.type)]
 
 
 def tidy(pass_: Pass, workspace: DreamWorkspace, evidence: Evidence, log: RunLog) -> None:
     """Retire reverted lessons, merge twins and update anchors. It reads every note, and has no window."""
-    for find in (_reverted, _twins, _anchors):
-        notes = [
-            note
-            for note in workspace.notes.select(Filters())
-            if pass_.covers(workspace.name_of(note.path), note.type)
-        ]
+    for find in (_reverted, _twins):
+        notes = _covered(pass_, workspace)
         if find is _reverted:
             log.add(INPUTS, pass_.name, pluralise(len(notes), "note"))
         for fix in find(notes, workspace, evidence):
@@ -148,3 +167,4 @@ def tidy(pass_: Pass, workspace: DreamWorkspace, evidence: Evidence, log: RunLog
                 PlannedChange(fix.kind, fix.path, before, after, key, pass_.name, fix.reason, cited),
                 ChangeVerdict(CONFIRM, BY_CODE),
             )
+    _follow_anchors(_covered(pass_, workspace), workspace, log, pass_.name)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hippo import files
+from hippo.dream.format.anchor_keys import carry_note_change, content_hash
 from hippo.dream.format.change_states import ReceiptLog
 from hippo.dream.format.receipt import Receipt, ReceiptKind
 from hippo.dream.records import RecordReader
@@ -93,7 +94,8 @@ class UndoPlanner:
         """
         untouched = _hash(current) == receipt.after
         if receipt.before is None:
-            if not (untouched or force or current is None):
+            created = content_hash(patches.apply_change(diff or "", ""))
+            if not (untouched or force or current is None or content_hash(current) == created):
                 raise Overlap
             return None
         if snapshot := self._snapshot(receipt):
@@ -108,7 +110,7 @@ class UndoPlanner:
                 if not (untouched or force or _hash(current) == receipt.before):
                     raise Overlap
                 return patches.match_line_endings(before, current or before)
-            return patches.carry_change(self._after(receipt, before, diff), before, current, force=force)
+            return carry_note_change(self._after(receipt, before, diff), before, current, force=force)
         if diff is None:
             raise HippoError(
                 f"{receipt.id} has neither a snapshot nor a proposal here", "run `hippo sync`, then try again"

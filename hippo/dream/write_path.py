@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hippo import files, times
+from hippo import files, header, times
 from hippo.dream.branch import BASE_TRAILER, SCREENED_TRAILER
+from hippo.dream.format.anchor_keys import content_hash
 from hippo.dream.format.proposal import Citation, Proposal, format_proposal
 from hippo.dream.format.receipt import CONFIRM, Receipt, ReceiptKind, format_receipt
 from hippo.git import refs, worktree
@@ -52,6 +53,11 @@ def change_key(note_id: str, before: str, after: str) -> str:
     return files.fingerprint("change", "\n".join([note_id, " ".join(removed), " ".join(added)]))
 
 
+def lesson_key(text: str) -> str:
+    """Return a fingerprint of a mined lesson that is the same in every clone that mines it."""
+    return change_key("", "", header.split(text).body)
+
+
 class ChangeWriter:
     """Adds commits to `tip`. No ref names them until the caller saves the snapshots and moves a branch."""
 
@@ -61,12 +67,18 @@ class ChangeWriter:
         self.by = worktree.user_name(builder.repo) or "unknown"
         self.snapshots: dict[str, str] = {}
 
-    def commit(self, contents: Mapping[str, str | None], subject: str, body: Sequence[str] = ()) -> None:
+    def commit(
+        self,
+        contents: Mapping[str, str | None],
+        subject: str,
+        body: Sequence[str] = (),
+        trailers: Sequence[str] = (),
+    ) -> None:
         """Add a commit with these files and hippo's trailers, refusing credentials. None deletes a file."""
         encoded = {path: None if text is None else text.encode() for path, text in contents.items()}
         refuse_credentials(list(encoded), list(encoded.values()))
-        trailers = f"{BASE_TRAILER}: {self.base}\n{SCREENED_TRAILER}\n{OWN_TRAILER}"
-        message = "\n\n".join(filter(None, [one_line(subject), "\n".join(map(one_line, body)), trailers]))
+        footer = [*trailers, f"{BASE_TRAILER}: {self.base}", SCREENED_TRAILER, OWN_TRAILER]
+        message = "\n\n".join("\n".join(lines) for lines in ([one_line(subject)], body, footer) if lines)
         self.tip = self.builder.commit(self.tip, encoded, message)
 
     def receipt(
@@ -76,6 +88,7 @@ class ChangeWriter:
         before, after = (
             None if text is None else files.stored_hash(text) for text in (change.before, change.after)
         )
+        texts = (change.before, change.after) if verdict.verdict == CONFIRM else ()
         return Receipt(
             receipt_id or new_id(),
             change.kind.value,
@@ -91,6 +104,7 @@ class ChangeWriter:
             change.key,
             tuple(cited.id for cited in change.evidence),
             verdict.notes,
+            tuple(filter(None, (content_hash(text) for text in texts if text is not None))),
         )
 
     def write(self, change: PlannedChange, verdict: ChangeVerdict, receipt_id: str | None = None) -> Receipt:

@@ -45,14 +45,18 @@ jobs:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: hippo dream --no-lessons
       # After a failed dream too: its report, and what the other passes did, are worth having.
-      - name: Push, and open a pull request if a change is waiting
+      - name: Push, and open or update the pull request
         if: ${{ !cancelled() && steps.fetch.outcome == 'success' }}
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
           hippo sync
-          waiting=$(hippo review --json | python -P -c 'import json, sys; print(len(json.load(sys.stdin)["changes"]))')
-          if [ "$waiting" != 0 ] && [ -z "$(gh pr list --head hippo-dream --json number --jq '.[].number')" ]; then
-            gh pr create --head hippo-dream --title "Lessons and corrections for the notes" \
-              --body "Each change has its evidence in .hippo/proposals/. To refuse one, run hippo review --reject RECEIPT and hippo sync."
+          body="$RUNNER_TEMP/hippo-dream.md"
+          hippo review --format markdown > "$body"
+          number=$(gh pr list --head hippo-dream --json number,isCrossRepository --jq 'map(select(.isCrossRepository | not))[0].number // empty')
+          if [ -n "$number" ]; then
+            [ -s "$body" ] || echo "No change is waiting." > "$body"
+            gh pr edit "$number" --body-file "$body"
+          elif [ -s "$body" ]; then
+            gh pr create --head hippo-dream --title "Lessons and corrections for the notes" --body-file "$body"
           fi

@@ -50,6 +50,8 @@ def test_nothing_of_it_is_in_git_until_it_is_approved(talked, model, forge):
     assert "It is queued." in forge.dreamed(OTHER)
     assert [(c.note, c.held) for c in talked.brain.review().changes] == [(OTHER, False), (NOTE, True)]
     assert "Held: the model was shown words from your transcripts" in talked.hippo("review").stdout
+    body = talked.hippo("review", "--format", "markdown").stdout
+    assert "It is queued." in body and not any(word in body for word in (held, "contract", "Zanzibar"))
     talked.brain.review(merge=True)
     assert talked.read(NOTE) == TEXT
     assert "zanzibar" not in objects(talked) and "a contract ends" not in objects(talked)

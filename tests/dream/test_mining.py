@@ -18,23 +18,50 @@ def test_lessons_are_mined_once_and_can_be_rejected_or_merged(shop):
     result = shop.json("dream")
     assert (result["status"], result["calls"], shop.status(), unmined(shop)) == ("ok", 0, [], 0)
     assert "verify: it needs a model, and model_command is empty" in result["omissions"]
-    assert {receipt["evidence"][0] for receipt in result["receipts"]} == fixes
-    assert (shop.brain.dream().receipts, shop.brain.learn().lessons) == ((), ())
-    kept, refused = result["receipts"]
-    shop.brain.review(reject=[refused["id"]])
-    assert shop.brain.dream().receipts == ()
-    shop.brain.review(merge=True)
-    assert [(shop.root / each["note"]).exists() for each in (kept, refused)] == [True, False]
-    assert (shop.brain.learn().lessons, shop.brain.dream().receipts) == ((), ())
+    kept, refused = shop.brain.review().lessons
+    assert {f"commit:{each.commit}" for each in (kept, refused)} == fixes
+    assert (len(shop.records("receipts")), shop.records("proposals"), shop.refs("refs/hippo/snapshots")) == (
+        1,
+        [],
+        [],
+    )
+    assert shop.git("rev-list", "--count", "main..hippo-dream") == "2"
+    assert f"{kept.id}  {kept.title}" in shop.hippo("review").stdout
+    shop.brain.dream()
+    assert (shop.brain.review().lessons, shop.brain.learn().lessons) == ((kept, refused), ())
+    left = shop.brain.review(reject=[refused.id[:7]])
+    assert (left.rejected, left.lessons, left.changes, left.other_commits) == ((refused.id,), (kept,), (), ())
+    shop.touch()
+    shop.brain.dream()
+    assert shop.brain.review().lessons == (kept,)
+    assert shop.brain.review(merge=True).merged == ()
+    assert [(shop.root / each.note).exists() for each in (kept, refused)] == [True, False]
+    shop.brain.forget(kept.id)
+    shop.brain.commit()
+    shop.brain.dream()
+    assert (shop.brain.learn(all=True).lessons, shop.brain.review().lessons) == ((), ())
+
+
+def test_a_lesson_that_was_rejected_does_not_come_back_from_a_teammates_run(shop, forge, tmp_path):
+    shop.fix("cart")
+    shop.git("push", "-q")
+    other = forge.teammate(tmp_path / "other")
+    for clone in (shop, other):
+        clone.brain.dream()
+    shop.brain.review(reject=[shop.brain.review().lessons[0].id])
+    for clone in (shop, other, shop):
+        clone.brain.sync()
+    assert (shop.records("notes/lessons"), other.brain.review().lessons) == ([], ())
 
 
 def test_a_dream_leaves_what_learn_has_mined_and_what_is_not_merged(shop):
     shop.fix("cart")
     assert len(shop.brain.learn().lessons) == 1
-    assert shop.brain.dream().receipts == ()
+    shop.brain.dream()
     shop.git("switch", "-qc", "feature")
     shop.fix("stock")
-    assert shop.brain.dream(passes=["learn"]).receipts == ()
+    shop.brain.dream(passes=["learn"])
+    assert shop.brain.review().lessons == ()
 
 
 def test_nothing_is_left_to_learn_after_a_run_that_found_no_lesson(shop):

@@ -25,8 +25,8 @@ def landed(shop, model):
 def test_review_shows_diffs_with_evidence_and_lands_what_is_not_rejected(shop, model):
     fix, rule = two_changes(shop, model)
     shown = shop.hippo("review").stdout
-    assert "-Calls time out after 30 seconds.\n+Calls time out after 75 seconds." in shown
-    assert "  | +TIMEOUT = 75" in shown and "2 changes waiting" in shown
+    assert "Calls time out after [-30-]{+75+} seconds." in shown and "id: gateway" not in shown
+    assert "  | + TIMEOUT = 75" in shown and "2 changes waiting" in shown
     assert len(shop.json("review", "--ok", fix, rule[:6])["approved"]) == 2
     assert [each.approved_by for each in shop.brain.review().changes] == [("Test User",)] * 2
     shop.write("staged.txt", "x")
@@ -171,7 +171,7 @@ def test_what_revert_refuses(shop, model):
     )
     shop.git("update-ref", f"refs/hippo/snapshots/{fix}", head)
     refusals = {
-        "nope": "no receipt has",
+        "nope": "no receipt, note or commit has",
         rule: "not an applied confirmation",
         "forged": "not a note",
         fix: "does not have the hash",

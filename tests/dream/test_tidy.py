@@ -1,24 +1,10 @@
-from tests.scripted import NOTE, Shop
+from tests.scripted import Shop
 
 
 def tidied(clone):
     result = clone.brain.dream(passes=["tidy"])
     assert result.calls == 0 and {(r.verdict, r.reviewer) for r in result.receipts} <= {("confirm", "code")}
     return result.receipts
-
-
-def test_anchors_follow_their_code_unless_a_person_has_undone_that(shop):
-    note = shop.brain.remember("Three tries is the contract.", files=["src/gateway.py:2"]).path
-    shop.brain.commit()
-    shop.git("mv", "src/gateway.py", "src/pay.py")
-    shop.commit("Move")
-    shop.commit("Import", {"src/pay.py": "import os\n" + shop.read("src/pay.py")})
-    receipts = tidied(shop)
-    assert {receipt.note for receipt in receipts} == {NOTE, note}
-    assert 'path: src/pay.py\n  lines: "3-3"' in shop.dreamed(note)
-    assert tidied(shop) == ()
-    shop.brain.review(reject=[receipt.id for receipt in receipts])
-    assert tidied(shop) == ()
 
 
 def test_a_twin_is_retired_and_its_keys_are_kept(shop):

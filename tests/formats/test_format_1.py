@@ -79,6 +79,23 @@ def test_its_work_can_be_carried_on(old):
     assert old.found("zanzibar", all_projects=True) == ["turn:one:1"]
 
 
+@pytest.mark.parametrize("snapshots", [True, False])
+def test_its_changes_revert_after_their_notes_anchors_have_moved(old, snapshots):
+    brain, gateway = old.brain, ".hippo/notes/gateway.md"
+    old.git("mv", "src/gateway.py", "src/pay.py")
+    old.commit("Move the gateway")
+    brain.dream(passes=["tidy"])
+    brain.review(merge=True)
+    if not snapshots:
+        for ref in old.git("for-each-ref", "--format=%(refname)", "refs/hippo/snapshots").split():
+            old.git("update-ref", "-d", ref)
+    for added in ("+Retries back off.", "+Calls time out after 75"):
+        change = next(each for each in brain.show_note(gateway).receipts if added in each.diff)
+        assert brain.revert(change.id).snapshot == snapshots
+    text = old.read(gateway)
+    assert "30 seconds" in text and "back off" not in text and "src/pay.py" in text
+
+
 def test_it_has_every_kind_of_record():
     stream = (STORED / "repository.fast-export").read_text(encoding="utf-8")
     assert set(re.findall(r"(?m)^M \d+ \S+ \.hippo/(\w+)/", stream)) == {

@@ -28,6 +28,8 @@ class ReceiptKind(StrEnum):
     """A person has read the change that `of` names."""
     WITHDRAW = "withdraw"
     """The change that `of` names stopped fitting its note, and was left out."""
+    MINE = "mine"
+    """A run mined a lesson from each commit in `evidence`, into the folder that `note` names."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Receipt:
     """The fingerprint by which the same change is recognised when it is proposed again."""
     evidence: tuple[str, ...] = ()
     notes: str = ""
+    contents: tuple[str, ...] = ()
+    """Hashes of the note before and after that leave out its anchors, which move without a receipt."""
 
     @property
     def path(self) -> str:
@@ -67,14 +71,15 @@ class Receipt:
 
     @property
     def changes_note(self) -> bool:
-        """Tell whether this is a confirmed edit, and not a rejection, an approval or a withdrawal."""
-        return self.verdict == CONFIRM and self.kind not in (ReceiptKind.APPROVE, ReceiptKind.WITHDRAW)
+        """Tell whether this is a confirmed edit, and not a rejection or a record of something else."""
+        records = (ReceiptKind.APPROVE, ReceiptKind.WITHDRAW, ReceiptKind.MINE)
+        return self.verdict == CONFIRM and self.kind not in records
 
 
 def format_receipt(receipt: Receipt) -> str:
     """Return a receipt as YAML, leaving out empty fields."""
     keys = {key.removesuffix("_name"): value for key, value in asdict(receipt).items()}
-    keys["evidence"] = list(receipt.evidence)
+    keys |= {"evidence": list(receipt.evidence), "contents": list(receipt.contents)}
     if receipt.changes_note:
         keys["snapshot"] = receipt.snapshot
     return yamltext.dump({key: value for key, value in keys.items() if value}) + "\n"
@@ -93,8 +98,9 @@ def parse_receipt(text: str) -> Receipt:
     # The id becomes part of a path and of a ref.
     if not re.fullmatch("[0-9a-z][0-9a-z-]{0,63}", values["id"]):
         raise Malformed("its id is not letters, digits and hyphens")
-    cited = texts["evidence"] if isinstance(texts["evidence"], list) else []
-    values["evidence"] = tuple(item for item in cited if isinstance(item, str))
+    for key in ("evidence", "contents"):
+        items = given[key] if isinstance(given.get(key), list) else []
+        values[key] = tuple(item for item in items if isinstance(item, str))
     values["note"] = files.relative_path(values["note"])
     values["at"] = times.iso(times.parse_time(values["at"]), "milliseconds")
     return Receipt(**{"by": "unknown", "reviewer": "unknown", **values})

@@ -13,10 +13,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hippo import config
-from hippo.dream import quotations, review
+from hippo.dream import quotations
 from hippo.dream.change_details import ShownProposal
 from hippo.dream.format.receipt import Receipt
 from hippo.dream.records import RecordReader
+from hippo.dream.waiting import list_waiting
 from hippo.errors import HippoError
 from hippo.git import refs
 from hippo.index.commit_index import Commit
@@ -136,7 +137,7 @@ def waiting_dreams(view: View, catalogue: Catalogue, scrub: Scrub, read_turn: Re
     if not (repo.head and refs.list_refs(repo, f"refs/heads/{name}", f"refs/remotes/*/{name}")):
         return Dreams([])
     try:
-        found = review.list_waiting(view)
+        found = list_waiting(view)
     except HippoError as error:
         return Dreams([], 0, (f"the waiting dreams are left out: {error.message}; {error.hint}",), True)
     waiting = [_dream(change, view, catalogue, scrub, read_turn) for change in found.changes]

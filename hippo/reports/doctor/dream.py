@@ -7,12 +7,13 @@ from datetime import timedelta
 
 from hippo import config, files, times
 from hippo.dream.format import run_history
+from hippo.dream.format.anchor_keys import content_hash
 from hippo.dream.format.receipt import SNAPSHOTS, Receipt, ReceiptKind
 from hippo.dream.format.report import parse_report
 from hippo.dream.held import HeldChanges
 from hippo.dream.prune import find_orphan_snapshots
 from hippo.errors import Malformed
-from hippo.git import refs, runner
+from hippo.git import objects, refs, runner
 from hippo.git.versions import Version
 from hippo.reports.doctor.context import DoctorContext
 from hippo.reports.doctor.schedule import overdue_verdict
@@ -70,6 +71,18 @@ def _hashes(receipts: Sequence[Receipt]) -> set[str]:
     return {digest for receipt in receipts for digest in (receipt.before, receipt.after) if digest}
 
 
+def _only_anchors_differ(ctx: DoctorContext, text: str, receipts: Sequence[Receipt]) -> bool:
+    """Tell whether a note is as one of these receipts has it, but for its anchors, which move with no receipt."""
+    known = set[str | None]().union(*(receipt.contents for receipt in receipts))
+    # The texts of a receipt that has no `contents` are looked for in the history.
+    repo, note = ctx.store.repo, receipts[0].note
+    commits = runner.run(repo, "rev-list", "--max-count=20", "HEAD", "--", note).split()
+    for content in objects.read_blobs(repo, [f"{sha}:{note}" for sha in commits]):
+        if files.stored_hash(earlier := runner.decode_output(content or b"")) in _hashes(receipts):
+            known.add(content_hash(earlier))
+    return content_hash(text) in known - {None}
+
+
 def _edited(ctx: DoctorContext, changes: Sequence[Receipt], *, up_to_date: bool) -> Receipt | None:
     """Return the receipt that a note's text does not match, given its changes in order.
 
@@ -90,9 +103,10 @@ def _edited(ctx: DoctorContext, changes: Sequence[Receipt], *, up_to_date: bool)
         last = next((r for r in reversed(expected) if dreams.trail.is_in_effect(r)), None)
         # Once a person has approved an edit of their own, the note is theirs until its next change.
         adopted = _hashes(dreams.trail.about(last, ReceiptKind.APPROVE)) - _hashes(changes) if last else set()
-        if not adopted and files.stored_hash(runner.decode_output(content)) not in _hashes(
-            [*expected, *approvals]
-        ):
+        text = runner.decode_output(content)
+        if adopted or files.stored_hash(text) in _hashes([*expected, *approvals]):
+            continue
+        if not _only_anchors_differ(ctx, text, expected):
             return last
     return None
 
