@@ -91,13 +91,19 @@ def test_the_nightly_workflow_dreams_and_opens_one_pull_request(repo, tmp_path, 
     forge = repo.clone(tmp_path / "forge.git", "--bare")
     program(
         "gh",
-        f"#!/bin/sh\ncase $2 in create) echo 1 >> {tmp_path}/pulls ;; list) cat {tmp_path}/pulls ;; esac\n",
+        f"#!/bin/sh\ncd {tmp_path}\nfor last; do :; done\ncase $2 in\nlist) cat pulls; exit ;;\n"
+        'create) echo 1 >> pulls ;;\nesac\ncp "$last" "$2.md"\n',
     )
     program("claude", "#!/bin/sh\necho '[]'\n")
+    (tmp_path / "pulls").touch()
     for night in ("one", "two"):
         runner = forge.clone(tmp_path / night)
-        done = runner.run("bash", "-ec", "\n".join(step["run"] for step in steps[3:]))
+        done = runner.run(
+            "bash", "-ec", "\n".join(step["run"] for step in steps[3:]), env={"RUNNER_TEMP": str(tmp_path)}
+        )
         assert done.returncode == 0, done.stderr
+    for body in ("create.md", "edit.md"):
+        assert (tmp_path / body).read_text().startswith("## 1 note changed\n")
     assert ((tmp_path / "pulls").read_text(), forge.git("rev-list", "--count", "main..hippo-dream")) == (
         "1\n",
         "3",

@@ -2,7 +2,9 @@
 
 from datetime import datetime
 
+from hippo.dream.branch import REF
 from hippo.dream.scratch_repo import ScratchRepo
+from hippo.git import runner
 from hippo.notes.format.note import Note
 from hippo.packs.format.passes import TIDY
 from hippo.progress import ignore_progress
@@ -26,9 +28,10 @@ def score_tidy(scratch: ScratchRepo, eval_set: EvalSet, now: datetime) -> tuple[
     A change to a note that no case names counts as one more case, and a failed one.
     """
     paths = [eval_set.notes[case.note].path for case in eval_set.tidied]
-    result, notes = run_one_pass(scratch, TIDY, paths, ignore_progress, now)
+    _, notes = run_one_pass(scratch, TIDY, paths, ignore_progress, now)
     outcomes = [(case.note, _problem(case, note)) for case, note in zip(eval_set.tidied, notes, strict=True)]
-    unasked = {receipt.note for receipt in result.receipts} - set(paths)
+    changed = runner.run(scratch.repo, "diff-tree", "-r", "-z", "--name-only", "HEAD", REF).split("\0")
+    unasked = set(changed) - set(paths)
     outcomes += [
         (note.id, "it was changed, and no case expects that")
         for note in eval_set.notes.values()
