@@ -168,6 +168,7 @@ KEYS = {
     "exclude_roots": SettingSpec(False, (), _texts),
     "share_transcript_words": SettingSpec(False, False, _flag),
     "ingest_interval_minutes": SettingSpec(False, 10, _positive),
+    "dream_budget_kb": SettingSpec(False, 500, _positive),
     "dream_at": SettingSpec(False, "03:30", _clock_time),
     "theme": SettingSpec(False, None, _text),
     "registry": SettingSpec(False, None, _text),
@@ -269,6 +270,7 @@ class UserSettings(NamedTuple):
     reviewer_command: tuple[str, ...]
     embed_command: tuple[str, ...]
     ingest_interval_minutes: int
+    dream_budget_kb: int
     dream_at: str
     registry: str | None
     clerk: bool | str
@@ -297,6 +299,7 @@ def user_settings(home: Path) -> UserSettings:
         values["reviewer_command"] or values["model_command"],
         values["embed_command"],
         values["ingest_interval_minutes"],
+        values["dream_budget_kb"],
         values["dream_at"],
         values["registry"],
         values["clerk"],

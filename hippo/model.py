@@ -73,11 +73,24 @@ def _json(text: str) -> Any:
         return None
 
 
+def _leading_json(text: str) -> Any:
+    """Return the object, or the array of objects, that a text starts with. `[401] Unauthorized` has neither."""
+    try:
+        value, _ = json.JSONDecoder().raw_decode(text.lstrip())
+    except (ValueError, RecursionError):
+        return None
+    items = value if isinstance(value, list) else [value]
+    return value if all(isinstance(item, dict) for item in items) else None
+
+
 def parse_reply(reply: str) -> Any:
-    """Return the JSON of a reply, bare or in its one code fence, or None if it has none."""
+    """Return the JSON of a reply, or None if it has none. It is bare, in the one code fence, or before a remark."""
+    if (bare := _json(reply)) is not None:
+        return bare
     fences = _FENCED.findall(reply)
-    bare = _json(reply)
-    return _json(fences[0][1]) if bare is None and len(fences) == 1 else bare
+    if len(fences) == 1 and (fenced := _json(fences[0][1])) is not None:
+        return fenced
+    return _leading_json(reply)
 
 
 def output_excerpt(text: str) -> str:

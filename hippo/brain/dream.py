@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hippo.dream.change_details import ShownProposal
     from hippo.dream.lessons import DraftDecision, Lessons
     from hippo.dream.prune import Pruned
+    from hippo.dream.relay import DreamStep
     from hippo.dream.revert import Reverted
     from hippo.dream.run_log import DreamResult
     from hippo.dream.sync import Synced
@@ -26,16 +27,38 @@ class DreamMethods(Base):
     """Adds the dream methods to `Brain`."""
 
     def dream(
-        self, *, passes: Sequence[str] = (), dry_run: bool = False, lessons: bool = True
+        self,
+        *,
+        passes: Sequence[str] = (),
+        dry_run: bool = False,
+        lessons: bool = True,
+        budget: int | None = None,
     ) -> DreamResult:
-        """A model's failure is not raised: the result has `status` "failed" and an `error`."""
+        """Run a dream, which may send `budget` KB of prompts.
+
+        A model's failure is not raised: the result has `status` "failed" and an `error`.
+        """
+        from hippo.dream.planning import make_options
         from hippo.dream.run import run_dream
 
-        return self._run(
-            lambda view: run_dream(
-                view, times.now(), passes=as_tuple(passes), dry_run=dry_run, with_lessons=lessons
-            )
-        )
+        options = make_options(as_tuple(passes), lessons=lessons, budget_kb=budget)
+        return self._run(lambda view: run_dream(view, times.now(), options, dry_run=dry_run))
+
+    def next_dream_job(
+        self, *, passes: Sequence[str] = (), lessons: bool = True, budget: int | None = None
+    ) -> DreamStep:
+        """Return a job for the caller to answer in the model's place, as `hippo dream --next` does."""
+        from hippo.dream.planning import make_options
+        from hippo.dream.relay import next_job
+
+        options = make_options(as_tuple(passes), lessons=lessons, budget_kb=budget)
+        return self._run(lambda view: next_job(view, times.now(), options))
+
+    def reply_to_dream_job(self, id: str, reply: str, *, by: str) -> DreamStep:
+        """Answer a job under the name `by` and return the next one, as `hippo dream --reply` does."""
+        from hippo.dream.relay import reply_to_job
+
+        return self._run(lambda view: reply_to_job(view, times.now(), id, reply, by))
 
     def prune_snapshots(self, *, dry_run: bool = False) -> Pruned:
         from hippo.dream.prune import prune

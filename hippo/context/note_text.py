@@ -37,7 +37,9 @@ def _citation(view: View, note: Note) -> str:
         labels.append(f"{kept}, from {note.project}" if note.project else kept)
     if note.pack:
         labels.append(f"from the pack {note.pack}")
-    if view.is_stale(note):
+    if note.doubts and not note.pack:
+        labels.append(f"doubtful: the code no longer has {quote(', '.join(note.doubts), 120)}")
+    elif view.is_stale(note):
         labels.append("stale: the code that it cites has changed")
     if has_left_source(view.store, note):
         labels.append(f"imported from {note.imported_from}, which no longer says this")

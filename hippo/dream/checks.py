@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 from hippo import files, header
 from hippo.dream import edits, quotations
-from hippo.dream.evidence import Evidence, EvidencePassage
+from hippo.dream.anchoring import anchor_new_note
+from hippo.dream.evidence import CODE, SEARCH, Evidence, EvidencePassage
+from hippo.dream.facts import find_unsupported
 from hippo.dream.format.receipt import ReceiptKind
 from hippo.dream.proposed import ProposalRefused, ProposalRepeated, ProposedChange
+from hippo.dream.terms import paths_in
 from hippo.dream.workspace import DreamWorkspace
 from hippo.dream.write_path import PlannedChange, change_key
 from hippo.errors import Malformed
@@ -103,14 +106,21 @@ def _edited(
         raise ProposalRefused("it changes nothing")
     if not header.split(after).body.strip():
         raise ProposalRefused("it leaves the note empty")
-    if given.kind is ReceiptKind.REPLACE and not any(
-        quotations.shares_quotation(text, each.text) for text in (given.new, given.reason) for each in cited
-    ):
-        raise ProposalRefused(f"it does not quote {quotations.QUOTED_WORDS} words in a row from its evidence")
     return after
 
 
-def _require_news(change: PlannedChange, workspace: DreamWorkspace) -> None:
+def _require_facts(
+    given: ProposedChange, before: str, cited: Sequence[EvidencePassage], evidence: Evidence
+) -> None:
+    """Refuse a change that brings in a number or a name which its evidence lacks. A real file's path is no such name."""
+    new = header.split(given.new).body if given.kind is ReceiptKind.CREATE else given.new
+    for path in sorted(filter(evidence.code.find_path, paths_in(new)), key=len, reverse=True):
+        new = new.replace(path, " ")
+    if missing := find_unsupported(new, before, cited, corrects=given.kind is ReceiptKind.REPLACE):
+        raise ProposalRefused(f"the evidence that it cites does not show {shorten(', '.join(missing), 200)}")
+
+
+def require_news(change: PlannedChange, workspace: DreamWorkspace) -> None:
     """Refuse a change that has already been made, rejected, reverted or held.
 
     A rewording of a change that a person undid counts as the same change, unless there is new evidence.
@@ -119,8 +129,9 @@ def _require_news(change: PlannedChange, workspace: DreamWorkspace) -> None:
         raise ProposalRepeated(
             f"it was {'reverted' if refusal.kind == ReceiptKind.REVERT else 'rejected'} before, in {refusal.id}"
         )
-    cited = {each.id for each in change.evidence}
-    if made := workspace.trail.find_same_change(change.key, cited):
+    # Today's code is there to be cited on any day, so it is no new evidence.
+    cited = {each.id for each in change.evidence if not each.id.startswith((CODE, SEARCH))}
+    if cited and (made := workspace.trail.find_same_change(change.key, cited)):
         raise ProposalRepeated(f"it was made before on the same evidence, in {made.id}")
     if change.drawn_from:
         for held in workspace.held.pending():
@@ -198,9 +209,11 @@ def check_proposal(
         if given.kind is not ReceiptKind.RETIRE and not rejection_keys(parsed).isdisjoint(
             workspace.view.tombstoned
         ):
-            raise ProposalRefused("the team has rejected that text")
+            raise ProposalRepeated("the team has rejected that text")
     if not pass_.covers(workspace.name_of(path), result.type):
         raise ProposalRefused(f"the pass {pass_.name} does not cover that note")
+    if not pass_.pack and given.kind is not ReceiptKind.RETIRE:
+        _require_facts(given, note.body if note else "", cited, evidence)
     change = PlannedChange(
         given.kind,
         path,
@@ -212,9 +225,39 @@ def check_proposal(
         tuple(each.to_citation() for each in cited),
         drawn_from=tuple(dict.fromkeys(each.id for each in (*shown.passages, *cited) if each.private)),
     )
-    _require_news(change, workspace)
+    require_news(change, workspace)
     if before is None:
         _require_new(path, workspace)
         if workspace.notes.with_key("identity", [text_key(result.body)]):
             raise ProposalRepeated("a note with that text is there already")
+        change = change._replace(after=anchor_new_note(evidence, result, after, cited))
     return CheckedChange(change, tuple(cited))
+
+
+def join_changes(
+    first: CheckedChange, given: ProposedChange, second: CheckedChange, workspace: DreamWorkspace
+) -> CheckedChange:
+    """Return the one change that makes two checked edits to a note. `given` is the proposal of the second."""
+    change, kinds = first.change, {first.change.kind, given.kind}
+    if not (change.before and change.after and kinds <= {ReceiptKind.REPLACE, ReceiptKind.APPEND}):
+        raise ProposalRepeated("a note that is created or retired takes no other change")
+    try:
+        note = workspace.parse(change.path, change.before)
+        after = _edited(given, note, change.after, second.evidence, workspace)
+        result = workspace.parse(change.path, after)
+    except Malformed as error:
+        raise ProposalRefused(f"the note would not be readable: {error}") from None
+    if result.has_credential:
+        raise ProposalRefused("the note would hold a credential")
+    if not rejection_keys(result).isdisjoint(workspace.view.tombstoned):
+        raise ProposalRepeated("the team has rejected that text")
+    cited = tuple(dict.fromkeys([*first.evidence, *second.evidence]))
+    change = change._replace(
+        kind=ReceiptKind.REPLACE if ReceiptKind.REPLACE in kinds else ReceiptKind.APPEND,
+        after=after,
+        key=change_key(note.id, change.before, after),
+        reason=" ".join(filter(None, dict.fromkeys([change.reason, second.change.reason]))),
+        evidence=tuple(each.to_citation() for each in cited),
+        drawn_from=tuple(dict.fromkeys([*change.drawn_from, *second.change.drawn_from])),
+    )
+    return CheckedChange(change, cited)

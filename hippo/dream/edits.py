@@ -8,6 +8,7 @@ from hippo.notes.format import patches
 from hippo.notes.format.note import new_id
 
 _NEW_KEYS = ("type", "tags", "scope", "files")
+_SHORT_NOTE = 1000
 
 
 def create_note_text(new: str) -> str:
@@ -24,13 +25,13 @@ def create_note_text(new: str) -> str:
 
 
 def replace_in_note(before: str, old: str, new: str) -> str:
-    """Replace `old` with `new` in a note. `old` must occur once, and be at most half of the note."""
+    """Replace `old` with `new` in a note. `old` must occur once, and be at most half of a long note."""
     if not old.strip():
         raise ProposalRefused("it names no old text")
     if (times_found := len(re.findall(f"(?={re.escape(old)})", files.normalise_newlines(before)))) != 1:
         raise ProposalRefused(f"its old text occurs {times_found} times in the note, and not once")
-    if 2 * len(old) > len(files.normalise_newlines(before)):
-        raise ProposalRefused("its old text is more than half the note")
+    if len(old) > max(_SHORT_NOTE, len(files.normalise_newlines(before)) // 2):
+        raise ProposalRefused("its old text is more than half of a long note")
     pattern = r"(?:\r\n|\n|\r)".join(map(re.escape, old.split("\n")))
     return re.sub(pattern, lambda _: new.replace("\n", patches.newline_of(before)), before, count=1)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hippo import config, files, times
 from hippo.dream import quotations
+from hippo.dream.code_base import CodeBase
 from hippo.dream.format.proposal import Citation
 from hippo.dream.format.receipt import ReceiptKind
 from hippo.dream.workspace import DreamWorkspace
@@ -23,6 +24,7 @@ from hippo.safe_text import escape_for_terminal
 from hippo.sessions.format.record import Record
 from hippo.sessions.record_writer import make_cleaner
 
+CODE, SEARCH = "code:", "search:names"
 _MESSAGE_CHARACTERS = 2500
 _DIFF_CHARACTERS = 5000
 _TURN_CHARACTERS = 2000
@@ -59,6 +61,7 @@ class Evidence:
         self._records_shared = store.settings.share_sessions
         self._words_shared = self._records_shared and store.user.share_transcript_words
         self._regions: dict[str, list[tuple[str, str]]] = {}
+        self.code = CodeBase(workspace.repo, workspace.base, self.is_code)
         self.clean = make_cleaner(workspace.view)
 
     @cached_property
@@ -83,13 +86,10 @@ class Evidence:
             for _, diffs in commit_diffs(self._workspace.repo, [commit.sha], context=3):
                 code = [diff for diff in diffs if self.is_code(diff.path)]
                 for diff in redact_diffs(self._workspace.repo, commit.sha, code):
-                    title = f"{diff.old_path or 'nothing'} -> {diff.new_path or 'deleted'}"
-                    title = diff.path if diff.old_path == diff.new_path else title
                     texts = ["\n".join(region.lines) for region in diff.regions] or [""]
-                    # A key file is left out whole, since it may have no first line that redaction recognises.
-                    if re.search(r"(?i)\.(?:pem|key|p8)$|(?:^|/)id_\w+$", diff.path):
+                    if is_key_file(diff.path):
                         texts = [""]
-                    self._regions[commit.sha] += [(diff.path, f"@@ {title}\n{text}") for text in texts]
+                    self._regions[commit.sha] += [(diff.path, f"@@ {diff.title}\n{text}") for text in texts]
         return self._regions[commit.sha]
 
     def commit(self, commit: Commit, note: Note | None = None, *, diff: bool = True) -> EvidencePassage:
@@ -113,13 +113,26 @@ class Evidence:
         parts = [kept[at] for at in sorted(kept)]
         if len(kept) < len(regions):
             parts.append(f"[{len(regions) - len(kept)} more parts of the diff are left out]")
-        message = redact_ends(f"{commit.title}\n\n{commit.body}".strip(), _MESSAGE_CHARACTERS)
+        return self.quote_commit(commit, parts, _MESSAGE_CHARACTERS)
+
+    def quote_commit(self, commit: Commit, parts: Sequence[str], message_characters: int) -> EvidencePassage:
+        """Return a commit's message, cut to that length, and these redacted parts of a diff as a passage."""
+        message = redact_ends(f"{commit.title}\n\n{commit.body}".strip(), message_characters)
         revert = self._workspace.commits.reverted_by(commit.sha)
         about = f"Committed {times.iso_from_epoch(commit.committed)}"
         if revert:
             about += f"; reverted by {revert.sha[:12]}"
         text = "\n".join([message, "", *parts]).strip()
         return EvidencePassage(f"commit:{commit.sha}", "commits", about, _plain(redact(text)))
+
+    def quote_code(self, path: str, text: str) -> EvidencePassage:
+        """Return redacted lines of a file, as the default branch has it, as a passage."""
+        return EvidencePassage(f"{CODE}{_plain(path)}", "commits", "Today's code", _plain(redact(text)))
+
+    def quote_search(self, findings: Sequence[str]) -> EvidencePassage:
+        """Return what a search of the default branch did not find, as a passage."""
+        text = _plain(redact("\n".join(findings)))
+        return EvidencePassage(SEARCH, "commits", "A search of today's code, documents apart", text)
 
     def turn(self, turn: IndexedTurn) -> EvidencePassage:
         """Return a turn as a passage, which is private unless transcripts' words are shared."""
@@ -231,6 +244,11 @@ class Evidence:
             return self.session(records[::-1]) if records else None
         note = self.find_note(typed)
         return self.note(note) if note else None
+
+
+def is_key_file(path: str) -> bool:
+    """Tell whether a file is never to be quoted. A key may have no first line that redaction recognises."""
+    return bool(re.search(r"(?i)\.(?:pem|key|p8)$|(?:^|/)id_\w+$", path))
 
 
 def _plain(text: str) -> str:

@@ -12,7 +12,7 @@ from hippo.dream.inbox import Inbox, RuleDraft
 from hippo.dream.jobs import batch_jobs, find_related_notes
 from hippo.dream.pipeline import ProposalPipeline
 from hippo.dream.prompts import ModelJob
-from hippo.dream.proposed import ProposalRefused, parse_proposed
+from hippo.dream.proposed import ProposalRefused, ProposalRepeated, parse_proposed
 from hippo.dream.rule_candidates import RuleCandidate, find_rule_candidates
 from hippo.dream.run_log import FAILURES
 from hippo.dream.workspace import DreamWorkspace
@@ -55,40 +55,45 @@ def _job(pipeline: ProposalPipeline, candidate: RuleCandidate) -> ModelJob:
     return ModelJob(
         [note.path for note in find_related_notes(pipeline.desk, pass_, candidate.text)],
         list(filter(None, found)),
+        marks=[candidate.id],
     )
 
 
-def draft_rules(pipeline: ProposalPipeline, now: datetime) -> list[RuleDraft]:
-    """Have the model draft rules, and put confirmed ones in the inbox. Each candidate is shown once."""
-    view, pass_ = pipeline.desk.view, pipeline.core.lessons
-    inbox, made = Inbox(view), []
-    fresh = _fresh(view, now)[:_AT_A_TIME]
+def plan_rule_jobs(pipeline: ProposalPipeline, now: datetime) -> list[ModelJob]:
+    """Return the jobs for the corrections and failures that no model has been shown yet."""
+    fresh = _fresh(pipeline.desk.view, now)[:_AT_A_TIME]
+    return list(batch_jobs((_job(pipeline, candidate) for candidate in fresh), pipeline.core.lessons))
+
+
+def draft_rules(pipeline: ProposalPipeline, job: ModelJob, now: datetime) -> list[RuleDraft]:
+    """Have the model draft rules, and put the confirmed ones in the inbox."""
+    inbox, made = Inbox(pipeline.desk.view), []
 
     def admit(change: PlannedChange) -> None:
         if change.kind is not ReceiptKind.CREATE:
             raise ProposalRefused("a rule must be a new note")
         if change.key in inbox.settled():
-            raise ProposalRefused("it was drafted before")
+            raise ProposalRepeated("it was drafted before")
 
-    for job in batch_jobs((_job(pipeline, candidate) for candidate in fresh), pass_):
-        for given, checked, verdict in pipeline.judge(pass_, job, "lessons", admit):
-            change = checked.change
-            if verdict.verdict == CONFIRM:
-                rule = RuleDraft(
-                    id=new_id(),
-                    title=pipeline.desk.parse(change.path, change.after or "").title,
-                    text=given.new,
-                    note=change.path,
-                    evidence=tuple(each.id for each in checked.evidence),
-                    reviewer=verdict.reviewer,
-                    notes=verdict.notes,
-                    created=times.iso(now),
-                )
-                made.append(rule)
-                inbox.add(rule)
-            inbox.settle([str(change.key)])
-        shown = {passage.id for passage in job.passages}
-        inbox.settle(candidate.id for candidate in fresh if shown.issuperset(candidate.turns[:1]))
+    for given, checked, verdict in pipeline.apply(
+        pipeline.core.lessons, job, "lessons", admit, write=False
+    ).judged:
+        change = checked.change
+        if verdict.verdict == CONFIRM and change.key not in inbox.settled():
+            rule = RuleDraft(
+                id=new_id(),
+                title=pipeline.desk.parse(change.path, change.after or "").title,
+                text=given.new,
+                note=change.path,
+                evidence=tuple(each.id for each in checked.evidence),
+                reviewer=verdict.reviewer,
+                notes=verdict.notes,
+                created=times.iso(now),
+            )
+            made.append(rule)
+            inbox.add(rule)
+        inbox.settle([str(change.key)])
+    inbox.settle(job.marks)
     return made
 
 
@@ -104,7 +109,8 @@ def scan_sessions(view: View, now: datetime, *, only_candidates: bool) -> Lesson
         return Lessons(candidates=tuple(_fresh(view, now)), warnings=warnings)
     with lock_branch(view.store):
         pipeline = ProposalPipeline(DreamWorkspace(view, dry_run=True))
-        return Lessons(tuple(draft_rules(pipeline, now)), warnings=(*warnings, *pipeline.log.lines[FAILURES]))
+        drafts = [rule for job in plan_rule_jobs(pipeline, now) for rule in draft_rules(pipeline, job, now)]
+        return Lessons(tuple(drafts), warnings=(*warnings, *pipeline.log.lines[FAILURES]))
 
 
 def keep_draft(view: View, typed: str) -> DraftDecision:

@@ -10,6 +10,7 @@ from pathlib import Path
 from hippo import config, files, times
 from hippo.config import DEFAULT_NOTES_DIR
 from hippo.dream.branch import REF
+from hippo.dream.planning import DreamOptions
 from hippo.dream.run import run_dream
 from hippo.dream.run_log import DreamResult
 from hippo.dream.scratch_repo import ScratchRepo, open_scratch_repo
@@ -93,7 +94,7 @@ def _dreamed(scratch: ScratchRepo, pack: Pack, case: Case, now: datetime) -> Dre
     return run_with_view(
         store,
         ignore_progress,
-        lambda view: run_dream(view, now, passes=[case.pass_name], with_lessons=False, with_ingest=False),
+        lambda view: run_dream(view, now, DreamOptions([case.pass_name], ingests=False)),
     )
 
 

@@ -1,26 +1,30 @@
 """Takes one job through the proposer, the checks and the reviewer."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
 from hippo import files, model
 from hippo.dream import checks, prompts
+from hippo.dream.anchoring import renew_anchors
 from hippo.dream.checks import CheckedChange, ShownToModel
 from hippo.dream.evidence import Evidence
-from hippo.dream.format.receipt import CONFIRM, REJECT
+from hippo.dream.format.receipt import CONFIRM, REJECT, ReceiptKind
+from hippo.dream.net_diff import gather_evidence
 from hippo.dream.prompts import ModelJob
 from hippo.dream.proposed import ProposalRefused, ProposalRepeated, ProposedChange, parse_proposed
+from hippo.dream.questions import REVIEWER, Answer, Asker, Question, program_asker
 from hippo.dream.run_log import FAILURES, INPUTS, OMISSIONS, PROPOSALS, PrivateModelError, RunLog
 from hippo.dream.workspace import DreamWorkspace
 from hippo.dream.write_path import ChangeVerdict, PlannedChange
-from hippo.model import Model, ModelError, system_prompt
+from hippo.model import ModelError, system_prompt
 from hippo.packs.format.installed import InstalledPacks
-from hippo.packs.format.passes import Pass
+from hippo.packs.format.passes import VERIFY, Pass
 from hippo.safe_text import escape_for_terminal, one_line, pluralise, shorten
 
 _MAX_PROPOSALS = 20
-_MAX_ROUNDS = 4
 _MAX_NOTES = 600
 
 Admit = Callable[[PlannedChange], None] | None
@@ -28,132 +32,86 @@ Admit = Callable[[PlannedChange], None] | None
 
 
 class JudgedProposal(NamedTuple):
-    """Holds a proposal, the change that it makes and the reviewer's verdict."""
+    """Holds the first proposal for a note, the change that all of them make, and the reviewer's verdict."""
 
     given: ProposedChange
     checked: CheckedChange
     verdict: ChangeVerdict
 
 
-def _named(item: Any) -> str:
-    """Return the kind and the note of a reply's item for the log, however malformed the item is."""
-    fields = (item.get("kind"), item.get("note")) if isinstance(item, dict) else ()
-    return " ".join(shorten(each, 150) for each in fields if isinstance(each, str)) or "unreadable"
+@dataclass
+class JobOutcome:
+    """Says what came of a job."""
+
+    judged: list[JudgedProposal] = field(default_factory=list)
+    refused: bool = False
+    """Whether a proposal broke a rule and was not put right, so that its note may still be wrong."""
+    outdated: bool = False
+    """Whether a change was lost because someone edited its note meanwhile."""
+    still_true: dict[str, str] = field(default_factory=dict)
+    """For a note in which `verify` found nothing to change, its text with the anchors renewed."""
+
+
+class _Item(NamedTuple):
+    """Holds one item of a reply as it came, with its number there."""
+
+    number: int
+    value: Any
+
+    @property
+    def note(self) -> str:
+        return str(self.value.get("note")) if isinstance(self.value, dict) else ""
+
+    def __str__(self) -> str:
+        fields = (self.value.get("kind"), self.value.get("note")) if isinstance(self.value, dict) else ()
+        named = " ".join(shorten(each, 150) for each in fields if isinstance(each, str))
+        return f"proposal {self.number}, {named or 'unreadable'}"
 
 
 class ProposalPipeline:
-    """Asks the proposer for changes, checks them, and has the reviewer judge each."""
+    """Asks the proposer for changes, checks them, and has the reviewer judge those to each note together."""
 
-    def __init__(self, workspace: DreamWorkspace) -> None:
+    def __init__(self, workspace: DreamWorkspace, asker: Asker | None = None) -> None:
         store = workspace.view.store
         self.desk, self.evidence = workspace, Evidence(workspace)
         self.core, problems = InstalledPacks(store.repo.root, workspace.notes_dir).passes()
         workspace.warnings += problems
         self.log = RunLog(self.evidence.clean)
-        self._proposer = Model(store.user.model_command, "model_command")
-        self._reviewer = Model(store.user.reviewer_command, "reviewer_command")
-        self._outdated_count = 0
+        self._asker = asker or program_asker(store.user)
 
-    @property
-    def calls(self) -> int:
-        """Return the number of model calls made so far."""
-        return self._proposer.calls + self._reviewer.calls
+    def show(self, pass_: Pass, job: ModelJob) -> ShownToModel:
+        """Return the notes and the evidence that a job's prompt holds, as they are now."""
+        if job.commits is not None and "commits" in pass_.reads:
+            commits = self.desk.commits.by_sha(job.commits)
+            for note in self.desk.notes.with_key("name", job.notes):
+                gathered = gather_evidence(self.desk, self.evidence, note, commits)
+                job = job._replace(passages=[*gathered, *job.passages])
+        if pass_.per_note and not job.passages and pass_.reads != ("notes",):
+            return ShownToModel({}, ())
+        return prompts.fit(job, pass_, self.desk, self.evidence, partial(self.log.add, OMISSIONS, pass_.name))
 
-    def apply(self, pass_: Pass, job: ModelJob, role: str = "proposer", admit: Admit = None) -> bool:
-        """Review a job's proposals and write each with its verdict.
-
-        Return False if a change was lost only because its note had changed since the prompt.
-        """
-        outdated_count = self._outdated_count
-        for judged in self.judge(pass_, job, role, admit):
-            self.desk.write(judged.checked.change, judged.verdict)
-        return self._outdated_count == outdated_count
-
-    def judge(self, pass_: Pass, job: ModelJob, role: str, admit: Admit) -> Iterator[JudgedProposal]:
-        """Yield each of a job's valid proposals with its verdict. The caller writes one before taking the
-        next.
-
-        A change applies only to the exact text that the proposer saw. So where one reply has several for a
-        note, the first is applied, and the proposer is asked again with the note as it then is.
-        """
-        taken: list[Any] = []
-        private = False
-        for _ in range(_MAX_ROUNDS):
-            shown = prompts.fit(
-                job, pass_, self.desk, self.evidence, partial(self.log.add, OMISSIONS, pass_.name)
-            )
-            if not (shown.notes or (shown.passages and not pass_.pack)):
-                return
-            private = private or shown.is_private
-            try:
-                waiting = yield from self._round(pass_, shown, role, admit, taken, private)
-            except ModelError as error:
-                if private:
-                    raise PrivateModelError(error.message) from None
-                raise
-            if not waiting:
-                return
-        self._outdated_count += 1
-        for item in waiting:
-            self.log.add(
-                FAILURES,
-                pass_.name,
-                f"{_named(item)}: its note has changed since the prompt",
-                private=private,
-            )
-
-    def _round(
-        self, pass_: Pass, shown: ShownToModel, role: str, admit: Admit, taken: list[Any], private: bool
-    ) -> Generator[JudgedProposal, None, list[Any]]:
-        """Ask the proposer once, yield the reviewed proposals, and return those that need another round."""
-        workspace, waiting, again = self.desk, [], bool(taken)
-        log_line = partial(self.log.add, pass_name=pass_.name, private=private)
-        outside_versions = {path: workspace.other_versions(path) for path in shown.notes}
+    def apply(
+        self, pass_: Pass, job: ModelJob, role: str = "proposer", admit: Admit = None, *, write: bool = True
+    ) -> JobOutcome:
+        """Have a job's proposals made, checked and judged and, with `write`, write each with its verdict."""
+        shown = self.show(pass_, job)
+        if not (shown.notes or (shown.passages and not pass_.pack)):
+            return JobOutcome()
         self.log.add(INPUTS, pass_.name, ", ".join([*shown.notes, *_summary(shown)]))
-        for number, item in enumerate(self._propose(pass_, shown, role)):
-            if item in taken:
-                continue
-            try:
-                if number >= _MAX_PROPOSALS:
-                    raise ProposalRefused(f"the reply has more than {_MAX_PROPOSALS} proposals")
-                given = parse_proposed(item)
-                checked = checks.check_proposal(given, shown, pass_, workspace, self.evidence)
-                if admit:
-                    admit(checked.change)
-                path = checked.change.path
-                if workspace.text(path) != checked.change.before:
-                    waiting.append(item)
-                    continue
-                log_line(
-                    PROPOSALS,
-                    text=f"{_named(item)}, citing {' '.join(each.id for each in checked.evidence)}",
-                    private=private or bool(checked.change.drawn_from),
-                )
-                verdict = self._review(pass_, checked)
-                if (
-                    verdict.verdict == CONFIRM
-                    and path in outside_versions
-                    and workspace.other_versions(path) != outside_versions[path]
-                ):
-                    self._outdated_count += 1
-                    raise ProposalRefused("someone has changed its note since the prompt")
-                yield JudgedProposal(given, checked, verdict)
-            except ProposalRefused as refusal:
-                if not (again and isinstance(refusal, ProposalRepeated)):
-                    log_line(FAILURES, text=f"proposal {number + 1}, {_named(item)}: {refusal}")
-            taken.append(item)
-        return waiting
+        try:
+            return _JobRun(self, pass_, shown, admit).run(role, write=write)
+        except ModelError as error:
+            if shown.is_private:
+                raise PrivateModelError(error.message) from None
+            raise
 
-    def _propose(self, pass_: Pass, shown: ShownToModel, role: str) -> list[Any]:
-        prompt = prompts.build_proposer_prompt(shown, pass_, self.desk)
-        reply = self._proposer.ask(role, system_prompt(self.core.proposer), prompt)
-        if not isinstance(items := model.parse_reply(reply), list):
-            raise ModelError(
-                f"{self._proposer.name} did not reply with a JSON array: {model.output_excerpt(reply)}"
-            )
-        return items[: _MAX_PROPOSALS + 1]
+    def ask(self, role: str, persona: str, prompt: str, subject: object) -> Answer:
+        """Put a question to the model, and count what it costs."""
+        question = Question(role, system_prompt(persona), prompt, files.stored_hash(ascii([role, subject])))
+        self.log.spend(prompts.passage_size(question.persona + question.prompt))
+        return self._asker(question)
 
-    def _review(self, pass_: Pass, checked: CheckedChange) -> ChangeVerdict:
+    def review(self, pass_: Pass, checked: CheckedChange) -> ChangeVerdict:
         """Return the verdict on a change, asking a pack's own reviewer too if it has one.
 
         hippo's reviewer never sees a pack's words, so those cannot relax it. The pack gets a veto afterwards.
@@ -183,29 +141,149 @@ class ProposalPipeline:
 
         A reply with no verdict at all is an error and not a rejection, since a rejection is permanent.
         """
-        confirmed = self.evidence.confirmed(checked.change.path) if "human_confirmed" in pass_.reads else []
-        reply = self._reviewer.ask(
-            "reviewer", system_prompt(persona), prompts.build_reviewer_prompt(checked, confirmed)
-        )
-        fields = model.parse_reply(reply)
+        change = checked.change
+        confirmed = self.evidence.confirmed(change.path) if "human_confirmed" in pass_.reads else []
+        prompt = prompts.build_reviewer_prompt(checked, confirmed)
+        # The prompt itself would not do as the subject, since a new note has a random id.
+        subject = [persona, change.path, change.key, change.before, [each.text for each in checked.evidence]]
+        answer = self.ask(REVIEWER, persona, prompt, subject)
+        fields = model.parse_reply(answer.text)
         if not isinstance(fields, dict) or ("error" in fields and "verdict" not in fields):
-            raise ModelError(
-                f"{self._reviewer.name} gave no verdict, as reviewer: {model.output_excerpt(reply)}"
-            )
+            raise ModelError(f"{answer.by} gave no verdict, as reviewer: {model.output_excerpt(answer.text)}")
         notes = fields.get("notes") or ""
         text = " ".join(map(str, notes)) if isinstance(notes, list) else str(notes)
         return ChangeVerdict(
             CONFIRM if fields.get("verdict") == CONFIRM else REJECT,
-            f"{name} ({self._reviewer.name})",
+            f"{name} ({answer.by})",
             escape_for_terminal(one_line(self.evidence.clean(text[: files.MAX_BYTES]), _MAX_NOTES)),
         )
+
+
+class _JobRun:
+    """Follows one prompt from the proposer's reply to the verdicts."""
+
+    def __init__(self, pipeline: ProposalPipeline, pass_: Pass, shown: ShownToModel, admit: Admit) -> None:
+        self._pipeline, self._pass, self._shown, self._admit = pipeline, pass_, shown, admit
+        self._workspace, self._evidence = pipeline.desk, pipeline.evidence
+        self._versions = {path: self._workspace.other_versions(path) for path in shown.notes}
+        self._refusals: list[tuple[_Item, ProposalRefused]] = []
+        self._outcome = JobOutcome()
+
+    def run(self, role: str, *, write: bool) -> JobOutcome:
+        """Ask for proposals, and have those to each note judged as one change."""
+        items = self._propose(role)
+        by_note: dict[str, list[_Item]] = defaultdict(list)
+        for item in items:
+            by_note[item.note].append(item)
+        for own in by_note.values():
+            # Each note's are checked after the last note's are written, since they may cite that note.
+            if judged := self._judge(own):
+                self._outcome.judged.append(judged)
+                if write:
+                    self._workspace.write(self._with_renewed_anchors(judged), judged.verdict)
+        for item, refusal in sorted(self._refusals, key=lambda pair: pair[0].number):
+            self._pipeline.log.add(
+                FAILURES, self._pass.name, f"{item}: {refusal}", private=self._shown.is_private
+            )
+            self._outcome.refused |= not isinstance(refusal, ProposalRepeated)
+        if self._pass.name == VERIFY and not (items or self._refusals):
+            self._outcome.still_true = {
+                path: self._renew(path, text) for path, text in self._shown.notes.items()
+            }
+        return self._outcome
+
+    def _ask(self, role: str, prompt: str) -> list[_Item]:
+        answer = self._pipeline.ask(role, self._pipeline.core.proposer, prompt, [prompt, self._versions])
+        if not isinstance(values := model.parse_reply(answer.text), list):
+            raise ModelError(
+                f"{answer.by} did not reply with a JSON array: {model.output_excerpt(answer.text)}"
+            )
+        return [_Item(number, value) for number, value in enumerate(values[: _MAX_PROPOSALS + 1], 1)]
+
+    def _propose(self, role: str) -> list[_Item]:
+        """Return the proposer's items. Those that code refuses go back to it once, with the reasons."""
+        prompt = prompts.build_proposer_prompt(self._shown, self._pass, self._workspace)
+        kept, refused = [], list[tuple[_Item, ProposalRefused]]()
+        for item in self._ask(role, prompt):
+            try:
+                self._check(item)
+                kept.append(item)
+            except ProposalRepeated:
+                kept.append(item)
+            except ProposalRefused as refusal:
+                refused.append((item, refusal))
+        if not refused:
+            return kept
+        again = self._ask(
+            role, prompts.build_retry_prompt(prompt, [(i.value, str(why)) for i, why in refused])
+        )
+        again = [item for item in again if all(item.value != each.value for each in kept)]
+        self._refusals += [pair for pair in refused if all(pair[0].note != item.note for item in again)]
+        return [*kept, *again]
+
+    def _check(self, item: _Item) -> tuple[ProposedChange, CheckedChange]:
+        if item.number > _MAX_PROPOSALS:
+            raise ProposalRefused(f"the reply has more than {_MAX_PROPOSALS} proposals")
+        given = parse_proposed(item.value)
+        checked = checks.check_proposal(given, self._shown, self._pass, self._workspace, self._evidence)
+        if self._admit:
+            self._admit(checked.change)
+        return given, checked
+
+    def _judge(self, items: Sequence[_Item]) -> JudgedProposal | None:
+        """Join the valid ones of a note's proposals into one change, and have it reviewed."""
+        workspace, first = self._workspace, None
+        for item in items:
+            try:
+                given, checked = self._check(item)
+                if first:
+                    checked = checks.join_changes(first[2], given, checked, workspace)
+                first = (first[0], first[1], checked) if first else (item, given, checked)
+            except ProposalRefused as refusal:
+                self._refusals.append((item, refusal))
+        if not first:
+            return None
+        item, given, checked = first
+        change = checked.change
+        try:
+            if workspace.text(change.path) != change.before:
+                raise ProposalRefused("it spells the path of a note that this reply has changed already")
+            checks.require_news(change, workspace)
+        except ProposalRefused as refusal:
+            self._refusals.append((item, refusal))
+            return None
+        self._pipeline.log.add(
+            PROPOSALS,
+            self._pass.name,
+            f"{change.kind} {change.path}, citing {' '.join(each.id for each in checked.evidence)}",
+            private=self._shown.is_private or bool(change.drawn_from),
+        )
+        verdict = self._pipeline.review(self._pass, checked)
+        known = self._versions.get(change.path)
+        if verdict.verdict == CONFIRM and known and workspace.other_versions(change.path) != known:
+            self._outcome.outdated = True
+            self._refusals.append((item, ProposalRefused("someone has changed its note since the prompt")))
+            return None
+        return JudgedProposal(given, checked, verdict)
+
+    def _renew(self, path: str, text: str) -> str:
+        note = self._workspace.parse(path, text)
+        return renew_anchors(self._workspace, self._evidence, note, text, self._shown.passages)
+
+    def _with_renewed_anchors(self, judged: JudgedProposal) -> PlannedChange:
+        """Return a change, which also ends its note's staleness if it is a whole and confirmed correction."""
+        change = judged.checked.change
+        corrects = self._pass.name == VERIFY and change.kind is ReceiptKind.REPLACE
+        if corrects and judged.verdict.verdict == CONFIRM and change.after and not self._refusals:
+            return change._replace(after=self._renew(change.path, change.after))
+        return change
 
 
 def _summary(shown: ShownToModel) -> list[str]:
     """Return the ids of a prompt's passages for the report. Turns are many, so they are only counted."""
     turns = sum(each.source == "turns" for each in shown.passages)
     named = [
-        each.id[:19] if each.source == "commits" else each.id
+        each.id[:19] if each.id.startswith("commit:") else each.id
         for each in shown.passages
         if each.source != "turns"
     ]

@@ -1,7 +1,8 @@
 """Builds the proposer's and the reviewer's prompts, quoting all text from the repository or a transcript."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hippo import files, times
 from hippo.dream.checks import CheckedChange, ShownToModel
@@ -11,18 +12,20 @@ from hippo.errors import Malformed
 from hippo.model import quote_untrusted
 from hippo.notes.format import patches
 from hippo.packs.format.passes import PLACEHOLDER, READS, Pass
-from hippo.safe_text import one_line, shorten
+from hippo.redact import redact
+from hippo.safe_text import escape_for_terminal, one_line, shorten
 
 _HEADINGS = {
     "notes": "Notes",
     "human_confirmed": "What people have confirmed or refused",
-    "commits": "Commits",
+    "commits": "Commits and code",
     "sessions": "Sessions",
     "turns": "Turns of those sessions",
 }
 # Several notes must leave room for the evidence.
 _NOTES_SHARE = 0.5
 _SHORTEST_CUT = 400
+_REFUSED_CHARACTERS = 1500
 
 
 class ModelJob(NamedTuple):
@@ -30,6 +33,10 @@ class ModelJob(NamedTuple):
 
     notes: Sequence[str]
     passages: Sequence[EvidencePassage]
+    commits: Sequence[str] | None = None
+    """For a check of one note, the commits whose net diff is added when the job is taken, with today's code."""
+    marks: Sequence[str] = ()
+    """What the job covers, in the form in which a report lists it."""
 
 
 def passage_size(text: str) -> int:
@@ -126,6 +133,13 @@ def build_proposer_prompt(shown: ShownToModel, pass_: Pass, workspace: DreamWork
     parts = "\n\n".join([pass_.prompt, *unplaced, reply]).split("\n\n")
     filled = (_filled(part, {**values, "notes_dir": workspace.notes_dir}) for part in parts)
     return "\n\n".join(filter(None, filled)) + "\n"
+
+
+def build_retry_prompt(prompt: str, refused: Sequence[tuple[Any, str]]) -> str:
+    """Add to the proposer's prompt its items that code refused, each with the reason."""
+    listed = (f"{shorten(json.dumps(item), _REFUSED_CHARACTERS)}\nRefused: {why}" for item, why in refused)
+    quoted = quote_untrusted("refused proposals", escape_for_terminal(redact("\n\n".join(listed))))
+    return "\n".join([prompt, files.read_template("prompts/retry.md"), quoted, ""])
 
 
 def build_reviewer_prompt(checked: CheckedChange, confirmed: Sequence[EvidencePassage]) -> str:

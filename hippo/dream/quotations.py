@@ -8,7 +8,6 @@ from hippo.index import tokens
 
 # A character of Chinese, Japanese or Thai counts as a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff]|[^\W\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff]+")
-QUOTED_WORDS = 5
 # Three words in a row are often shared by chance.
 _MASKED_WORDS = 4
 
@@ -17,11 +16,6 @@ def _runs(text: str, size: int) -> list[tuple[str, ...]]:
     """Return every run of `size` consecutive words in the text, ignoring case."""
     words = [word.casefold() for word in _WORD.findall(text)]
     return [tuple(words[at : at + size]) for at in range(len(words) - size + 1)]
-
-
-def shares_quotation(text: str, source: str) -> bool:
-    """Tell whether the text shares `QUOTED_WORDS` words in a row with the source."""
-    return not set(_runs(text, QUOTED_WORDS)).isdisjoint(_runs(source, QUOTED_WORDS))
 
 
 def without_quotes(text: str, sources: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from datetime import datetime
 from hippo import files, times
 from hippo.dream.branch import lock_branch
 from hippo.dream.format.receipt import ReceiptKind
-from hippo.dream.format.report import PassCoverage
+from hippo.dream.format.report import PassCoverage, Report
 from hippo.dream.pipeline import ProposalPipeline
 from hippo.dream.prompts import ModelJob
 from hippo.dream.proposed import ProposalRefused
@@ -104,4 +104,7 @@ def _reword(view: View, limit: int, now: datetime, *, dry_run: bool) -> DreamRes
         pipeline.log.covered.append(
             PassCoverage(WORDING, status, times.iso(now, "milliseconds"), frozenset(done))
         )
-        return pipeline.log.close(workspace, "learn", now, pipeline.calls)
+        report = Report(
+            new_id(), "learn", status, times.iso(now, "milliseconds"), workspace.by, workspace.base, None, ()
+        )
+        return pipeline.log.close(workspace, report)

@@ -73,6 +73,13 @@ class FileDiff:
     def path(self) -> str:
         return self.new_path or self.old_path or ""
 
+    @property
+    def title(self) -> str:
+        """Return the path or, for a file that was added, deleted or renamed, what it was and what it became."""
+        if self.old_path == self.new_path:
+            return self.path
+        return f"{self.old_path or 'nothing'} -> {self.new_path or 'deleted'}"
+
     @cached_property
     def hunks(self) -> list[Hunk]:
         return [hunk for region in self.regions for hunk in region.hunks()]

@@ -12,10 +12,14 @@ from hippo.git.locate import Repo
 from hippo.redact import redact_lines
 
 
-def redact_diffs(repo: Repo, sha: str, diffs: Sequence[FileDiff]) -> list[FileDiff]:
-    """Return copies of a commit's diffs in which each line is as it reads in the redacted file."""
+def redact_diffs(repo: Repo, sha: str, diffs: Sequence[FileDiff], start: str | None = None) -> list[FileDiff]:
+    """Return copies of diffs in which each line is as it reads in the redacted file.
+
+    They lead to the commit `sha` from the commit `start`, which is by default its parent.
+    """
+    start = start or f"{sha}^"
     readable = [diff for diff in diffs if diff.regions]
-    names = [name for diff in readable for name in (f"{sha}^:{diff.old_path or ''}", f"{sha}:{diff.path}")]
+    names = [name for diff in readable for name in (f"{start}:{diff.old_path or ''}", f"{sha}:{diff.path}")]
     blobs = iter(list(objects.read_blobs(repo, names)))
     copies = []
     for diff in diffs:

@@ -268,8 +268,10 @@ class View:
 
     def is_stale(self, note: Note) -> bool:
         """Return whether code that a note cites here has changed or is gone. Pack notes are never stale."""
-        if not note.files or note.pack:
+        if note.pack or not (note.files or note.doubts):
             return False
+        if note.doubts:
+            return True
         from hippo.notes.format import staleness
 
         return staleness.cites_here(note, self.code) and staleness.is_stale(note, self.locate)

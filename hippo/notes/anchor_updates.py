@@ -134,6 +134,8 @@ def verify(view: View, typed: str, places: Sequence[str], now: datetime) -> Veri
             warnings += [
                 f"{move.old} is gone, so the note cites it no more" for move in moves if not move.new
             ]
+        for path in (note.path, *note.twins) if note.doubtful else ():
+            view.index_holding(note).folder.set_keys(path, {"doubtful": None})
         view.reread()
         anchors = tuple(map(str, find_note(view, note.path).files))
         if not personal:

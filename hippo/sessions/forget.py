@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hippo import config, files
 from hippo.dream.format.receipt import HELD_DIR, LAST_REPORT
+from hippo.dream.format.report import OPEN_RUN
 from hippo.errors import HippoError, Malformed
 from hippo.index.database import write_transaction
 from hippo.index.turns import database, forgotten, writer
@@ -41,6 +42,7 @@ def _erase_local(common_dir: Path, agent: str, session: str) -> None:
         if any(name in content for name in ids):
             path.unlink()
     (common_dir / HELD_DIR / LAST_REPORT).unlink(missing_ok=True)
+    (common_dir / OPEN_RUN).unlink(missing_ok=True)
     pattern = f"*/*/*-{slugify(agent)}-*.md"
     for path in (*(common_dir / LOCAL_DIR).glob(pattern), *(common_dir / WAITING_DIR).glob(pattern)):
         with suppress(Malformed):

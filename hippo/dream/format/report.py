@@ -8,6 +8,8 @@ from hippo.dream.format.fences import fence_code
 from hippo.errors import Malformed
 
 _MAX_LINES = 200
+OPEN_RUN = "hippo/open-dream.json"
+"""The file, in the clone's git folder, of a run that waits for an agent's reply."""
 PRIVATE_ERROR = "the model failed on a prompt with a transcript's words, so what it said is not committed"
 
 
@@ -25,6 +27,7 @@ class PassCoverage(NamedTuple):
     name: str
     """The name of the pass."""
     status: str
+    """`ok` if the report's head stands for all the commits up to it. Otherwise only those in `done` are covered."""
     since: str
     done: frozenset[str] = frozenset()
     """The marks of the commits, session records, turns and pending jobs that it will not be given again."""
@@ -45,6 +48,9 @@ class Report(NamedTuple):
     """The commit of the default branch that it read."""
     error: str | None
     passes: tuple[PassCoverage, ...]
+    calls: int = 0
+    sent_bytes: int = 0
+    """What the run cost. It is written for people, and not read back."""
 
     @property
     def path(self) -> str:

@@ -64,6 +64,8 @@ class Note(NamedTuple):
     files: tuple[Anchor, ...] = ()
     project: str | None = None
     imported_from: str | None = None
+    doubtful: tuple[str, ...] = ()
+    """The names that it cited when a dream found them gone from the code."""
     # Set on mined lessons.
     kind: str | None = None
     committed: str | None = None
@@ -112,6 +114,13 @@ class Note(NamedTuple):
     def unowned(self) -> bool:
         """Return whether the note is a lesson that nobody has edited or pinned, and so nobody keeps up."""
         return self.as_mined and not self.pinned
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Return the names that have left the code, and that the note still cites."""
+        return tuple(
+            name for name in self.doubtful if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self.body)
+        )
 
     @property
     def identities(self) -> tuple[str, ...]:

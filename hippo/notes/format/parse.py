@@ -90,6 +90,7 @@ _LISTS: dict[str, Callable[[Any], object]] = {
     "commits": _sha,
     "files": parse_anchor,
     "fingerprints": _line,
+    "doubtful": _line,
 }
 
 KEYS = frozenset([*_SCALARS, *_LISTS])

@@ -15,10 +15,10 @@ from hippo.packs.format.trees import FolderTree, Tree
 from hippo.safe_text import one_line
 
 CORE = "core"
-TIDY, LEARN, LESSONS, WORDING = "tidy", "learn", "lessons", "wording"
+TIDY, VERIFY, LEARN, LESSONS, WORDING = "tidy", "verify", "learn", "lessons", "wording"
 READS = ("notes", "human_confirmed", "commits", "sessions", "turns")
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
-_FIRST = (TIDY, "verify", "consolidate")
+_FIRST = (TIDY, VERIFY, "consolidate")
 _BUDGETS = range(2_000, 1_000_001)
 _FILTERS = {"name": str, "description": str, "note_types": TEXTS, "note_paths": TEXTS}
 _KEYS = {

@@ -1,10 +1,12 @@
 """Runs one dreaming pass in a scratch repository, for the tidy cases and the model cases."""
 
+import sys
 from collections.abc import Sequence
 from datetime import datetime
 
 from hippo.config import DEFAULT_NOTES_DIR
 from hippo.dream.branch import REF
+from hippo.dream.planning import DreamOptions
 from hippo.dream.run import run_dream
 from hippo.dream.run_log import DreamResult
 from hippo.dream.scratch_repo import ScratchRepo
@@ -26,7 +28,7 @@ def run_one_pass(
         scratch.store(),
         progress,
         lambda scratch_view: run_dream(
-            scratch_view, now, passes=[pass_name], with_lessons=False, with_ingest=False
+            scratch_view, now, DreamOptions([pass_name], budget_kb=sys.maxsize, ingests=False)
         ),
     )
     texts = objects.read_blobs(scratch.repo, [f"{REF}:{path}" for path in paths])

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from hippo.config import DEFAULT_NOTES_DIR
-from hippo.dream import checks, prompts
+from hippo.dream import checks
 from hippo.dream.checks import ShownToModel
-from hippo.dream.jobs import JobPlanner
+from hippo.dream.note_jobs import NoteJobPlanner
 from hippo.dream.pipeline import ProposalPipeline
+from hippo.dream.planning import covered_notes
 from hippo.dream.proposed import ProposalRefused, parse_proposed
 from hippo.dream.scratch_repo import open_scratch_repo
 from hippo.dream.window import read_window
@@ -38,19 +39,13 @@ def _refusals(
     pipeline = ProposalPipeline(DreamWorkspace(view, dry_run=True))
     workspace, evidence = pipeline.desk, pipeline.evidence
     pass_ = next(each for each in pipeline.core.passes if each.name == PASS)
-    planner, omit = (
-        JobPlanner(workspace, evidence, pass_, workspace.warnings.append),
-        workspace.warnings.append,
-    )
-    jobs = {
-        job.notes[0]: job
-        for chunk in read_window(workspace, evidence, PASS, now).chunks
-        for job in planner.jobs(chunk)
-    }
+    window = read_window(workspace, evidence, PASS, now)
+    planner = NoteJobPlanner(workspace, evidence, pass_, covered_notes(workspace, pass_))
+    jobs = {job.notes[0]: job for job in planner.plan(window, {})}
     refusals: list[str | None] = []
     for case, commit in zip(cases, commits, strict=True):
         job = jobs.get(note_path(case))
-        shown = prompts.fit(job, pass_, workspace, evidence, omit) if job else ShownToModel({}, [])
+        shown = pipeline.show(pass_, job) if job else ShownToModel({}, [])
         for scripted in case.proposals:
             note = (
                 f"{DEFAULT_NOTES_DIR}/{scripted.reply['note']}"

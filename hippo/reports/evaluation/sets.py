@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeVar
 
 from hippo import files
 from hippo.config import DEFAULT_NOTES_DIR
-from hippo.dream.pass_runner import MAX_JOBS
 from hippo.errors import HippoError, Malformed
 from hippo.notes.format.note import SUFFIXES, Note
 from hippo.notes.format.parse import parse_note
@@ -22,7 +21,7 @@ Case = TypeVar("Case")
 
 BUILT_IN = "built-in"
 _MAX_FILES, _MAX_BYTES = 5_000, 20_000_000
-_MAX_TABLES = {"commit": 500, "session": 200, "query": 2_000, "task": 2_000, "tidy": 500, "dream": MAX_JOBS}
+_MAX_TABLES = {"commit": 500, "session": 200, "query": 2_000, "task": 2_000, "tidy": 500, "dream": 50}
 _KEYS = {"description": str, "synthetic": bool, "files": BY_NAME, **dict.fromkeys(_MAX_TABLES, TABLES)}
 
 

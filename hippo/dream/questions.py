@@ -1,0 +1,41 @@
+"""Defines a question to a model and its answer, and asks the user's model programs."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hippo.config import UserSettings
+from hippo.model import Model
+
+REVIEWER = "reviewer"
+
+
+class Question(NamedTuple):
+    """Holds what one call sends to a model."""
+
+    role: str
+    persona: str
+    prompt: str
+    subject: str
+    """A hash of all that the answer depends on. An answer is outdated once this has changed."""
+
+
+class Answer(NamedTuple):
+    """Holds a model's reply, and the name of the program or agent that gave it."""
+
+    text: str
+    by: str
+
+
+Asker = Callable[[Question], Answer]
+
+
+def program_asker(user: UserSettings) -> Asker:
+    """Return a function that puts each question to the program that the user's settings name for its role."""
+    proposer = Model(user.model_command, "model_command")
+    reviewer = Model(user.reviewer_command, "reviewer_command")
+
+    def ask(question: Question) -> Answer:
+        model = reviewer if question.role == REVIEWER else proposer
+        return Answer(model.ask(question.role, question.persona, question.prompt), model.name)
+
+    return ask
