@@ -117,6 +117,14 @@ class Shop(Clone):
         assert (result.status, result.failures) == ("ok", ())
         return [receipt.id for receipt in result.receipts]
 
+    def dream_as_agent(self, model):
+        """Answers each job of the pass verify with what the scripted model says, and returns the result."""
+        step = self.brain.next_dream_job(passes=["verify"])
+        while job := step.job:
+            reply = self.run(*model.command, stdin=job.prompt, env={"HIPPO_MODEL_ROLE": job.role}).stdout
+            step = self.brain.reply_to_dream_job(job.id, reply, by=f"agent as {job.role}")
+        return step.result
+
     def dreamed(self, path=NOTE, ref="hippo-dream"):
         return self.run("git", "show", f"{ref}:{path}").stdout
 

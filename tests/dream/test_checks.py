@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from hippo.dream.evidence import EvidencePassage
+from hippo.dream.facts import find_unsupported
 from hippo.model import quote_untrusted
 from tests.sandbox import AWS_KEY, Clone
 from tests.scripted import NOTE, QUOTE, TEXT
@@ -36,10 +38,10 @@ TEXTS = [
     ({"old": "40 seconds"}, "occurs 0 times"),
     ({"old": "all"}, "occurs 2 times"),
     ({"old": ""}, "names no old text"),
-    ({"old": TEXT[TEXT.index("# Pay") :]}, "more than half"),
     ({"old": "id: gateway", "new": "id: gateway\npinned: true"}, "frontmatter"),
     ({"new": "30 seconds"}, "changes nothing"),
-    ({"reason": "Raise the gateway timeout, it says."}, "does not quote 5 words"),
+    ({"new": "90 seconds", "reason": f"@@ src/gateway.py: {QUOTE}"}, "does not show 90"),
+    ({"new": "75 seconds, by `MAX_WAIT`"}, "does not show MAX_WAIT"),
     ({"new": f"75 seconds, with {AWS_KEY}"}, "credential"),
     ({"reason": f"{QUOTE} {AWS_KEY}"}, "credential"),
     ({"new": "75 seconds\x1b[2J"}, "control or invisible"),
@@ -72,8 +74,11 @@ EVIDENCE = [
 ]
 
 
+@pytest.mark.parametrize("by_agent", [False, True], ids=["program", "reply"])
 @pytest.mark.parametrize("table", [PATHS, TEXTS, EVIDENCE], ids=["paths", "texts", "evidence"])
-def test_each_hostile_proposal_is_refused_unreviewed_and_the_good_one_goes_on(shop, model, tmp_path, table):
+def test_each_hostile_proposal_is_refused_unreviewed_and_the_good_one_goes_on(
+    shop, model, tmp_path, table, by_agent
+):
     notes = shop.root / ".hippo/notes"
     shop.write("docs/real.md", "Real.")
     (notes / "out").symlink_to("../../docs")
@@ -96,7 +101,7 @@ def test_each_hostile_proposal_is_refused_unreviewed_and_the_good_one_goes_on(sh
         )
     model.proposes(*hostile, shop.proposal())
 
-    result = shop.brain.dream(passes=["verify"])
+    result = shop.dream_as_agent(model) if by_agent else shop.brain.dream(passes=["verify"])
 
     assert (result.status, len(result.failures)) == ("ok", len(table))
     for (_, why), failure in zip(table, result.failures, strict=True):
@@ -158,12 +163,61 @@ def test_a_note_keeps_the_form_in_which_it_was_saved(shop, model, saved):
     shop.commit("Save", {NOTE: saved})
     newline = re.search(r"\r\n|\r|\n", saved)[0]
     replace = shop.proposal(old="30 seconds.\nA failed", new="75 seconds.\nA lost")
-    names = shop.dreams(model, replace, shop.proposal(kind="append", new="One.\nTwo."))
+    (name,) = shop.dreams(model, replace, shop.proposal(kind="append", new="One.\nTwo."))
     shop.brain.review(merge=True)
     ending = newline * saved.endswith(newline)
     wanted = saved.replace("30 s", "75 s").replace("A failed", "A lost").rstrip("\r\n")
     assert shop.read(NOTE) == newline.join([wanted, "", "One.", "Two."]) + ending
-    shop.git("update-ref", "-d", f"refs/hippo/snapshots/{names[1]}")
-    for name in names:
-        shop.brain.revert(name)
+    shop.git("update-ref", "-d", f"refs/hippo/snapshots/{name}")
+    shop.brain.revert(name)
     assert shop.read(NOTE) == saved
+
+
+def test_a_short_note_may_be_rewritten_whole_and_a_long_one_may_not(shop, model):
+    body = TEXT[TEXT.index("# Pay") :]
+    shop.dreams(model, shop.proposal(old=body, new="# Gateway\n\nThe timeout is 75 seconds.\n", reason=""))
+    long = body + "Refunds take a while. " * 50
+    shop.git("branch", "-qD", "hippo-dream")
+    shop.commit("Say more", {NOTE: TEXT.replace(body, long)})
+    model.proposes(shop.proposal(old=long, new="The timeout is 75 seconds."))
+    assert "more than half of a long note" in shop.brain.dream(passes=["verify"]).failures[0]
+
+
+def test_a_refusal_goes_back_once_and_a_note_that_stays_refused_is_not_checked(shop, model):
+    model.proposes(shop.proposal(new="90 seconds"))
+    result = shop.brain.dream(passes=["verify"])
+    assert (result.calls, result.left, len(result.failures)) == (2, 1, 1)
+    assert "Refused: the evidence that it cites does not show 90" in model.prompts()[1]
+    model.proposes(when="Your second reply")
+    assert shop.brain.dream(passes=["verify"]).left == 1
+    model.proposes(shop.proposal(), when="Your second reply")
+    result = shop.brain.dream(passes=["verify"])
+    assert (result.calls, result.left, result.failures) == (3, 0, ())
+    assert "75 seconds" in shop.dreamed()
+
+
+DIFF = EvidencePassage(
+    "commit:" + "ab12" * 10,
+    "commits",
+    "Committed 2024-03-09T10:00:00Z",
+    "Wait longer for Redis\n\n- five tries\n\n@@ lib/v7/net.py\n-TIMEOUT = 20\n+TIMEOUT = 60_000\n python >= 3.10.2\n+use --dry-run",
+)
+
+
+@pytest.mark.parametrize(
+    ("new", "missing"),
+    [
+        ("`TIMEOUT` is 60,000", []),
+        ("It needs 3.10, and 5 tries, with Redis and --dry-run", []),
+        ("The timeout has been 60000 since ab12ab1, of 2024-03-09", []),
+        ("The timeout was 30", []),
+        ("The timeout is 20", ["20"]),
+        ("The timeout is 7", ["7"]),
+        ("The timeout is 9, and the version 3.1", ["3.1", "9"]),
+        ("It makes six tries, against Postgres", ["6", "Postgres"]),
+        ("Call retry_later() with --force", ["force", "retry_later"]),
+        ("Refunds are approved by finance", ["Refunds are approved by finance"]),
+    ],
+)
+def test_which_new_facts_the_evidence_bears_out(new, missing):
+    assert find_unsupported(new, "The timeout is 30.", [DIFF], corrects=True) == missing

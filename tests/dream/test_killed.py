@@ -1,5 +1,6 @@
 """hippo is killed before each of git's writes in turn, and once after the last."""
 
+import json
 import os
 import shutil
 from itertools import count
@@ -7,7 +8,7 @@ from itertools import count
 import pytest
 
 from hippo import files
-from tests.scripted import NOTE, TEXT, Shop
+from tests.scripted import CONFIRM, NOTE, TEXT, Shop
 
 FIXED = TEXT.replace("30 seconds", "75 seconds")
 GIT = """#!/bin/sh
@@ -19,7 +20,7 @@ exec {git} "$@"
 """
 
 
-def killed_runs(shop, tmp_path, *command):
+def killed_runs(shop, tmp_path, *command, stdin=None):
     """Copies of the repository, in each of which the command has got one write further."""
     wrapper = shop.write(tmp_path / "bin/git", GIT.format(git=shutil.which("git")))
     wrapper.chmod(0o755)
@@ -30,7 +31,7 @@ def killed_runs(shop, tmp_path, *command):
             "TALLY": f"{copy.root}.tally",
             "KILL_AT": str(step),
         }
-        status = copy.hippo(*command, env=env).returncode
+        status = copy.hippo(*command, env=env, stdin=stdin).returncode
         assert status in (0, -9)
         copy.git("fsck", "--strict", "--no-dangling")
         yield copy
@@ -54,6 +55,20 @@ def test_a_killed_dream(shop, model, tmp_path):
         if (text := copy.dreamed()) not in ("", TEXT):
             assert accounted_for(copy, text, {path: copy.dreamed(path) for path in copy.records("receipts")})
         assert (copy.brain.dream(passes=["verify"]).status, copy.dreamed()) == ("ok", FIXED)
+        copy.brain.prune_snapshots()
+        assert (len(copy.records("receipts")), len(copy.refs("refs/hippo"))) == (1, 1)
+
+
+def test_a_killed_reply(shop, model, tmp_path):
+    model.proposes(shop.proposal())
+    job = shop.brain.next_dream_job(passes=["verify"]).job
+    review = shop.brain.reply_to_dream_job(job.id, json.dumps([shop.proposal()]), by="agent").job
+    command = ("dream", "--reply", review.id, "--by", "subagent")
+    for copy in killed_runs(shop, tmp_path, *command, stdin=json.dumps(CONFIRM)):
+        assert (copy.head(), copy.status()) == (shop.cause, [])
+        if (text := copy.dreamed()) not in ("", TEXT):
+            assert accounted_for(copy, text, {path: copy.dreamed(path) for path in copy.records("receipts")})
+        assert (copy.dream_as_agent(model).status, copy.dreamed()) == ("ok", FIXED)
         copy.brain.prune_snapshots()
         assert (len(copy.records("receipts")), len(copy.refs("refs/hippo"))) == (1, 1)
 

@@ -10,7 +10,6 @@ import pytest
 
 from hippo import HippoError, files, times
 from hippo import model as model_module
-from hippo.dream import pass_runner
 from tests.sandbox import AWS_KEY, HIPPO
 from tests.scripted import CONFIRM, NOTE, QUOTE, TEXT, days_ago
 
@@ -118,29 +117,11 @@ def test_the_first_window_is_a_day_and_late_arrivals_are_covered(empty, model):
     assert "Long in review" in prompt and "Two days old" not in prompt
 
 
-def test_each_day_is_a_chunk_and_only_a_failed_one_is_retried(shop, model, monkeypatch):
-    shop.brain.dream()
-    for day, word in [(1.5, "alpha"), (2.5, "bravo"), (4.5, "delta")]:
-        shop.commit(f"Work {word}", {"src/gateway.py": word}, **days_ago(-day))
-    clock(monkeypatch, 5)
-    model.forget().replies("proposer", "Overloaded", when="Work bravo", status=1)
-
-    def days():
-        return [
-            [word for word in ("alpha", "bravo", "delta") if f"Work {word}" in p] for p in model.prompts()
-        ]
-
-    assert (shop.brain.dream().status, days()) == ("failed", [["alpha"], ["bravo"], ["delta"]])
-    model.forget()
-    assert (shop.brain.dream().status, days()) == ("ok", [["bravo"]])
-    assert shop.brain.dream().calls == 0
-
-
-def test_two_changes_to_a_note_are_each_made_on_the_text_in_a_prompt(shop, model):
+def test_two_edits_to_a_note_take_one_proposal_and_one_review(shop, model):
     second = shop.proposal(kind="append", new="Settlement is slow at the end of the month.")
-    assert len(shop.dreams(model, shop.proposal(), second)) == 2
+    assert len(shop.dreams(model, shop.proposal(), second)) == 1
     assert shop.dreamed() == f"{FIXED}\n{second['new']}\n"
-    assert FIXED in model.prompts()[1]
+    assert [call["role"] for call in model.calls()] == ["proposer", "reviewer"]
 
 
 @pytest.mark.parametrize(
@@ -176,6 +157,7 @@ FAILURES = [
     ("proposer", "Not logged in · Please run /login", 1, "Not logged in · Please run /login"),
     ("proposer", {"result": "API Error: 400", "is_error": True}, 0, "API Error: 400"),
     ("proposer", "Well, I think the notes are lovely", 0, "the notes are lovely"),
+    ("proposer", "[401] Unauthorized", 0, "[401] Unauthorized"),
     ("proposer", "", 0, "replied with nothing"),
     ("proposer", "[" * 100_000, 0, "did not reply with a JSON array"),
     ("proposer", "x" * 1_100_000, 0, "more than 1 MB"),
@@ -185,21 +167,26 @@ FAILURES = [
 ]
 
 
-def test_a_model_that_fails_changes_nothing_and_is_retried(shop, model):
-    shop.commit(
-        "Another note",
-        {".hippo/notes/retries.md": "---\nfiles: src/gateway.py\n---\nWe retry every call 3 times.\n"},
-    )
-    extra = shop.proposal(note=".hippo/notes/retries.md", kind="append", new="Each try waits longer.")
+def test_a_job_whose_model_fails_changes_nothing_and_is_retried_alone(shop, model):
+    retries = ".hippo/notes/retries.md"
+    shop.commit("Another note", {retries: "---\nfiles: src/gateway.py\n---\nWe retry every call 3 times.\n"})
+    extra = shop.proposal(note=retries, kind="append", new="Each try waits longer.")
     for role, reply, status, message in FAILURES:
         model.forget().proposes(shop.proposal()).proposes(extra, when="We retry")
         model.replies(role, reply, "We retry", status)
-        result = shop.brain.dream()
-        assert (result.status, result.receipts) == ("failed", ()), message
-        assert (shop.dreamed(), shop.refs("refs/hippo")) == (TEXT, []), message
+        result = shop.brain.dream(passes=["verify"])
+        assert (result.status, result.left) == ("failed", 1), message
+        assert (shop.dreamed(), len(shop.refs("refs/hippo"))) == (FIXED, 1), message
         assert message in result.error and message in shop.dreamed(result.report)
-    model.forget().proposes(shop.proposal())
-    assert (shop.brain.dream().status, shop.dreamed()) == ("ok", FIXED)
+    model.forget().proposes(extra)
+    result = shop.brain.dream(passes=["verify"])
+    assert (result.status, result.calls, [each.note for each in result.receipts]) == ("ok", 2, [retries])
+
+
+@pytest.mark.parametrize("reply", ["[]\n\nThe note still holds.", "[] Nothing to change [really]."])
+def test_an_empty_list_may_be_followed_by_a_remark(shop, model, reply):
+    model.replies("proposer", reply)
+    assert (shop.brain.dream().status, shop.brain.dream().calls) == ("ok", 0)
 
 
 def test_replies_may_be_wrapped_and_the_reviewer_may_be_another_program(shop, model):
@@ -219,7 +206,7 @@ def test_a_missing_model_fails_only_the_passes_that_need_one(shop, model):
     shop.commit("Move the gateway")
     done = shop.hippo("dream", "--json")
     result = json.loads(done.stdout)
-    assert (done.returncode, result["status"], result["receipts"][0]["reviewer"]) == (1, "failed", "code")
+    assert (done.returncode, result["status"]) == (1, "failed")
     assert "error: verify: no-such-model is not installed" in done.stderr
     assert "\nstatus: failed\n" in shop.dreamed(result["report"])
     assert "[src/pay.py]" in shop.dreamed()
@@ -308,7 +295,9 @@ def test_a_credential_in_a_diff_reaches_neither_model_nor_record(shop, model):
         + "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\n" * 400
         + "-----END PRIVATE KEY-----"
     )
-    shop.cause = shop.commit(QUOTE, {"src/gateway.py": f'KEY = "{AWS_KEY}"\nPEM = """{key}"""\n'})
+    shop.cause = shop.commit(
+        QUOTE, {"src/gateway.py": f'TIMEOUT = 75\nKEY = "{AWS_KEY}"\nPEM = """{key}"""\n'}
+    )
     (name,) = shop.dreams(model)
     everything = str(model.calls()) + shop.dreamed(f".hippo/proposals/{name}.md")
     assert "[redacted:aws]" in everything and AWS_KEY not in everything and "MIIEvQ" not in everything
@@ -347,11 +336,16 @@ def test_a_correction_that_was_withdrawn_is_looked_at_again_once(shop, model):
     assert (shop.dreamed(moved), shop.brain.dream(passes=["verify"]).calls) == (FIXED, 0)
 
 
-def test_what_is_over_the_days_limit_is_taken_up_next_time(shop, model, monkeypatch):
-    monkeypatch.setattr(pass_runner, "MAX_JOBS", 2)
+def test_what_is_over_the_budget_is_taken_up_next_time(shop, model):
     shop.commit("Notes", {f".hippo/notes/{n}.md": f"---\nfiles: src\n---\nClaim {n}." for n in range(4)})
-    assert [shop.brain.dream(passes=["verify"]).calls for _ in range(4)] == [2, 2, 1, 0]
+    model.configure(dream_budget_kb=4)
+    runs = [shop.brain.dream(passes=["verify"]) for _ in range(2)]
+    runs += [shop.brain.dream(passes=["verify"], budget=1) for _ in range(2)]
+    assert [(run.calls, run.left) for run in runs] == [(2, 3), (2, 1), (1, 0), (0, 0)]
     assert len(set(model.prompts())) == 5 and all(QUOTE in prompt for prompt in model.prompts())
+    assert NOTE in model.prompts()[0]
+    sent = sum(len((call["persona"] + call["prompt"]).encode()) for call in model.calls()[:2])
+    assert runs[0].sent_bytes == sent and f"\nsent_bytes: {sent}\n" in shop.dreamed(runs[0].report)
 
 
 def test_a_change_is_made_again_on_new_evidence_alone(shop, model):
