@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from hippo import config
-from hippo.notes.changes import BrainChanges, ChangedNote
+from hippo.notes.changes import BrainChanges, ChangedNote, ChangedWork
 from hippo.safe_text import one_line, pluralise
 
 NOTHING = "The brain is unchanged."
@@ -30,6 +30,7 @@ _VERBS = {
     "done": "finish",
     "dropped": "drop",
 }
+_STATUS_CHANGES = {"open": "reopened", "active": "started"}
 _NOUNS = {"session": "session record", "event": "other event"}
 
 Escape = Callable[[str], str]
@@ -50,13 +51,16 @@ def _note_lines(note: ChangedNote, escape: Escape) -> Iterator[str]:
             yield f"  - {label}: {escape(' '.join(sentences[:_SENTENCES_SHOWN]))}{rest}"
 
 
+def _work_line(work: ChangedWork, escape: Escape) -> str:
+    change = _STATUS_CHANGES.get(work.change, work.change)
+    return f"- {change.capitalize()} {escape(work.id)}: {escape(work.text)}"
+
+
 def _sections(changes: BrainChanges, escape: Escape) -> Iterator[tuple[str, list[str]]]:
     """Yield the heading and the lines of each section that has any. What agents must obey comes first."""
     sections = {}
     for heading, items in (("Directives", changes.directives), ("Tasks", changes.tasks)):
-        sections[heading] = [
-            [f"- {each.change.capitalize()} {escape(each.id)}: {escape(each.text)}"] for each in items
-        ]
+        sections[heading] = [[_work_line(each, escape)] for each in items]
     for heading, is_lesson in (("Notes", False), ("Lessons", True)):
         sections[heading] = [
             list(_note_lines(note, escape)) for note in changes.notes if note.lesson == is_lesson
@@ -118,8 +122,12 @@ def commit_message(changes: BrainChanges) -> str:
     lines = [f"{_VERBS[change]} {noun} '{_inert(text)}'" for change, noun, text in named]
     others = [f"add {each}" for each in _other_files(changes)]
     subject = ", ".join(phrases or others) or "update the brain's own files"
-    if len(phrases) == len(lines) == 1 and len(lines[0]) <= _MAX_SUBJECT - len("hippo: "):
-        subject, lines = lines[0], []
+    if len(phrases) == len(lines) == 1:
+        subject, room = lines[0], _MAX_SUBJECT - len("hippo: ")
+        if len(subject) <= room:
+            lines = []
+        else:
+            subject = one_line(subject, room - 1) + "'"
     lines += [
         f"{_VERBS[change]} {pluralise(n, noun)}"
         for (change, noun), n in counts.items()

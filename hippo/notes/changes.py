@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from hippo import config
+from hippo import config, files
 from hippo.errors import HippoError, Malformed
 from hippo.git import objects, runner
 from hippo.git.locate import Repo
@@ -123,6 +123,8 @@ def describe_note(before: str | None, after: str | None, path: str, notes_dir: s
         changed = [each for each in changed if each != "new title"]
     if old.pinned != new.pinned:
         changed.append("pinned" if new.pinned else "unpinned")
+    if before != after and files.normalise_newlines(before or "") == files.normalise_newlines(after or ""):
+        changed.append("line ends only")
     change = "changed"
     if old.status != new.status and old.status.active and new.status.active:
         changed.append(f"now {new.status}")

@@ -47,7 +47,8 @@ def _uncommitted(
                 f"{path} has uncommitted edits that were made by hand",
                 "commit them with `hippo commit`, or add --force to undo them; nothing was changed",
             )
-        if texts[path] is None and committed is None and not any(copy.before for copy in own[:-1]):
+        # Writing a note is no change to it, unless that brought it back.
+        if texts[path] is None and committed is None and len(own) < 2:
             raise _never_changed(note)
     return texts
 
@@ -77,7 +78,8 @@ def revert_note(
         texts = _uncommitted(view, note, edited, copies, force=force)
         return write_uncommitted(view, texts, reversal.lifting_events(view, texts, now), note.id)
     histories = {
-        path: [each for each in read_changes(view, path) if each.before != each.after] for path in paths
+        path: [each for each in read_changes(view, path) if not reversal.is_same(each.before, each.after)]
+        for path in paths
     }
     # Writing a note is no change to it, unless it had been deleted.
     last = {path: changes[0] for path, changes in histories.items() if len(changes) > 1}

@@ -1,13 +1,13 @@
 """Brings back what has vanished, and erases its copies on request. Nothing here commits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from hippo import config, files
 from hippo.dream.revert import Reverted
 from hippo.errors import HippoError
-from hippo.git import worktree
+from hippo.git import runner, worktree
 from hippo.index.view import View
 from hippo.ledger.event_writer import write_event
 from hippo.ledger.format.events import Event
@@ -15,9 +15,10 @@ from hippo.notes.changes import describe_files
 from hippo.notes.lifecycle import forget
 from hippo.search.lookup import find_note
 from hippo.setup import ensure_set_up
+from hippo.store import Store
 from hippo.undo import reversal
 from hippo.undo.copies import erase_copies, read_copies
-from hippo.undo.vanished import Lost, describe, find_lost, split_committed
+from hippo.undo.vanished import Lost, describe, find_lost, split_committed, stashed_texts
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,31 @@ def restore_lost(
     return write_uncommitted(view, texts, events, names[0] if len(names) == 1 else "")
 
 
+def _unstage_new_files(store: Store, paths: Sequence[str]) -> bool:
+    """Take those of these files that only the index has out of it, or the next commit would publish them.
+
+    Returns whether there were any.
+    """
+    status = worktree.read_status(store.repo, *paths)
+    staged = [each.path for each in status if (each.staged, each.unstaged) == ("A", "D")]
+    if staged:
+        runner.run(store.repo, "update-index", "--force-remove", "--", *staged)
+    return bool(staged)
+
+
+def _other_holders(view: View, paths: Sequence[str]) -> Iterator[str]:
+    """Yield a warning for each place that still has one of these files, and that is not hippo's to erase."""
+    repo = view.store.repo
+    if repo.head and any(view.commits.touching(path, 1) for path in paths):
+        yield "it has been committed, and stays in git's history"
+        return
+    if any(stashed_texts(repo, paths).values()):
+        yield "a stash still has it; see `git stash list`"
+    for root in repo.work_trees():
+        if root != repo.root and any((root / path).exists() for path in paths):
+            yield f"the worktree {root} still has it; run the same command there"
+
+
 def erase(view: View, typed: str | None, now: datetime) -> Erased:
     """Delete a note and erase its copies, or those of anything else with this id; with None, of all that vanished."""
     store, warnings = view.store, []
@@ -103,8 +129,13 @@ def erase(view: View, typed: str | None, now: datetime) -> Erased:
         raise HippoError("nothing has vanished, so there is no copy to erase", "name a note by its id")
     if not erase_copies(store, names):
         warnings.append("git has packed a copy since; `git gc --prune=now` removes it from the disk")
-    if store.repo.head and any(view.commits.touching(path, 1) for path in paths):
-        warnings.append("it has been committed, and stays in git's history")
+    # A personal note's path is outside the repository.
+    in_git = sorted(path for path in paths if not path.startswith("$"))
+    if in_git and _unstage_new_files(store, in_git):
+        warnings.append(
+            "it was staged, and is no longer; `git gc --prune=now` removes git's copy from the disk"
+        )
+    warnings += _other_holders(view, in_git)
     view.reread()
     view.team.refresh()
     return Erased(deleted, len(names), tuple(warnings))

@@ -146,7 +146,7 @@ def describe(store: Store, copy: Copy, text: str) -> tuple[str, str, str]:
     return copy.path, copy.kind, ""
 
 
-def _stashed_texts(repo: Repo, paths: Sequence[str]) -> dict[str, list[str | None]]:
+def stashed_texts(repo: Repo, paths: Sequence[str]) -> dict[str, list[str | None]]:
     """Return each file's text in every stash that has it, whether it was tracked or not."""
     stashes = (
         (runner.ask(repo, "rev-list", "--walk-reflogs", "refs/stash", "--") or "").split() if paths else []
@@ -174,7 +174,7 @@ def find_lost(store: Store, waiting: Sequence[Copy]) -> list[Lost]:
         if after is not None and before != after and not any(_holds(text, before, after) for text in texts):
             spans[path] = before, after
     lost = []
-    for path, stashed in _stashed_texts(repo, list(spans)).items():
+    for path, stashed in stashed_texts(repo, list(spans)).items():
         (before, after), last = spans[path], by_path[path][-1]
         name, kind, title = describe(store, last, after)
         if kind != USED and not any(_holds(text, before, after) for text in stashed):

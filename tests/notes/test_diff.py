@@ -60,3 +60,13 @@ def test_a_notes_words_stay_text(repo):
     html = MarkdownIt().render(markdown)
     assert "### Notes" in markdown
     assert not any(text in html for text in ("<img", "<a ", "<code", AWS_KEY))
+
+
+def test_a_long_title_is_cut_in_the_subject_and_whole_in_the_body(repo):
+    title = "Prompts must flush stderr before they read, or the question shows up late"
+    repo.brain.remember(title)
+    repo.brain.commit()
+    subject = repo.git("log", "-1", "--format=%s")
+    assert subject.startswith("hippo: add note 'Prompts must flush stderr before they read")
+    assert len(subject) <= 72
+    assert title in " ".join(repo.git("log", "-1", "--format=%b").split())

@@ -125,3 +125,11 @@ def test_show_note_gives_the_whole_history_even_of_a_deleted_note(edited):
         "changed by Ann\n  - Use the blue script.\n  + Use the red script."
         in edited.hippo("show", "note", "deploy").stdout
     )
+
+
+def test_new_line_ends_do_not_hide_a_notes_last_change(edited):
+    (edited.root / PATH).write_bytes(TEXT.replace("blue", "red").replace("\n", "\r\n").encode())
+    assert '"Deploy" (deploy): line ends only' in edited.hippo("diff").stdout
+    edited.brain.commit()
+    edited.json("revert", "deploy")
+    assert (edited.root / PATH).read_bytes() == TEXT.replace("\n", "\r\n").encode()

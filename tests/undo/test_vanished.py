@@ -31,7 +31,7 @@ def test_what_git_clean_takes_is_named_and_comes_back(repo):
     ]
     assert "zebra" in repo.hippo("status").stdout
     assert repo.json("revert", note.id[:6])["commit"] is None
-    assert "Active fix/a: Okapi" in repo.hippo("revert", "fix/a").stdout
+    assert "Started fix/a: Okapi" in repo.hippo("revert", "fix/a").stdout
     repo.json("revert", "--vanished")
     assert {line: repo.read(line[3:]) for line in repo.status()} == before
     assert "nothing has vanished" in repo.error("revert", "--vanished")
@@ -127,3 +127,41 @@ def test_copies_expire_and_are_never_pushed(repo, tmp_path, monkeypatch):
     assert vanished(clone) == []
     clone.brain.commit()
     assert clone.git("for-each-ref", copies.REF) == ""
+
+
+def test_bringing_a_note_back_can_be_undone_as_it_says(repo):
+    note = repo.brain.remember("Refunds need a zebra check")
+    repo.git("clean", "-fdq")
+    assert f"`hippo revert {note.id}` brings it back" in repo.error("show", "note", note.id)
+    assert f"`hippo revert {note.id}` undoes this" in repo.hippo("revert", note.id).stdout
+    repo.json("revert", note.id)
+    assert vanished(repo) == [("note", note.id)]
+    repo.json("revert", note.id)
+    assert "zebra" in repo.read(note.path)
+
+
+def test_an_erased_note_that_was_staged_is_not_in_the_next_commit(repo):
+    kept, private = (repo.brain.remember(text) for text in ("Zebra stays", "Okapi was meant for me"))
+    repo.git("add", "-A")
+    (warning,) = repo.json("forget", "--erase", private.id)["warnings"]
+    assert "git gc --prune=now" in warning
+    assert repo.status() == [f"A  {kept.path}"]
+    repo.git("gc", "-q", "--prune=now")
+    assert "okapi" not in every_object(repo).lower()
+
+
+def test_erase_names_a_stash_or_worktree_that_still_has_the_note(repo, tmp_path):
+    stashed = repo.brain.remember("Okapi was meant for me")
+    repo.git("stash", "-uq")
+    (warning,) = repo.json("forget", "--erase", stashed.id)["warnings"]
+    assert "a stash still has it" in warning
+    repo.git("worktree", "add", "-q", str(tmp_path / "other"), "-b", "other")
+    elsewhere = Clone(tmp_path / "other").brain.remember("The tapir gateway retries")
+    (warning,) = repo.json("forget", "--erase", elsewhere.id)["warnings"]
+    assert f"{tmp_path / 'other'} still has it" in warning
+
+
+def test_a_personal_note_is_erased(repo):
+    mine = repo.brain.remember("Okapi is mine", personal=True)
+    erased = repo.json("forget", "--erase", mine.id)
+    assert (erased["deleted"], erased["warnings"]) == ([mine.path], [])
