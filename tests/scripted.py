@@ -2,10 +2,12 @@
 
 import json
 import sys
+import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tests.sandbox import Clone
+from tests.transcripts import Transcript
 
 NOTE = ".hippo/notes/gateway.md"
 TEXT = """---
@@ -116,6 +118,15 @@ class Shop(Clone):
         result = self.brain.dream(passes=["verify"])
         assert (result.status, result.failures) == ("ok", ())
         return [receipt.id for receipt in result.receipts]
+
+    def dreams_each(self, model, *proposals):
+        """Makes each proposal in a run of its own, which a session about the note sets off."""
+        model.configure(share_transcript_words=True)
+        names = []
+        for proposal in proposals:
+            Transcript(self.root, uuid.uuid4().hex).ask("Look at the gateway").edit("src/gateway.py")
+            names += self.dreams(model, proposal)
+        return names
 
     def dream_as_agent(self, model):
         """Answers each job of the pass verify with what the scripted model says, and returns the result."""

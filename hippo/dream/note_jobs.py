@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from hippo import files
+from hippo.agents.turns import TurnKind
 from hippo.dream.evidence import Evidence, EvidencePassage
 from hippo.dream.format.report import PendingJob
 from hippo.dream.prompts import ModelJob
@@ -117,7 +118,8 @@ class NoteJobPlanner:
             shared = len(wanted & words_in(both_ends(turn.text, 2000)))
             if self._pass.pack:
                 return shared + 1
-            return shared if shared >= _SHARED_WORDS else 0
+            # A user's correction can be terse.
+            return shared if shared >= _SHARED_WORDS or turn.kind is TurnKind.PROMPT else 0
 
         sessions = [self._evidence.session(episode.records) for episode in episodes]
         turns = (

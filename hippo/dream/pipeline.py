@@ -62,6 +62,10 @@ class _Item(NamedTuple):
     def note(self) -> str:
         return str(self.value.get("note")) if isinstance(self.value, dict) else ""
 
+    @property
+    def creates(self) -> bool:
+        return isinstance(self.value, dict) and self.value.get("kind") == ReceiptKind.CREATE
+
     def __str__(self) -> str:
         fields = (self.value.get("kind"), self.value.get("note")) if isinstance(self.value, dict) else ()
         named = " ".join(shorten(each, 150) for each in fields if isinstance(each, str))
@@ -174,7 +178,7 @@ class _JobRun:
         items = self._propose(role)
         by_note: dict[str, list[_Item]] = defaultdict(list)
         for item in items:
-            by_note[item.note].append(item)
+            by_note[str(item) if item.creates else item.note].append(item)
         for own in by_note.values():
             # Each note's are checked after the last note's are written, since they may cite that note.
             if judged := self._judge(own):

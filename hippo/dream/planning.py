@@ -118,7 +118,7 @@ def start_run(
     chosen, omit = _chosen(pipeline, options.passes), partial(pipeline.log.add, OMISSIONS)
     command = TIDY if options.passes and set(options.passes) <= {TIDY, LEARN} else "dream"
     budget = options.budget_kb or store.user.dream_budget_kb
-    state = RunState(new_id(), command, times.iso(now, "milliseconds"), workspace.base, budget)
+    state = RunState(new_id(), command, times.iso(now, "milliseconds"), workspace.base, workspace.tip, budget)
     state.log = pipeline.log.entries
     if options.ingests:
         workspace.warnings += ingest(workspace.view, now, derive=False).warnings

@@ -1,6 +1,7 @@
 """Runs `hippo dream`: takes its jobs one at a time while the budget lasts, and then commits a report."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from hippo import config, files, times
@@ -17,6 +18,7 @@ from hippo.dream.prompts import ModelJob
 from hippo.dream.run_log import OK, OMISSIONS, DreamResult
 from hippo.dream.run_state import RunState
 from hippo.dream.workspace import DreamWorkspace
+from hippo.git import objects
 from hippo.index.view import View
 from hippo.model import ModelError
 from hippo.packs.format.passes import LESSONS
@@ -144,7 +146,11 @@ class DreamRun:
         workspace.warnings = state.warnings
         report = Report(state.id, state.command, OK, state.at, workspace.by, state.head, None, ())
         left = len(state.queue) + len(state.unfinished)
-        return pipeline.log.close(workspace, report, drafts=state.drafts, left=left)
+        notes = objects.tree_files(workspace.repo, workspace.tip, workspace.notes_dir).items()
+        before = objects.tree_files(workspace.repo, state.start, workspace.notes_dir).items()
+        others = {path for path, _ in notes - before} - {each.note for each in workspace.written}
+        result = pipeline.log.close(workspace, report)
+        return replace(result, drafts=state.drafts, left=left, other_notes=len(others))
 
 
 def _why_no_model(user: config.UserSettings) -> str | None:

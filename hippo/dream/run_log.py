@@ -46,6 +46,8 @@ class DreamResult:
     """The size of all the prompts."""
     left: int = 0
     """The number of jobs that the next run takes up."""
+    other_notes: int = 0
+    """The number of notes that were mined, or whose anchors alone were updated."""
 
 
 def _sections() -> dict[str, list[str]]:
@@ -101,9 +103,7 @@ class RunLog:
         """Return the run's first error, if it had any."""
         return next(iter(self.lines[ERRORS]), None)
 
-    def close(
-        self, workspace: DreamWorkspace, report: Report, *, drafts: int = 0, left: int = 0
-    ) -> DreamResult:
+    def close(self, workspace: DreamWorkspace, report: Report) -> DreamResult:
         """Fill in the report, commit it and return the run's result. Only then does the window count as covered."""
         status, calls, sent_bytes = FAILED if self.error else OK, self.entries.calls, self.entries.sent_bytes
         report = report._replace(
@@ -128,10 +128,9 @@ class RunLog:
             calls=calls,
             failures=tuple(self.lines[FAILURES]),
             omissions=tuple(self.lines[OMISSIONS]),
-            drafts=drafts,
+            drafts=0,
             dry_run=workspace.dry_run,
             warnings=tuple(dict.fromkeys(workspace.warnings)),
             held=held,
             sent_bytes=sent_bytes,
-            left=left,
         )

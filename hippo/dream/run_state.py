@@ -35,6 +35,8 @@ class RunState:
     at: str
     head: str
     """The commit of the default branch that the jobs were planned for."""
+    start: str
+    """The tip of the dream branch before the run."""
     budget_kb: int
     plans: list[PassPlan] = field(default_factory=list)
     queue: list[QueuedJob] = field(default_factory=list)

@@ -8,7 +8,7 @@ from hippo.store import Access
 from tests.scripted import NOTE, TEXT
 from tests.transcripts import Transcript
 
-SAID = "the zanzibar contract ends on Friday"
+SAID = "the zanzibar gateway contract ends on Friday"
 OTHER = ".hippo/notes/mail.md"
 
 
@@ -89,7 +89,10 @@ def test_later_prompts_lack_it_and_a_rejection_is_private_and_lasts(talked, mode
 
 
 def test_several_for_one_note_are_approved_in_any_order(talked, model):
-    ids = dream(talked, model, adding(talked, "One."), adding(talked, "Two."), talked.proposal())
+    ids = []
+    for number, proposal in enumerate([adding(talked, "One."), adding(talked, "Two."), talked.proposal()]):
+        Transcript(talked.root, f"later{number}").ask(SAID).edit("src/gateway.py")
+        ids += dream(talked, model, proposal)
     for name in reversed(ids):
         talked.brain.review(ok=[name])
     assert talked.dreamed() == TEXT.replace("30 seconds", "75 seconds") + "\nTwo.\n\nOne.\n"

@@ -43,7 +43,7 @@ def test_a_reply_that_is_unknown_finished_or_unusable_changes_nothing(shop):
         reply(shop, job, [])
     with pytest.raises(HippoError, match="gave no verdict"):
         reply(shop, review, "confirm", "subagent")
-    assert (shop.brain.next_dream_job().job, shop.records("receipts")) == (review, [])
+    assert (shop.brain.next_dream_job().job, shop.refs("refs/hippo")) == (review, [])
     for misuse in (
         ["--reply", "x"],
         ["--by", "me"],
@@ -66,7 +66,7 @@ def test_a_reply_is_outdated_once_the_note_or_its_code_has_changed(shop, stage, 
     with pytest.raises(HippoError, match="outdated"):
         reply(shop, job, answer, stage)
     again = shop.brain.next_dream_job().job
-    assert (again.role, again.id != job.id, shop.records("receipts")) == ("proposer", True, [])
+    assert (again.role, again.id != job.id, shop.refs("refs/hippo")) == ("proposer", True, [])
 
 
 def test_a_new_note_is_anchored_and_a_later_dream_is_not_shown_this_one(shop, model):

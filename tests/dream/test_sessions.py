@@ -47,7 +47,7 @@ def test_a_transcripts_words_are_committed_only_with_consent(calm, model, shared
 def test_a_session_is_covered_once_and_then_only_its_new_turns(calm, model):
     session = (
         Transcript(calm.root)
-        .ask("First part")
+        .ask("First part of the gateway")
         .tool("Read", {"file_path": f"{calm.root}/{NOTE}"}, "an old copy")
         .reply("Yes.")
     )
@@ -101,7 +101,7 @@ def test_a_rule_is_drafted_after_a_dream_kept_and_reverted(calm, model):
         [],
         (),
     )
-    assert [len(model.calls(role)) for role in ("lessons", "reviewer")] == [1, 1]
+    assert [len(model.calls(role)) for role in ("lessons", "reviewer")] == [2, 1]
     (draft,) = calm.json("lessons")["drafts"]
 
     receipt = calm.json("lessons", "keep", draft["id"][:4])["receipt"]

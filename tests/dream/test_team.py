@@ -12,8 +12,7 @@ FIXED = TEXT.replace("30 seconds", "75 seconds")
 
 @pytest.mark.parametrize("remote", ["there", "gone", "removed"])
 def test_dream_sync_squash_fresh_clone_edit_and_revert(shop, forge, model, tmp_path, remote):
-    model.proposes(shop.proposal(), shop.proposal(old="Mondays", new="Fridays"))
-    _, name = (receipt["id"] for receipt in shop.json("dream")["receipts"])
+    _, name = shop.dreams_each(model, shop.proposal(), shop.proposal(old="on Mondays", new="weekly"))
     assert shop.json("sync")["snapshots_pushed"] == 2
     shop.squash("origin/hippo-dream")
     shop.git("push", "-q", "origin", "main", ":hippo-dream")
@@ -33,8 +32,12 @@ def test_dream_sync_squash_fresh_clone_edit_and_revert(shop, forge, model, tmp_p
 def test_two_clones_dream_on_one_day_and_nothing_is_lost_or_applied_twice(shop, forge, model, tmp_path):
     other = forge.teammate(tmp_path / "other")
     same = shop.proposal(kind="append", new="Both say this.")
-    ours = shop.dreams(model, shop.proposal(), same, shop.proposal(kind="append", new="Only we say this."))
-    theirs = other.dreams(model, shop.proposal(new="75 s"), same, shop.proposal(old="3 times", new="4 times"))
+    ours = shop.dreams_each(
+        model, shop.proposal(), same, shop.proposal(kind="append", new="Only we say this.")
+    )
+    theirs = other.dreams_each(
+        model, shop.proposal(new="75 s"), same, shop.proposal(old="3 times", new="again")
+    )
     for clone in (shop, other, shop):
         clone.brain.sync()
 
@@ -42,10 +45,10 @@ def test_two_clones_dream_on_one_day_and_nothing_is_lost_or_applied_twice(shop, 
         "refs/heads/hippo-dream", "refs/hippo"
     )
     assert other.refs("refs/heads/hippo-dream") == shop.refs("refs/heads/hippo-dream")
-    assert shop.dreamed() == FIXED.replace("3 times", "4 times") + "\nBoth say this.\n\nOnly we say this.\n"
+    assert shop.dreamed() == FIXED.replace("3 times", "again") + "\nBoth say this.\n\nOnly we say this.\n"
     states = [shop.brain.show_proposal(name).state for name in ours + theirs]
     assert states == ["applied"] * 3 + ["withdrawn"] * 2 + ["applied"]
-    assert (len(shop.records("reports")), len(forge.refs("refs/hippo"))) == (2, 6)
+    assert (len(shop.records("reports")), len(forge.refs("refs/hippo"))) == (6, 6)
     again = other.brain.sync()
     assert (again.pushed, again.fetched) == (False, 0)
     model.forget()
@@ -148,13 +151,13 @@ def test_a_teammate_who_has_pulled_more_sets_the_base(shop, forge, model, tmp_pa
     other = forge.teammate(tmp_path / "other")
     newer = other.touch()
     other.git("push", "-q")
-    other.dreams(model, shop.proposal(old="3 times", new="4 times"))
+    other.dreams(model, shop.proposal(old="3 times", new="again"))
     other.brain.sync()
     shop.dreams(model)
     assert shop.brain.sync().pushed
     shop.brain.dream()
     assert shop.git("merge-base", "hippo-dream", newer) == newer
-    assert shop.dreamed() == FIXED.replace("3 times", "4 times")
+    assert shop.dreamed() == FIXED.replace("3 times", "again")
 
 
 def test_no_remote_and_an_unreachable_one(shop, tmp_path):
