@@ -1,6 +1,7 @@
 """Transcripts to test on: the real agents' samples, and Claude Code sessions written a turn at a time."""
 
 import json
+import re
 import sqlite3
 import time
 import uuid
@@ -39,6 +40,9 @@ def copy_samples(agent, to=None, changes=None):
             with closing(sqlite3.connect(copy)) as db, db:
                 for table, column in (("session", "directory"), ("message", "data"), ("part", "data")):
                     db.executemany(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", pairs)
+    if agent == "cursor" and (root := (changes or {}).get("/home/dev/shop")):
+        # Only this name says which folder the session ran in.
+        (to / "projects/home-dev-shop").rename(to / "projects" / re.sub(r"\W", "-", str(root)[1:]))
     return to
 
 

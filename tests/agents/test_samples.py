@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -94,11 +93,6 @@ def test_no_secret_reasoning_or_injected_text_is_stored(agent, repo, home):
     planted = "\n" + "\n".join(SECRETS) + "\n"
     places = ["Please fix it.", "instead of truncating.", "lost its cents", "currency unit on invoices."]
     folder = copy_samples(agent, changes={"/home/dev/shop": repo.root, **{p: p + planted for p in places}})
-    if agent == "cursor":
-        # Only this name says which folder the session ran in.
-        (folder / "projects/home-dev-shop").rename(
-            folder / "projects" / re.sub(r"\W", "-", str(repo.root)[1:])
-        )
     before = stored_bytes(folder)
     read_also(repo.brain, folder)
     repo.brain.configure("set", "share_transcript_words", True)

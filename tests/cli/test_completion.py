@@ -33,7 +33,7 @@ def test_commands_options_and_the_brains_own_ids(repo):
         "revert ": [],
         "packs diff ": ["core"],
         "config set budget": ["budget_bytes"],
-        "hooks install --agent c": ["claude", "codex"],
+        "hooks install --agent c": ["claude", "codex", "cursor", "copilot"],
         "mcp install --client v": ["vscode"],
         "recall --in s": ["sessions"],
         "show ops/d": ["ops/deploy"],

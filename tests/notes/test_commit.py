@@ -34,8 +34,9 @@ def test_it_commits_brain_files_and_leaves_the_rest_as_it_was(repo):
 
 
 def test_it_can_make_the_first_commit(empty):
-    empty.brain.remember("First")
-    assert len(empty.brain.commit().files) == 3
+    note = empty.brain.remember("First")
+    settings = (".hippo/.gitattributes", ".hippo/.gitignore", ".hippo/hippo.toml")
+    assert empty.brain.commit().files == (*settings, note.path)
     assert empty.status() == []
 
 

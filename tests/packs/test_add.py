@@ -293,11 +293,11 @@ def test_a_mistyped_source_is_told_what_to_type(repo, source):
 
 
 def test_two_slashes_read_commits_and_a_hint_says_whose_file_it_is(repo, source):
-    source.commit("Nest", {"web/pack.toml": MANIFEST, "web/notes/a.md": "---\nfiles: [src/*.py]\n---\nx"})
+    source.commit("Nest", {"web/pack.toml": MANIFEST, "web/notes/a.md": "---\nreview_after: soon\n---\nx"})
     source.write("web/notes/draft.md", "a\u202eb")
     result = repo.brain.add_pack("../platform//web", dry_run=True)
     assert (result.commit, result.pack.notes) == (source.head(), 1)
-    assert "web/notes/a.md: src/*.py in files matches nothing" in result.warnings[-1]
+    assert "web/notes/a.md: review_after is ignored" in result.warnings[-1]
     assert f"in the source, {source.root}/web: correct it there" in refused(repo, "../platform/web")
     source.commit("Spoil")
     assert "have its authors correct it" in refused(repo, "../platform//web")

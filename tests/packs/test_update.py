@@ -75,10 +75,10 @@ def test_an_update_is_validated_and_reviewed_like_an_add(added, source, model):
 
 def test_a_moved_tag_and_a_rewritten_history_are_pointed_out_and_still_merge(added, source, tmp_path):
     mate = added.clone(tmp_path / "mate")
-    source.release("v10", {"notes/new.md": "---\nfiles: [src/*.py]\n---\nNew"})
+    source.release("v10", {"notes/new.md": "---\nreview_after: soon\n---\nNew"})
     assert added.brain.diff_pack("platform", ref="v1").warnings == ()
     (warning,) = added.brain.diff_pack("platform", ref="v10").warnings
-    assert "src/*.py in files matches nothing" in warning
+    assert "review_after is ignored" in warning
     assert "its source has v10" in added.brain.diff_pack("platform").warnings[0]
     source.git("checkout", "-q", "--orphan", "fresh")
     source.git("tag", "-d", "v10")

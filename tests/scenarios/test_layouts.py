@@ -8,7 +8,7 @@ from tests.sandbox import Clone
 def main_job(clone):
     (lesson,) = clone.json("start", "--yes")["lessons"]
     note = clone.json("remember", "Carts expire nightly", "--file", "src/cart.py:1-2")
-    assert len(clone.json("commit")["files"]) == 4
+    assert len(clone.json("commit")["files"]) == 5
     assert clone.status() == []
     assert clone.found("descriptor leak cart")[0] == lesson["id"]
     assert clone.found("nightly") == [note["id"]]
