@@ -59,7 +59,7 @@ class ChangedWork:
 
     id: str
     change: str
-    """`added`, `changed` or `withdrawn`, or a task's new status."""
+    """`added`, `changed`, `withdrawn` or `restored`, or a task's new status."""
     text: str
 
 
@@ -177,6 +177,8 @@ def _describe_work(view: View, events: Sequence[Event], family: str, key: str) -
         text = next((event.text(key) for event in reversed(known) if event.text(key)), "")
         status = next((event.text("status") for event in reversed(about) if event.text("status")), None)
         opening = "added" if known[0].id in ids and known[0].type == family else "changed"
+        if next((e.type for e in reversed(known) if e.id not in ids), None) == work.WITHDRAWN:
+            opening = "restored"
         if about[-1].source == work.EXECUTOR and family == work.DIRECTIVE:
             opening = "proposed"
         yield ChangedWork(

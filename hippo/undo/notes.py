@@ -84,6 +84,11 @@ def revert_note(
     # Writing a note is no change to it, unless it had been deleted.
     last = {path: changes[0] for path, changes in histories.items() if len(changes) > 1}
     if not last:
+        if not any(histories.values()) and not (store.repo.root / note.path).exists():
+            raise HippoError(
+                f"{note.id} is read from the default branch, and is not on this one",
+                "switch to a branch that has it; nothing was changed",
+            )
         if any(
             change.commit in store.repo.shallow_commits() for each in histories.values() for change in each
         ):

@@ -133,3 +133,18 @@ def test_new_line_ends_do_not_hide_a_notes_last_change(edited):
     edited.brain.commit()
     edited.json("revert", "deploy")
     assert (edited.root / PATH).read_bytes() == TEXT.replace("\n", "\r\n").encode()
+
+
+def test_a_branch_from_before_hippo_says_where_the_note_is(plain):
+    plain.git("branch", "release")
+    note = plain.brain.remember("Refunds need a zebra check")
+    plain.brain.commit()
+    plain.git("switch", "-q", "release")
+    assert "is not on this one" in refused(plain, note.id)
+
+
+def test_a_withdrawn_directive_that_comes_back_is_called_restored(repo):
+    repo.json("directive", "add", "--text", "No floats", "--lifetime", "durable")
+    repo.brain.commit()
+    assert "Withdrawn no-floats" in repo.hippo("revert", "HEAD").stdout
+    assert "Restored no-floats" in repo.hippo("revert", "HEAD").stdout
