@@ -8,7 +8,7 @@ from hippo.store import Access
 from tests.scripted import NOTE, TEXT
 from tests.transcripts import Transcript
 
-SAID = "the zanzibar gateway contract ends on Friday"
+SAID = "the zanzibar payment gateway contract ends on Friday"
 OTHER = ".hippo/notes/mail.md"
 
 

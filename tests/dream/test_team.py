@@ -52,7 +52,7 @@ def test_two_clones_dream_on_one_day_and_nothing_is_lost_or_applied_twice(shop, 
     again = other.brain.sync()
     assert (again.pushed, again.fetched) == (False, 0)
     model.forget()
-    assert [clone.brain.dream().calls for clone in (other, other)] == [1, 0]
+    assert [clone.brain.dream(passes=["verify"]).calls for clone in (other, other)] == [1, 0]
 
 
 def test_two_runs_cannot_retire_both_of_two_notes(shop, forge, model, tmp_path):

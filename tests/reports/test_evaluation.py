@@ -59,8 +59,8 @@ def write_set(contents):
     return "set"
 
 
-def proposal(label, new, reason="Raise the timeout to 75 seconds"):
-    keys = {"about": new, "label": label, "kind": "replace", "old": "30", "new": new, "reason": reason}
+def proposal(label, new):
+    keys = {"about": new, "label": label, "kind": "replace", "old": "30", "new": new}
     return "[[dream.proposal]]\n" + "".join(f'{key} = "{value}"\n' for key, value in keys.items())
 
 
@@ -87,7 +87,7 @@ def test_figures_match_those_worked_by_hand():
 def test_a_set_is_scored_and_its_misses_are_listed():
     # As a Windows editor saves it.
     saved = "\ufeff" + SMALL.replace("\n", "\r\n")
-    scripted = DREAM + proposal("good", "75") + proposal("bad", "99") + proposal("bad", "1", "I guess")
+    scripted = DREAM + proposal("good", "75") + proposal("bad", "many") + proposal("bad", "99")
     result = Brain.open().eval(
         write_set({"set.toml": saved, "dream.toml": scripted, "more.yaml": "", **NOTES})
     )
@@ -170,7 +170,7 @@ def test_the_model_is_the_users_and_sees_no_transcript(tmp_path, home):
     result = Brain.open().eval(write_set({"set.toml": DREAM}), with_model=True)
     assert (result.model.corrected, result.model.damaged, len(result.model.failures)) == (0, 0, 1)
     assert list(map(astuple, result.misses)) == [("model", "gate: 30 seconds", "this wrong claim was missed")]
-    assert ["marzipan" in prompt for prompt in model.prompts()] == [False]
+    assert ["marzipan" in prompt for prompt in model.prompts()] == [False, False]
     assert everything_in(home.parent) == before
     model.configure(model_command=["no-such-model"])
     done = Clone(tmp_path).hippo("eval", "--json", "set", "--with-model")
