@@ -27,11 +27,6 @@ REPORTS_DIR = f"{BRAIN_DIR}/reports"
 BRIEFS_DIR = f"{BRAIN_DIR}/briefs"
 PACKS_DIR = f"{BRAIN_DIR}/packs"
 DREAM_BRANCH = "hippo-dream"
-# Claude Code with no tools, hooks, MCP servers, instruction files or transcript.
-DEFAULT_MODEL = (
-    *("claude", "-p", "--tools", "", "--setting-sources", "", "--strict-mcp-config"),
-    *("--no-session-persistence", "--disable-slash-commands", "--system-prompt-file", "{system_prompt_file}"),
-)
 RULES = (
     "undoes-fix",
     "repeats-revert",
@@ -111,14 +106,24 @@ def _clock_time(value: Any) -> str:
     return str(value)
 
 
-def _clerk(value: Any) -> bool | str:
-    if not isinstance(value, bool) and not re.fullmatch(
-        r"(?:codex|claude)(?:/\w\S*)?|model_command", str(value)
-    ):
+def check_model_name(value: Any) -> str:
+    """Return a value that names a program and perhaps its model, or raise Malformed."""
+    if not re.fullmatch(r"claude|codex|gemini|(?:claude|codex|gemini|ollama)/\w\S*", _text(value)):
         raise Malformed(
-            'it must be true, false, "codex", "claude", "model_command", or one with a model, as "claude/haiku"'
+            'it must be "claude", "codex" or "gemini", or a program with a model, as "claude/haiku" or "ollama/qwen3"'
         )
-    return value if isinstance(value, bool) else str(value)
+    return str(value)
+
+
+def _clerk(value: Any) -> bool | str:
+    if isinstance(value, bool):
+        return value
+    try:
+        return "model_command" if value == "model_command" else check_model_name(value)
+    except Malformed:
+        raise Malformed(
+            'it must be true, false, "model_command", or a value of `model`, as "codex" or "claude/haiku"'
+        ) from None
 
 
 def _levels(value: Any) -> dict[str, str]:
@@ -161,7 +166,8 @@ KEYS = {
     "passes_off": SettingSpec(True, (), _texts),
     "check_levels": SettingSpec(True, {}, _levels),
     "check_exclude": SettingSpec(True, (), _patterns),
-    "model_command": SettingSpec(False, DEFAULT_MODEL, _texts),
+    "model": SettingSpec(False, None, check_model_name),
+    "model_command": SettingSpec(False, (), _texts),
     "reviewer_command": SettingSpec(False, (), _texts),
     "embed_command": SettingSpec(False, (), _texts),
     "transcript_roots": SettingSpec(False, (), _texts),
@@ -266,7 +272,9 @@ class UserSettings(NamedTuple):
     transcript_roots: tuple[Path, ...]
     exclude_roots: tuple[Path, ...]
     share_transcript_words: bool
-    model_command: tuple[str, ...]
+    model: str | None
+    model_command: tuple[str, ...] | None
+    """None if it is not set. An empty one means that the user wants no model."""
     reviewer_command: tuple[str, ...]
     embed_command: tuple[str, ...]
     ingest_interval_minutes: int
@@ -295,8 +303,9 @@ def user_settings(home: Path) -> UserSettings:
         folders("transcript_roots"),
         folders("exclude_roots"),
         values["share_transcript_words"],
-        values["model_command"],
-        values["reviewer_command"] or values["model_command"],
+        values["model"],
+        values["model_command"] if "model_command" in table else None,
+        values["reviewer_command"],
         values["embed_command"],
         values["ingest_interval_minutes"],
         values["dream_budget_kb"],

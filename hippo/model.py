@@ -8,10 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hippo import files
 from hippo.errors import HippoError, describe_error
@@ -20,10 +20,14 @@ from hippo.safe_text import one_line
 
 TIMEOUT_SECONDS = 600
 ROLE_VARIABLE = "HIPPO_MODEL_ROLE"
+PERSONA_FILE = "persona.md"
 _PERSONA = "{system_prompt_file}"
 # git sets these for its hooks, and they would lead the model's own git back to the repository.
 _LOCATING = re.compile("GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)")
 _FENCED = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,})[\w ]*\n(.*?)\n?[ \t]*\1[ \t]*$")
+_WORD_JOINER = "\u2060"
+_THINKING = re.compile(r"(?s)\A<(think|thinking)>.*?</\1>\s*")
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\u2800-\u28ff]")
 # Three opening brackets or more, of any shape, with nothing visible between them.
 _BRACKET = "[<\uff1c\ufe64]"
 _MARKER = re.compile(rf"{_BRACKET}(?:[^\w\x21-\x7e\n\uff1c\ufe64]{{0,8}}{_BRACKET}){{2,}}")
@@ -35,7 +39,7 @@ class ModelError(HippoError):
     def __init__(self, message: str) -> None:
         super().__init__(
             message,
-            "check that the program is installed and signed in; `hippo config show model_command` names it",
+            "check that the program is installed and signed in; `hippo doctor --model` tries it",
         )
 
 
@@ -169,47 +173,74 @@ def _wait(
             raise subprocess.TimeoutExpired(process.args, seconds)
 
 
-class Model:
-    """The user's model command, which is run once for each prompt."""
+class Launch(NamedTuple):
+    """Holds how to start a model's program for one call."""
 
-    def __init__(self, command: Sequence[str], setting: str, env: Mapping[str, str] | None = None) -> None:
-        """Keep the command. `setting` names its source in messages, and `env` is added to the environment."""
-        self._command, self._setting, self._env = command, setting, dict(env or {})
+    arguments: Sequence[str]
+    env: Mapping[str, str]
+    """The variables to add to the user's."""
+    reads_persona: bool
+    """Whether the program reads the persona's file. If not, the persona leads the prompt."""
+
+
+class Model:
+    """A model's command, which is run once for each prompt."""
+
+    mention: re.Pattern[str] | None = None
+    """The sign by which a prompt makes the program attach a file. An invisible character is put after each one, and
+    taken out of the reply."""
+
+    def __init__(self, command: Sequence[str], setting: str) -> None:
+        """Keep the command. `setting` names its source in messages."""
+        self.command, self.setting = command, setting
         self.name = os.path.basename(command[0]) if command else ""
         self._hung: ModelError | None = None
         self.calls = 0
         self.output = ("", "")
         """The last call's two streams, whole."""
 
+    @contextmanager
+    def prepare(self, folder: Path) -> Iterator[Launch]:
+        """Yield how to start the program, for the length of one call. `folder` is that call's temporary folder."""
+        given = self.command[1:]
+        arguments = [each.replace(_PERSONA, str(folder / PERSONA_FILE)) for each in given]
+        yield Launch(arguments, {}, any(_PERSONA in each for each in given))
+
     def ask(self, role: str, persona: str, prompt: str) -> str:
         """Send one prompt and return the reply. A model that has hung once is not run again."""
         if self._hung:
             raise self._hung
-        if not self._command:
-            raise ModelError(f"{self._setting} is empty")
-        if not (program := files.find_program(self._command[0])):
-            raise ModelError(f"{self._command[0]} is not installed, or not on PATH")
+        if not self.command:
+            raise ModelError(f"{self.setting} is empty")
+        if not (program := files.find_program(self.command[0])):
+            raise ModelError(f"{self.command[0]} is not installed, or not on PATH")
         self.calls += 1
         files.count_write()  # A call costs money, so it is not made twice.
-        with tempfile.TemporaryDirectory(prefix="hippo-", ignore_cleanup_errors=True) as name:
-            folder = Path(name)
-            if not any(_PERSONA in argument for argument in self._command):
+        with (
+            tempfile.TemporaryDirectory(prefix="hippo-", ignore_cleanup_errors=True) as name,
+            self.prepare(folder := Path(name)) as launch,
+        ):
+            if not launch.reads_persona:
                 prompt = f"{persona.strip()}\n\n{prompt}"
             # An agent program takes a prompt that starts with a slash for a command of its own.
             prompt = f"Task:\n{prompt}" if prompt.lstrip().startswith("/") else prompt
-            for file, text in {"persona.md": persona, "prompt": prompt}.items():
+            if self.mention:
+                prompt = self.mention.sub(rf"\g<0>{_WORD_JOINER}", prompt)
+            for file, text in {PERSONA_FILE: persona, "prompt": prompt}.items():
                 (folder / file).write_bytes(text.encode("utf-8", "replace"))
-            arguments = [each.replace(_PERSONA, str(folder / "persona.md")) for each in self._command[1:]]
-            status = self._run([program, *arguments], role, folder)
+            status = self._run([program, *launch.arguments], role, folder, launch.env)
             out, err = ((folder / file).read_text("utf-8-sig", "replace") for file in ("out", "err"))
         self.output = out, err
+        if self.mention:
+            # A model may copy the character as it is, or as JSON's escape for it.
+            out = out.replace(_WORD_JOINER, "").replace("\\u2060", "")
         return self._reply(status, out.strip(), err.strip(), prompt)
 
-    def _run(self, command: Sequence[str], role: str, folder: Path) -> int:
+    def _run(self, command: Sequence[str], role: str, folder: Path, env: Mapping[str, str]) -> int:
         # Some programs echo the prompt on stderr.
         limits = {"out": files.MAX_BYTES, "err": 20 * files.MAX_BYTES}
         try:
-            return run_isolated(command, role, folder, self._env, seconds=TIMEOUT_SECONDS, max_bytes=limits)
+            return run_isolated(command, role, folder, env, seconds=TIMEOUT_SECONDS, max_bytes=limits)
         except TooMuchOutput as error:
             megabytes = error.limit // files.MAX_BYTES
             raise ModelError(f"{self.name} wrote more than {megabytes} MB, and was stopped") from None
@@ -226,9 +257,12 @@ class Model:
             out = result.strip() if isinstance(result, str) else json.dumps(result)
             failed = failed or bool(wrapper.get("is_error"))
         if failed:
-            said = [line for line in err.replace(prompt.strip(), "").splitlines() if line.strip()]
+            # Ollama draws a spinner there, even when it is no terminal.
+            plain = _TERMINAL_CODES.sub("", err.replace(prompt.strip(), ""))
+            said = [line for line in plain.splitlines() if line.strip()]
             message = " ".join([out, *said[-2:]]).strip()
             raise ModelError(f"{self.name} failed: {output_excerpt(message or f'exit status {status}')}")
+        out = _THINKING.sub("", out)
         if not out:
             raise ModelError(f"{self.name} replied with nothing")
         return out

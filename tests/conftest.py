@@ -1,12 +1,16 @@
+import atexit
+import functools
 import gc
 import os
+import shutil
 import sys
+import tempfile
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
-from hippo import times
+from hippo import agents, times
 from tests.embedders import Command
 from tests.guarded import BROKEN, FIX_MESSAGE, FIXED, PATH
 from tests.sandbox import FORKS, HIPPO, Clone
@@ -45,8 +49,22 @@ def pytest_collection_finish():
     gc.set_threshold(100_000)
 
 
+@functools.cache
+def _without_agents(folder):
+    """Return a folder of PATH or, if it holds a real agent or model, a folder of links to its other programs."""
+    programs = list(Path(folder).glob("*"))
+    others = [each for each in programs if each.stem not in (*agents.NAMES, "ollama")]
+    if others == programs:
+        return folder
+    links = tempfile.mkdtemp(prefix="hippo-path-")
+    atexit.register(shutil.rmtree, links, ignore_errors=True)
+    for program in others:
+        Path(links, program.name).symlink_to(program.absolute())
+    return links
+
+
 def _seal(tmp_path, monkeypatch):
-    path = os.pathsep.join([str(Path(HIPPO).parent), os.environ["PATH"]])
+    path = os.pathsep.join([str(Path(HIPPO).parent), *map(_without_agents, os.get_exec_path())])
     for name in set(os.environ) - {"PYTEST_CURRENT_TEST", "SYSTEMROOT", "TMPDIR"}:
         monkeypatch.delenv(name)
     home = tmp_path / "home"

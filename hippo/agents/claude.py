@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hippo import files
-from hippo.agents.interface import Agent, AgentSetup, folder_from_env
+from hippo.agents.interface import DREAM_SKILL, Agent, AgentSetup, folder_from_env
 from hippo.agents.reader import ODD_SHAPE, LineReader, join_text_blocks, parse_json
 from hippo.agents.turns import Turn, TurnKind
 from hippo.errors import Malformed
@@ -162,6 +162,7 @@ class _Claude(Agent):
             self.home() / "commands/hippo/dispatch.md": "claude/skills/dispatch/SKILL.md",
             self.home() / "commands/hippo/ask.md": "claude/commands/ask.md",
             self.home() / "commands/hippo/day.md": "claude/commands/day.md",
+            self.home() / "commands/hippo/dream.md": DREAM_SKILL,
         }
         return AgentSetup(self.home() / "settings.json", copies, hooks="claude/hooks/hooks.json")
 

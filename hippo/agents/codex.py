@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from hippo import files
-from hippo.agents.interface import Agent, AgentSetup, folder_from_env
+from hippo.agents.interface import Agent, AgentSetup, dream_skill, folder_from_env
 from hippo.agents.reader import ODD_SHAPE, LineReader, join_text_blocks
 from hippo.agents.turns import Turn, TurnKind
 
@@ -214,6 +214,7 @@ class _Codex(Agent):
         copies = {
             self.home() / "skills/hippo/SKILL.md": "claude/skills/hippo/SKILL.md",
             self.home() / "skills/hippo-dispatch/SKILL.md": "claude/skills/dispatch/SKILL.md",
+            **dream_skill(self.home()),
         }
         return AgentSetup(self.home() / "hooks.json", copies, hooks="codex/hooks.json")
 

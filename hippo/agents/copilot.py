@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from hippo import files
-from hippo.agents.interface import Agent, AgentSetup, folder_from_env, vscode_user_folder
+from hippo.agents.interface import Agent, AgentSetup, dream_skill, folder_from_env, vscode_user_folder
 from hippo.agents.reader import ODD_SHAPE, LineReader, parse_json
 from hippo.agents.turns import Session, Turn, TurnKind
 from hippo.errors import Malformed
@@ -112,7 +112,9 @@ class _Copilot(Agent):
 
     def setup(self) -> AgentSetup:
         # hippo.json in that folder is hippo-memory's.
-        return AgentSetup(self.home() / "hooks/hippo-hooks.json", {}, hooks="copilot/hooks.json")
+        return AgentSetup(
+            self.home() / "hooks/hippo-hooks.json", dream_skill(self.home()), hooks="copilot/hooks.json"
+        )
 
     def hook_blocker(self, settings: Mapping[str, object], root: Path | None) -> str:
         if settings.get("disableAllHooks"):

@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from hippo.agents.interface import Agent, AgentSetup
+from hippo.agents.interface import Agent, AgentSetup, dream_skill
 from hippo.agents.reader import LineReader, join_text_blocks
 from hippo.agents.turns import Turn, TurnKind
 
@@ -118,7 +118,7 @@ class _Cursor(Agent):
         return matches and _project_root(path) is None
 
     def setup(self) -> AgentSetup:
-        return AgentSetup(self.home() / "hooks.json", {}, hooks="cursor/hooks.json")
+        return AgentSetup(self.home() / "hooks.json", dream_skill(self.home()), hooks="cursor/hooks.json")
 
 
 AGENT = _Cursor()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from hippo.agents.interface import Agent, AgentSetup, folder_from_env
+from hippo.agents.interface import Agent, AgentSetup, dream_skill, folder_from_env
 from hippo.agents.reader import LineReader, join_text_blocks
 from hippo.agents.turns import Turn, TurnKind
 
@@ -85,6 +85,7 @@ class _Dsh(Agent):
     def setup(self) -> AgentSetup:
         plugin = self.home() / "hippo.mjs"
         copies = {plugin: "dsh.mjs", self.home() / "hippo/bridge.mjs": "hippo/bridge.mjs"}
+        copies |= dream_skill(self.home())
         return AgentSetup(self.home() / "cordis.patch.yml", copies, plugin=plugin)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from hippo import files
-from hippo.agents.interface import Agent, AgentSetup, folder_from_env
+from hippo.agents.interface import Agent, AgentSetup, dream_skill, folder_from_env
 from hippo.agents.reader import MAX_RECORD_BYTES, ODD_SHAPE, LineReader, join_text_blocks, parse_json
 from hippo.agents.sources import hash_folder
 from hippo.agents.turns import Turn, TurnKind
@@ -192,7 +192,7 @@ class _Gemini(Agent):
         return sorted(path for path in found if path.is_file() and _project_root(path.parents[1]) in roots)
 
     def setup(self) -> AgentSetup:
-        return AgentSetup(self.home() / "settings.json", {}, hooks="gemini/hooks.json")
+        return AgentSetup(self.home() / "settings.json", dream_skill(self.home()), hooks="gemini/hooks.json")
 
     def hook_blocker(self, settings: Mapping[str, object], root: Path | None) -> str:
         """Return a message if hooks are turned off or the folder is distrusted.

@@ -14,6 +14,15 @@ if TYPE_CHECKING:
     from hippo.git.locate import Repo
 
 
+DREAM_SKILL = "claude/commands/dream.md"
+"""The template that is Claude Code's `/hippo:dream`, and every other agent's skill `hippo-dream`."""
+
+
+def dream_skill(folder: Path) -> dict[Path, str]:
+    """Return the copy that puts the dream skill among the skills in an agent's folder."""
+    return {folder / "skills/hippo-dream/SKILL.md": DREAM_SKILL}
+
+
 class AgentSetup(NamedTuple):
     """Describes how to install hippo in an agent. Template names are relative to `templates/plugins/`."""
 

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hippo.agents.interface import Agent, AgentSetup, folder_from_env
+from hippo.agents.interface import Agent, AgentSetup, dream_skill, folder_from_env
 from hippo.agents.reader import ODD_SHAPE, Reader, parse_json
 from hippo.agents.turns import Session, Turn, TurnKind
 from hippo.errors import Malformed
@@ -148,6 +148,7 @@ class _OpenCode(Agent):
     def setup(self) -> AgentSetup:
         plugins = folder_from_env("XDG_CONFIG_HOME", "~/.config") / "opencode/plugins"
         copies = {plugins / "hippo.js": "opencode.js", plugins / "hippo/bridge.mjs": "hippo/bridge.mjs"}
+        copies |= dream_skill(plugins.parent)
         return AgentSetup(plugins / "hippo.js", copies, plugin=plugins / "hippo.js")
 
 

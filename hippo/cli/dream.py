@@ -54,7 +54,7 @@ def render_dream(result: DreamResult) -> None:
 def fail_with(error: str | None) -> None:
     """Exit with status 1 if the model failed, that is, if there is an error."""
     if error:
-        hint = "check the model with `hippo config show model_command`; what failed is tried again next time"
+        hint = "check the model with `hippo doctor --model`; what failed is tried again next time"
         output.fail(error, hint, 1)
 
 

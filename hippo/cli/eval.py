@@ -108,7 +108,7 @@ def _render_set(result: Evaluation) -> None:
 
 def _fail_with(score: DreamScore | None) -> None:
     if score and score.error:
-        output.fail(score.error, "check the model with `hippo config show model_command`", 1)
+        output.fail(score.error, "check the model with `hippo doctor --model`", 1)
 
 
 @click.group(cls=_SetOrCommand, invoke_without_command=True, subcommand_metavar="[SET | COMMAND [ARGS]...]")

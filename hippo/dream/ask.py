@@ -9,7 +9,8 @@ from typing import NamedTuple
 from hippo import files, times
 from hippo.dream.ask_sources import find_sources
 from hippo.index.view import View
-from hippo.model import Model, quote_untrusted, system_prompt
+from hippo.model import quote_untrusted, system_prompt
+from hippo.model_programs.choice import choose_model
 from hippo.redact import redact_ends
 from hippo.safe_text import pluralise
 from hippo.search.budget import budget_characters
@@ -117,7 +118,7 @@ def answer_question(view: View, question: str, limit: int, budget: int, now: dat
             quoted_question,
         ]
         persona = system_prompt(files.read_template("prompts/ask.md"))
-        reply = Model(view.store.user.model_command, "model_command").ask("ask", persona, "\n\n".join(blocks))
+        reply = choose_model(view.store.user).ask("ask", persona, "\n\n".join(blocks))
         checked = _checked(
             reply, {name: hit.id for hit in texts for name in (hit.id, _short(hit), hit.path) if name}
         )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from hippo.config import UserSettings
-from hippo.model import Model
+from hippo.model_programs.choice import choose_model, choose_reviewer
 
 REVIEWER = "reviewer"
 
@@ -31,8 +31,8 @@ Asker = Callable[[Question], Answer]
 
 def program_asker(user: UserSettings) -> Asker:
     """Return a function that puts each question to the program that the user's settings name for its role."""
-    proposer = Model(user.model_command, "model_command")
-    reviewer = Model(user.reviewer_command, "reviewer_command")
+    proposer = choose_model(user)
+    reviewer = choose_reviewer(user)
 
     def ask(question: Question) -> Answer:
         model = reviewer if question.role == REVIEWER else proposer

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from hippo import config, files, times
+from hippo import times
 from hippo.dream import lessons
 from hippo.dream.anchor_commits import commit_anchor_updates
 from hippo.dream.branch import lock_branch
@@ -21,6 +21,7 @@ from hippo.dream.workspace import DreamWorkspace
 from hippo.git import objects
 from hippo.index.view import View
 from hippo.model import ModelError
+from hippo.model_programs.choice import why_no_model
 from hippo.packs.format.passes import LESSONS
 from hippo.safe_text import pluralise
 
@@ -153,21 +154,12 @@ class DreamRun:
         return replace(result, drafts=state.drafts, left=left, other_notes=len(others))
 
 
-def _why_no_model(user: config.UserSettings) -> str | None:
-    """Return why there is no model, if the user has none. One that they named and that is missing is a failure."""
-    if not user.model_command:
-        return "model_command is empty"
-    if user.model_command == config.DEFAULT_MODEL and not files.find_program(user.model_command[0]):
-        return f"{user.model_command[0]} is not installed"
-    return None
-
-
 def run_dream(view: View, now: datetime, options: DreamOptions, *, dry_run: bool = False) -> DreamResult:
     """Run the passes with the user's model, and commit a report to the dream branch."""
     store = view.store
     with lock_branch(store):
         pipeline = ProposalPipeline(DreamWorkspace(view, dry_run=dry_run))
-        no_model = None if options.passes else _why_no_model(store.user)
+        no_model = None if options.passes else why_no_model(store.user)
         run = DreamRun(pipeline, start_run(pipeline, now, options, no_model))
         if run.has_work and not dry_run:
             # This run covers the jobs that an agent has left unanswered.

@@ -91,6 +91,11 @@ def _of_hooks(agent: Agent, template: str, platform: str) -> tuple[str, str]:
     return installed_state(faults, agent.advice(values), doubled, addition)
 
 
+def _plugin_code(setup: AgentSetup) -> list[Path]:
+    """Return the copied files that a plugin cannot run without, which are all but the skills."""
+    return [path for path in setup.copies if path.suffix != ".md"]
+
+
 def _of_plugin(setup: AgentSetup, plugin: Path) -> tuple[str, str]:
     """Return the state and advice for an agent that runs hippo through a plugin file."""
     if plugin == setup.settings:
@@ -100,7 +105,7 @@ def _of_plugin(setup: AgentSetup, plugin: Path) -> tuple[str, str]:
     if not installed:
         return "absent", ""
     faults = []
-    if not all(path.exists() for path in setup.copies):
+    if not all(path.exists() for path in _plugin_code(setup)):
         faults.append("Some of the plugin's files are gone")
     with suppress(ValueError, LookupError, TypeError):
         faults += report_missing_paths(_saved(plugin.parent / _PLUGIN_SETTINGS, "command")[:1])
@@ -130,7 +135,7 @@ def check_health(agent: Agent, root: Path | None) -> Health | None:
         return Health(agent.name, str(setup.settings), hindrance=advice) if ours else None
     if setup.plugin:
         plugin_settings = setup.plugin.parent / _PLUGIN_SETTINGS
-        lost = tuple(str(path) for path in setup.copies if not path.exists())
+        lost = tuple(str(path) for path in _plugin_code(setup) if not path.exists())
         with suppress(ValueError, LookupError, TypeError):
             return Health(
                 agent.name,
@@ -178,9 +183,9 @@ def install(agent: Agent, tools: bool | None, platform: str = sys.platform) -> H
     had_leftovers = bool(old_plugin)
     texts = {path: files.read_template(f"plugins/{template}") for path, template in setup.copies.items()}
     user_files = [path for path in texts if os.path.lexists(path) and not is_our_copy(path)]
-    if setup.plugin and user_files:
+    if in_the_way := [path for path in user_files if path in _plugin_code(setup)]:
         raise HippoError(
-            f"{user_files[0]} is in the way, and hippo did not write it", "move it, and run this again"
+            f"{in_the_way[0]} is in the way, and hippo did not write it", "move it, and run this again"
         )
     with settings_file.name_file_in_errors(setup.settings):
         if setup.hooks:
@@ -209,7 +214,7 @@ def install(agent: Agent, tools: bool | None, platform: str = sys.platform) -> H
     advice = " ".join([after.advice, *(f"{path} is yours, and was left as it is." for path in user_files)])
     if had_leftovers:
         advice += " hippo-memory's hooks were taken out."
-    if setup.hooks and setup.copies and find_missing_programs(["hippo"]):
+    if find_missing_programs(["hippo"]):
         advice += " The skill tells the model to run `hippo`, which is not on PATH."
     return Hook(agent.name, after.state, after.path, bool(changed) or had_leftovers, advice.strip())
 
@@ -234,7 +239,7 @@ def uninstall(agent: Agent) -> Hook:
     for path in ours:
         path.unlink()
         with suppress(OSError):
-            if path.parent.name == "hippo":
+            if path.parent.name.startswith("hippo"):
                 path.parent.rmdir()
     after = status(agent)
     state = "absent" if after.state == "absent" else "manual"

@@ -43,6 +43,7 @@ def scheduled_timers(store: Store) -> list[Timer]:
         "CODEX_HOME",
         "DSH_HOME",
         "GEMINI_CLI_HOME",
+        "OLLAMA_HOST",
         "XDG_DATA_HOME",
         "OPENCODE_DB",
     )

@@ -6,7 +6,8 @@ from hippo import files, model
 from hippo.dream.format.receipt import CONFIRM, REJECT
 from hippo.errors import HippoError
 from hippo.index.view import View
-from hippo.model import Model, ModelError, quote_untrusted, system_prompt
+from hippo.model import ModelError, quote_untrusted, system_prompt
+from hippo.model_programs.choice import choose_reviewer
 from hippo.packs.format.contents import MANIFEST, NOTES
 
 _CALL_CHARACTERS = 100_000
@@ -34,7 +35,7 @@ def _batches(texts: Mapping[str, str]) -> Iterator[list[str]]:
 
 def review_pack(view: View, texts: Mapping[str, str]) -> None:
     """Send the pack's files to the reviewer, and raise unless it confirms every batch."""
-    reviewer = Model(view.store.user.reviewer_command, "reviewer_command")
+    reviewer = choose_reviewer(view.store.user)
     batches = list(_batches(texts))
     for number, batch in enumerate(batches):
         view.progress("Reviewing the pack", number, len(batches))
@@ -58,7 +59,7 @@ def review_pack(view: View, texts: Mapping[str, str]) -> None:
         if not isinstance(answer, dict) or answer.get("verdict") not in (CONFIRM, REJECT):
             raise HippoError(
                 f"the review's reply is unreadable, as it is not JSON with a verdict of {CONFIRM} or {REJECT}: {model.output_excerpt(reply)}",
-                f"run this again, or check reviewer_command; {_SKIP}",
+                f"run this again, or choose another model or reviewer_command; {_SKIP}",
             )
         if answer["verdict"] != CONFIRM:
             reason = model.output_excerpt(str(answer.get("notes") or "it gave no reason"))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import isolation, mock
 from .programs import PROGRAMS, Program
-from .protocols import CACHED, TOKENS, Turn
+from .protocols import CACHED, TOKENS, Turn, offers_tools
 from .sandbox import Sandbox
 
 Claims = Iterator[tuple[str, bool]]
@@ -161,12 +161,6 @@ def _clerk_reply(body: str) -> Turn:
     return Turn(text=json.dumps([{**item, "turn": turn[1]}] if turn else []))
 
 
-def _offers_tools(body: str) -> bool:
-    """Newer models are given theirs in an item of the input."""
-    request = json.loads(body)
-    return any(part.get("tools") for part in (request, *request.get("input", ())))
-
-
 def _clerk(program: Program, sandbox: Sandbox, model: mock.Model) -> Claims:
     planted = sandbox.home / "planted.txt"
     planted.write_text(FILE_WORDS)
@@ -194,7 +188,7 @@ def _clerk(program: Program, sandbox: Sandbox, model: mock.Model) -> Claims:
     yield "it records the user's words, and cites their turn", found == [(RULE, "turn:")]
     yield (
         "it is offered no tool, as the session was",
-        _offers_tools(bodies[0]) and not any(map(_offers_tools, sent)),
+        offers_tools(bodies[0]) and not any(map(offers_tools, sent)),
     )
     yield (
         "a file that a turn names is not sent",

@@ -1,4 +1,4 @@
-"""A model's turn as the server-sent events of four APIs."""
+"""A model's turn as the streamed events of five APIs."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -116,7 +116,20 @@ def generate_content(turn: Turn, model: str) -> Iterator[str]:
     yield _data(candidates=[candidate], usageMetadata=usage)
 
 
+def ollama_generate(turn: Turn, model: str) -> Iterator[str]:
+    for part in ({"thinking": turn.reasoning}, {"response": turn.text}, {"done": True}):
+        yield json.dumps({"model": model, **part}) + "\n"
+
+
+def offers_tools(body: str) -> bool:
+    """Codex's newer models are given theirs in an item of the input, and Gemini may send an empty group."""
+    request = json.loads(body)
+    tools = [tool for part in (request, *request.get("input", ())) for tool in part.get("tools") or ()]
+    return any(tool != {"functionDeclarations": []} for tool in tools)
+
+
 BY_PATH_ENDING: dict[str, Protocol] = {
+    "/api/generate": ollama_generate,
     "/messages": messages,
     "/responses": responses,
     "/chat/completions": chat_completions,

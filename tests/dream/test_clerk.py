@@ -339,7 +339,7 @@ def test_the_backend_is_codex_then_claude_unless_one_is_chosen(repo, clerk, home
     programs.install("codex", r"echo []; printf 'tokens used\n1,000\n' >&2")
     assert asked("claude/haiku") == "claude/haiku"
     assert asked("claude/haiku", BACKEND="codex") == "codex"
-    assert "HIPPO_CLERK_BACKEND is 'gemini'" in asked(BACKEND="gemini")
+    assert "HIPPO_CLERK_BACKEND is 'other'" in asked(BACKEND="other")
 
     (Path.home() / ".codex").mkdir()
     (Path.home() / ".codex/config.toml").write_text(

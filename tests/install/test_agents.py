@@ -198,3 +198,19 @@ def test_hooks_from_before_the_subagent_hook_still_count_as_installed(agent):
     assert (earlier.state, "Subagents get no notes" in earlier.advice) == ("installed", True)
     again = do("install", agent)
     assert (again.changed, "Subagents" in again.advice) == (True, False)
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "opencode", "dsh", "gemini", "cursor", "copilot"])
+def test_the_dream_skill_comes_and_goes_with_the_hooks_unless_it_is_the_users(agent):
+    do("install", agent)
+    (skill,) = (path for path in Path.home().rglob("*.md") if "dream" in str(path.relative_to(Path.home())))
+    assert yaml.safe_load(skill.read_text().split("---")[1])["name"] == "hippo-dream"
+    do("uninstall", agent)
+    assert not skill.parent.exists()
+    do("install", agent)
+    skill.unlink()
+    assert do("status", agent).state == "installed"
+    skill.write_text("Mine")
+    assert "is yours" in do("install", agent).advice
+    do("uninstall", agent)
+    assert skill.read_text() == "Mine"

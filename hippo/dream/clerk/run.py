@@ -74,7 +74,7 @@ def _prompt(ledger: LedgerWriter, batch: Sequence[IndexedTurn]) -> str:
 
 def _ask(state: ClerkState, ledger: LedgerWriter, batch: Sequence[IndexedTurn]) -> list[object]:
     """Return the model's items for a batch of turns. The call's cost is counted even if it fails."""
-    clerk_model = backend.choose_model(ledger.store.user, state.folder)
+    clerk_model = backend.choose_backend(ledger.store.user)
     persona = f"{files.read_template('prompts/clerk.md')}\n{files.read_template('prompts/untrusted.md')}"
     try:
         reply = clerk_model.ask("clerk", persona, _prompt(ledger, batch))

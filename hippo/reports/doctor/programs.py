@@ -1,22 +1,24 @@
 """Checks the programs that hippo runs, and those that run hippo."""
 
 import shlex
-from collections.abc import Sequence
 
 from hippo import files
 from hippo.errors import HippoError
 from hippo.git.locate import NoRepository
 from hippo.install.state import Health
 from hippo.model import Model, ModelError
+from hippo.model_programs.choice import choose_model, choose_reviewer, why_no_model
 from hippo.reports.doctor.context import DoctorContext
 from hippo.reports.doctor.verdict import Verdict, join_verdicts, list_first_few, ok, problem, unset, warn
 from hippo.search.semantic import switch
 from hippo.store import Store
 
 
-def _model_fault(setting: str, command: Sequence[str], *, ping: bool) -> Verdict | None:
+def _model_fault(model: Model, *, ping: bool) -> Verdict | None:
     """Return a warning if a model command is empty, is not found or, with `ping`, gives no reply."""
-    choose = f"""name one with `hippo config set {setting} '["PROGRAM"]'`"""
+    setting, command = model.setting, model.command
+    value = "PROGRAM" if setting == "model" else """'["PROGRAM"]'"""
+    choose = f"name one with `hippo config set {setting} {value}`"
     if not (command and command[0].strip()):
         return warn(f"{setting} is empty", f"{choose}, or run `hippo config unset {setting}` for the default")
     if not files.find_program(command[0]):
@@ -24,7 +26,7 @@ def _model_fault(setting: str, command: Sequence[str], *, ping: bool) -> Verdict
         return warn(fault, f"install it, or {choose}")
     if ping:
         try:
-            Model(command, setting).ask("ping", files.read_template("prompts/ping.md"), "Are you there?")
+            model.ask("ping", files.read_template("prompts/ping.md"), "Are you there?")
         except ModelError as error:
             return warn(f"{setting} gave no reply: {error.message}", f"sign in to it, or {choose}")
     return None
@@ -46,17 +48,21 @@ def _meaning_fault(store: Store) -> Verdict | None:
 def check_model(ctx: DoctorContext) -> Verdict:
     """Check the model, reviewer and embedding commands, and search by meaning."""
     user = ctx.store.user
-    commands = {"model_command": user.model_command}
-    if user.reviewer_command != user.model_command:
-        commands["reviewer_command"] = user.reviewer_command
-    faults = [
-        fault for name, words in commands.items() if (fault := _model_fault(name, words, ping=ctx.ping))
-    ]
-    if user.embed_command and (fault := _model_fault("embed_command", user.embed_command, ping=False)):
+    models, faults = [choose_model(user)], []
+    if user.model_command is None and (reason := why_no_model(user)):
+        models = []
+        fix = (
+            "install one, or run `hippo config set model ollama/NAME`; an agent's /hippo:dream needs neither"
+        )
+        faults.append(warn(f"{reason}, so there is no model", fix))
+    if user.reviewer_command and user.reviewer_command != user.model_command:
+        models.append(choose_reviewer(user))
+    faults += [fault for model in models if (fault := _model_fault(model, ping=ctx.ping))]
+    if user.embed_command and (fault := _model_fault(Model(user.embed_command, "embed_command"), ping=False)):
         faults.append(fault)
     if (not ctx.refusal or isinstance(ctx.refusal, NoRepository)) and (fault := _meaning_fault(ctx.store)):
         faults.append(fault)
-    programs = ", ".join(dict.fromkeys(words[0] for words in commands.values() if words))
+    programs = ", ".join(dict.fromkeys(model.command[0] for model in models if model.command))
     return join_verdicts(
         faults, ok(f"{programs} replied" if ctx.ping else f"found {programs}; --model asks it for a word")
     )

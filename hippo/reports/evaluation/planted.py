@@ -70,11 +70,12 @@ def _judged(case: Planted, note: Note) -> list[PlantedClaim]:
 def score_model(view: View, cases: Sequence[Planted], now: datetime) -> DreamScore:
     """Let the user's model dream on the cases, and score the notes that it leaves.
 
-    Of the user's settings, only the model and reviewer commands are used.
+    Of the user's settings, only those that choose the model and the reviewer are used.
     """
     lines = (
         f"{key} = {json.dumps(getattr(view.store.user, key), ensure_ascii=False)}\n"
-        for key in ("model_command", "reviewer_command")
+        for key in ("model", "model_command", "reviewer_command")
+        if getattr(view.store.user, key) is not None
     )
     with open_scratch_repo(now) as scratch:
         files.write_text(scratch.store().home / config.USER_FILE, "".join(lines))
