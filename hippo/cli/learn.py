@@ -52,7 +52,9 @@ def render_lessons(result: Learned, path: str | None = None) -> None:
 @click.option("--refresh", is_flag=True, help="First mine again the lessons that nobody has edited.")
 @click.option("--dry-run", is_flag=True, help="List the lessons and write nothing.")
 @click.option(
-    "--with-model", is_flag=True, help="Then have your model propose better wording, on hippo-dream."
+    "--with-model",
+    is_flag=True,
+    help="Then have your model explain terse fixes and reword lessons, on hippo-dream.",
 )
 @never_asks
 @json_option

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from hippo import files, times
+from hippo.dream.ask_diffs import quote_diffs
 from hippo.dream.ask_sources import find_sources
 from hippo.index.view import View
 from hippo.model import quote_untrusted, system_prompt
@@ -65,6 +66,26 @@ def _whole(view: View, hit: Hit, room: int) -> str | None:
     return f"({', '.join(filter(None, labels))})\n{text if len(text) <= room else hit.text}"
 
 
+def _commit_of(view: View, hit: Hit) -> str | None:
+    """Return the id of the commit that a source is, or whose lesson it is."""
+    if hit.kind == "commit":
+        return hit.commit
+    lessons = view.team.with_key("name", [hit.path]) if hit.path and view.store.repo_if_any else []
+    commit = view.commits.get(lessons[0].commits[0]) if lessons and lessons[0].mined else None
+    return commit.sha if commit else None
+
+
+def _with_diffs(view: View, texts: Mapping[Hit, str], question: str, room: int) -> dict[Hit, str]:
+    """Add to each commit's or lesson's text what there is room for of its diff."""
+    owners: dict[str, Hit] = {}
+    for hit in texts:
+        if sha := _commit_of(view, hit):
+            owners.setdefault(sha, hit)
+    diffs = quote_diffs(view, list(owners), question, room) if owners and room > 0 else {}
+    added = {owners[sha]: f"{texts[owners[sha]].rstrip()}\n\n{diff}" for sha, diff in diffs.items()}
+    return {**texts, **added}
+
+
 class _Reply(NamedTuple):
     """Holds what is left of a model's reply after its citations have been checked."""
 
@@ -108,6 +129,7 @@ def answer_question(view: View, question: str, limit: int, budget: int, now: dat
     found = find_sources(view, question, limit, budget, now)
     room = budget_characters(budget) // max(len(found.sources), 1)
     texts = {hit: text for hit in found.sources if (text := _whole(view, hit, room))}
+    texts = _with_diffs(view, texts, question, budget_characters(budget) - sum(map(len, texts.values())))
     checked = _Reply("", (), 0, 0)
     if texts:
         quoted_question = quote_untrusted("question", redact_ends(question, 20_000))

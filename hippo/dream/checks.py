@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hippo import files, header
 from hippo.dream import edits, quotations
 from hippo.dream.anchoring import anchor_new_note
+from hippo.dream.conflict_changes import conflict_key, record_conflict
 from hippo.dream.evidence import CODE, SEARCH, Evidence, EvidencePassage
 from hippo.dream.facts import find_unsupported
 from hippo.dream.format.receipt import ReceiptKind
@@ -18,7 +19,7 @@ from hippo.errors import Malformed
 from hippo.notes.format import patches
 from hippo.notes.format.folder import explain_bad_name, is_note, normalise_file_name
 from hippo.notes.format.note import Note, Status, rejection_keys, text_key
-from hippo.packs.format.passes import Pass
+from hippo.packs.format.passes import CONFLICTS, Pass
 from hippo.redact import find_credentials
 from hippo.safe_text import shorten
 
@@ -179,6 +180,27 @@ def _cited(
     return list(found.values())
 
 
+def _check_conflict(
+    given: ProposedChange, path: str, shown: ShownToModel, workspace: DreamWorkspace, evidence: Evidence
+) -> CheckedChange:
+    """Return the change that records a conflict between two notes which the prompt had, whole or in part."""
+    excerpts = {each.id: each for each in shown.passages}
+    found = {note for name in (path, *given.evidence) if (note := evidence.find_note(name))}
+    sides = [note for note in found if note.path in shown.notes or note.id in excerpts]
+    if len(sides) != 2 or path not in (side.path for side in sides):
+        raise ProposalRefused("a conflict must name one note of the prompt, and cite one other")
+    note, other = sorted(sides, key=lambda side: side.path != path)
+    before, cited = workspace.text(path) or "", excerpts.get(other.id) or evidence.note(other)
+    try:
+        after = record_conflict(given, path, before, other, workspace)
+    except Malformed as error:
+        raise ProposalRefused(f"the note would not be readable: {error}") from None
+    key, reason = conflict_key(note, workspace.parse(path, after)), evidence.clean(given.reason)
+    change = PlannedChange(given.kind, path, before, after, key, CONFLICTS, reason, (cited.to_citation(),))
+    require_news(change, workspace)
+    return CheckedChange(change, (cited,))
+
+
 def check_proposal(
     given: ProposedChange, shown: ShownToModel, pass_: Pass, workspace: DreamWorkspace, evidence: Evidence
 ) -> CheckedChange:
@@ -188,6 +210,12 @@ def check_proposal(
     if pass_.pack and len(given.new.encode("utf-8", "replace")) > MAX_OUTSIDE_BYTES:
         raise ProposalRefused(f"a pass from outside the core may append at most {MAX_OUTSIDE_BYTES:,} bytes")
     path = _path(given.note, workspace)
+    if given.kind is ReceiptKind.CONFLICT:
+        if pass_.name != CONFLICTS:
+            raise ProposalRefused(f"only the pass {CONFLICTS} records a conflict")
+        return _check_conflict(given, path, shown, workspace, evidence)
+    if pass_.name == CONFLICTS and given.kind in (ReceiptKind.REPLACE, ReceiptKind.CREATE):
+        raise ProposalRefused("this pass may only record a conflict, append or retire")
     if given.kind is not ReceiptKind.CREATE and path not in shown.notes:
         raise ProposalRefused("its note was not in the prompt")
     before = None if given.kind is ReceiptKind.CREATE else shown.notes[path]
@@ -239,11 +267,20 @@ def join_changes(
 ) -> CheckedChange:
     """Return the one change that makes two checked edits to a note. `given` is the proposal of the second."""
     change, kinds = first.change, {first.change.kind, given.kind}
-    if not (change.before and change.after and kinds <= {ReceiptKind.REPLACE, ReceiptKind.APPEND}):
-        raise ProposalRepeated("a note that is created or retired takes no other change")
+    are_conflicts = kinds == {ReceiptKind.CONFLICT}
+    if not (
+        change.before
+        and change.after
+        and (are_conflicts or kinds <= {ReceiptKind.REPLACE, ReceiptKind.APPEND})
+    ):
+        raise ProposalRepeated("a note that is created, retired or found in conflict takes no other change")
     try:
         note = workspace.parse(change.path, change.before)
-        after = _edited(given, note, change.after, second.evidence, workspace)
+        if are_conflicts:
+            other = workspace.notes.with_key("id", [second.evidence[0].id])[0]
+            after = record_conflict(given, change.path, change.after, other, workspace)
+        else:
+            after = _edited(given, note, change.after, second.evidence, workspace)
         result = workspace.parse(change.path, after)
     except Malformed as error:
         raise ProposalRefused(f"the note would not be readable: {error}") from None
@@ -253,9 +290,9 @@ def join_changes(
         raise ProposalRepeated("the team has rejected that text")
     cited = tuple(dict.fromkeys([*first.evidence, *second.evidence]))
     change = change._replace(
-        kind=ReceiptKind.REPLACE if ReceiptKind.REPLACE in kinds else ReceiptKind.APPEND,
+        kind=ReceiptKind.REPLACE if ReceiptKind.REPLACE in kinds else given.kind,
         after=after,
-        key=change_key(note.id, change.before, after),
+        key=conflict_key(note, result) if are_conflicts else change_key(note.id, change.before, after),
         reason=" ".join(filter(None, dict.fromkeys([change.reason, second.change.reason]))),
         evidence=tuple(each.to_citation() for each in cited),
         drawn_from=tuple(dict.fromkeys([*change.drawn_from, *second.change.drawn_from])),

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from hippo import config, files
 from hippo.agents.turns import TurnKind
 from hippo.dream.evidence import Evidence, EvidencePassage
 from hippo.dream.format.report import PendingJob
 from hippo.dream.note_jobs import touched_by_sessions
 from hippo.dream.prompts import ModelJob, format_block, passage_size
-from hippo.dream.quotations import leading_words
 from hippo.dream.suspects import find_suspects
-from hippo.dream.turn_choice import choose_turns
-from hippo.dream.window import Window, commit_mark
+from hippo.dream.turn_choice import choose_cued_turns, choose_turns
+from hippo.dream.window import Episode, Window, commit_mark
 from hippo.dream.workspace import DreamWorkspace
-from hippo.index.commit_index import Commit
 from hippo.index.filters import Filters
 from hippo.index.turns.index import IndexedTurn
 from hippo.notes.format.note import Note
@@ -23,8 +20,6 @@ from hippo.search.retrieve import retrieve
 _RELATED_NOTES = 5
 _MAX_TURNS = 40
 _LEADS_SHARE = 0.3
-_SAME_WORDS = 0.6
-_JOINS_NOTES = "consolidate"
 
 
 def find_related_notes(workspace: DreamWorkspace, pass_: Pass, text: str) -> list[Note]:
@@ -118,49 +113,33 @@ class BatchPlanner:
             if path in self._notes and path not in suspects:
                 yield ModelJob([path], [], marks=[mark for each in episodes for mark in each.marks])
 
+    def _session(self, episode: Episode) -> list[EvidencePassage]:
+        """Return what the pass is shown of a session, which is nothing if that lacks what the pass looks for."""
+        workspace, evidence, pass_ = self._workspace, self._evidence, self._pass
+        turns = episode.turns if "turns" in pass_.reads else []
+        records = episode.records if "sessions" in pass_.reads else []
+        handoffs = [evidence.session(records)] if any(record.handoff for record in records) else []
+        if not pass_.looks_for:
+            return [*handoffs, *choose_turns(workspace, evidence, turns, _score_turn, _MAX_TURNS)]
+        chosen = choose_cued_turns(workspace, evidence, turns, pass_)
+        # Someone wrote such a handoff so that it would be read, and it may be in any language.
+        is_deliberate = not pass_.pack and any(record.without_derived().handoff for record in records)
+        if chosen or is_deliberate or any(pass_.cues.search(each.text) for each in handoffs):
+            return [*handoffs, *chosen]
+        return []
+
     def _groups(self, window: Window) -> Iterator[ModelJob]:
-        """Yield a job for each commit, session or note of the window that the pass reads, for batching."""
+        """Yield a job for each session, commit or note of the window that the pass reads, for batching.
+
+        Sessions come first, so that a day of many commits does not spend the budget before them.
+        """
         reads, evidence = self._pass.reads, self._evidence
         if {"commits", "sessions", "turns"}.isdisjoint(reads):
             yield from self._touched_notes(window)
+        for episode in window.episodes:
+            if passages := self._session(episode):
+                edited = [path for record in episode.records for path in record.files]
+                yield self._with_notes(passages, edited)._replace(marks=sorted(episode.marks))
         for commit in window.commits if "commits" in reads else ():
             if paths := evidence.code_of(commit):
                 yield self._with_notes([evidence.commit(commit)], paths)._replace(marks=[commit_mark(commit)])
-        for episode in window.episodes:
-            has_handoff = "sessions" in reads and any(record.handoff for record in episode.records)
-            passages = [evidence.session(episode.records)] if has_handoff else []
-            if "turns" in reads:
-                passages += choose_turns(self._workspace, evidence, episode.turns, _score_turn, _MAX_TURNS)
-            if passages:
-                edited = [path for record in episode.records for path in record.files]
-                yield self._with_notes(passages, edited)._replace(marks=sorted(episode.marks))
-        if self._pass.name == _JOINS_NOTES and "notes" in reads:
-            yield from self._overlaps(window.commits)
-
-    def _written_by_people(self, commits: Sequence[Commit]) -> dict[str, Commit]:
-        """Map each note that a person wrote or changed in these commits to the last that did."""
-        written: dict[str, Commit] = {}
-        for commit in commits:
-            paths = self._workspace.commits.paths(commit)
-            if not any(files.is_under(path, config.RECEIPTS_DIR) for path in paths):
-                written |= {
-                    path: commit for path in paths if path in self._notes and not self._notes[path].mined
-                }
-        return written
-
-    def _overlaps(self, commits: Sequence[Commit]) -> Iterator[ModelJob]:
-        """Yield a job for each note that a person wrote in these commits, with the notes that say much the same."""
-        paired: set[str] = set()
-        for path, commit in sorted(self._written_by_people(commits).items()):
-            if path in paired:
-                continue
-            body, alike = self._notes[path].body, []
-            own = leading_words(body)
-            for other in find_related_notes(self._workspace, self._pass, body):
-                theirs = leading_words(other.body)
-                needed = max(_SAME_WORDS * min(len(own), len(theirs)), 3)
-                if other.path != path and len(own & theirs) >= needed:
-                    alike.append(other.path)
-            if alike:
-                paired.update(alike)
-                yield ModelJob([path, *alike], [], marks=[commit_mark(commit)])

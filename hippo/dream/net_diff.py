@@ -3,22 +3,20 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from hippo.dream.commit_parts import LINE_CHARACTERS, quote_parts
 from hippo.dream.current_code import quote_current_code
 from hippo.dream.diff_parts import DiffPart, changes_of, split_diffs
 from hippo.dream.evidence import Evidence, EvidencePassage, is_key_file
 from hippo.dream.matching import RELEVANT, NoteMatcher
 from hippo.dream.workspace import DreamWorkspace
 from hippo.git import log
-from hippo.git.diffs import FileDiff, commit_diffs, read_diff
+from hippo.git.diffs import commit_diffs, read_diff
 from hippo.git.versions import Version
-from hippo.history.redacted_diffs import redact_diffs
 from hippo.index.commit_index import Commit
 from hippo.notes.format.note import Note
 from hippo.notes.format.staleness import is_stale, locate_anchor
-from hippo.safe_text import shorten
 
 _DIFF_CHARACTERS = 4000
-_LINE_CHARACTERS = 240
 _MESSAGE_CHARACTERS = 600
 _OWN_LINES = 10 * RELEVANT
 # A part is quoted if it scores this share of the best one's score.
@@ -65,7 +63,7 @@ class NetDiff:
             ]
         chosen, room = list[DiffPart](), _DIFF_CHARACTERS
         for _, part in sorted(ranked, key=lambda pair: -pair[0]):
-            size = sum(min(len(line), _LINE_CHARACTERS) + 1 for line in part.region.lines) + len(
+            size = sum(min(len(line), LINE_CHARACTERS) + 1 for line in part.region.lines) + len(
                 part.diff.path
             )
             if (size <= room and len(chosen) < _MAX_PARTS) or not chosen:
@@ -94,19 +92,7 @@ class NetDiff:
 
     def quote(self, parts: Sequence[DiffPart]) -> list[str]:
         """Return each part as redacted text, under a line that names its file, in the order of the diff."""
-        diffs: dict[str, FileDiff] = {}
-        parts = sorted(parts, key=lambda part: (part.diff.path, part.region.old_start, part.region.new_start))
-        for part in parts:
-            diff = diffs.setdefault(part.diff.path, FileDiff(part.diff.old_path, part.diff.new_path))
-            diff.regions.append(part.region)
-        redacted = redact_diffs(self._workspace.repo, self._workspace.base, list(diffs.values()), self._start)
-        regions = (region for diff in redacted for region in diff.regions)
-        texts = []
-        for part, region in zip(parts, regions, strict=True):
-            place = f", in {'.'.join(part.inside)}" if part.inside else ""
-            lines = (shorten(line, _LINE_CHARACTERS) for line in region.lines)
-            texts.append("\n".join([f"@@ {part.diff.title}{place}", *lines]))
-        return texts
+        return quote_parts(self._workspace.repo, parts, self._workspace.base, self._start)
 
 
 def _by_message(commits: Sequence[Commit], matcher: NoteMatcher) -> list[Commit]:

@@ -10,7 +10,7 @@ from hippo.dream.format.report import PendingJob
 from hippo.dream.prompts import ModelJob
 from hippo.dream.suspects import MAX_COMMITS, find_suspects
 from hippo.dream.terms import words_in
-from hippo.dream.turn_choice import choose_turns
+from hippo.dream.turn_choice import choose_cued_turns, choose_turns
 from hippo.dream.window import Episode, Window, make_mark
 from hippo.dream.workspace import DreamWorkspace
 from hippo.index.tokens import both_ends
@@ -125,6 +125,9 @@ class NoteJobPlanner:
         turns = (
             [turn for episode in episodes for turn in episode.turns] if "turns" in self._pass.reads else []
         )
+        if self._pass.looks_for:
+            chosen = choose_cued_turns(self._workspace, self._evidence, turns, self._pass)
+            return [*(each for each in sessions if chosen or self._pass.cues.search(each.text)), *chosen]
         chosen = choose_turns(self._workspace, self._evidence, turns, score, _MAX_TURNS)
         if (
             chosen

@@ -10,6 +10,7 @@ from hippo.dream import lessons
 from hippo.dream.doubts import find_doubts
 from hippo.dream.jobs import BatchPlanner
 from hippo.dream.note_jobs import NoteJobPlanner
+from hippo.dream.pair_jobs import PairPlanner
 from hippo.dream.pipeline import ProposalPipeline
 from hippo.dream.prompts import ModelJob
 from hippo.dream.run_log import OMISSIONS
@@ -22,7 +23,7 @@ from hippo.git import objects
 from hippo.index.filters import Filters
 from hippo.notes.format.folder import team_folder
 from hippo.notes.format.note import Note, new_id
-from hippo.packs.format.passes import LEARN, LESSONS, TIDY, WORDING, Pass
+from hippo.packs.format.passes import CONFLICTS, CONSOLIDATE, EXPLAIN, LEARN, LESSONS, TIDY, WORDING, Pass
 from hippo.safe_text import pluralise
 from hippo.sessions.ingest import ingest
 
@@ -49,7 +50,7 @@ def _chosen(pipeline: ProposalPipeline, wanted: Sequence[str]) -> list[Pass]:
     known.setdefault(LEARN, Pass(LEARN))
     off = [name.lower() for name in pipeline.desk.view.store.settings.passes_off]
     pipeline.desk.warnings += [
-        f"passes_off names {n}, which is no pass" for n in off if n not in (*known, LESSONS, WORDING)
+        f"passes_off names {n}, which is no pass" for n in off if n not in (*known, LESSONS, WORDING, EXPLAIN)
     ]
     for name in wanted:
         if name not in known:
@@ -89,8 +90,11 @@ def _way_to_one(workspace: DreamWorkspace, pass_: Pass) -> str:
     return f"run `hippo packs template {pass_.pack}`, and commit the note"
 
 
-def plan_pass(pipeline: ProposalPipeline, pass_: Pass, state: RunState) -> list[ModelJob]:
-    """Return a pass's jobs, the most pressing first, and add its window to the state."""
+def plan_pass(pipeline: ProposalPipeline, pass_: Pass, state: RunState, *, compares: bool) -> list[ModelJob]:
+    """Return a pass's jobs, the most pressing first, and add its window to the state.
+
+    The pass that `compares` also gets the jobs that put changed notes beside their nearest.
+    """
     workspace, evidence = pipeline.desk, pipeline.evidence
     window = read_window(workspace, evidence, pass_.name, times.parse_time(state.at))
     notes = covered_notes(workspace, pass_)
@@ -101,8 +105,12 @@ def plan_pass(pipeline: ProposalPipeline, pass_: Pass, state: RunState) -> list[
         return []
     if pass_.per_note:
         jobs = NoteJobPlanner(workspace, evidence, pass_, notes).plan(window, state.doubts)
+    elif pass_.name == CONFLICTS:
+        jobs = []
     else:
         jobs = BatchPlanner(workspace, evidence, pass_, notes).plan(window)
+    if compares:
+        jobs += PairPlanner(workspace, evidence, pass_, notes).plan(window)
     marks = {*window.pending_jobs, *(mark for each in window.episodes for mark in each.marks)}
     commit_marks = set(map(commit_mark, window.commits))
     marks.update(mark for job in jobs for mark in job.marks if mark not in commit_marks)
@@ -126,6 +134,8 @@ def start_run(
     for problem in workspace.notes.broken().values():
         omit("every pass", problem)
     queues: dict[str, list[ModelJob]] = {}
+    # Both passes join notes that say the same, and one look at each pair is enough.
+    comparer = CONFLICTS if any(each.name == CONFLICTS for each in chosen) else CONSOLIDATE
     for pass_ in chosen:
         if pass_.name == TIDY:
             with workspace.transaction():
@@ -138,7 +148,7 @@ def start_run(
         elif no_model:
             omit(pass_.name, f"it needs a model, and {no_model}")
         else:
-            queues[pass_.name] = plan_pass(pipeline, pass_, state)
+            queues[pass_.name] = plan_pass(pipeline, pass_, state, compares=pass_.name == comparer)
     scans = options.lessons and not (options.passes or workspace.dry_run or no_model)
     if scans and LESSONS not in store.settings.passes_off:
         queues[LESSONS] = lessons.plan_rule_jobs(pipeline, now)

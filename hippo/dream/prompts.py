@@ -11,7 +11,7 @@ from hippo.dream.workspace import DreamWorkspace
 from hippo.errors import Malformed
 from hippo.model import quote_untrusted
 from hippo.notes.format import patches
-from hippo.packs.format.passes import PLACEHOLDER, READS, Pass
+from hippo.packs.format.passes import CONFLICTS, PLACEHOLDER, READS, Pass
 from hippo.redact import redact
 from hippo.safe_text import escape_for_terminal, one_line, shorten
 
@@ -73,7 +73,8 @@ def fit(
 ) -> ShownToModel:
     """Select as much of a job as the pass reads and its budget allows. A note is whole or is left out."""
     room, notes = pass_.input_budget_bytes, {}
-    reserved = room * (1 - _NOTES_SHARE) if job.passages and not pass_.per_note else 0
+    has_evidence = any(each.source != "notes" for each in job.passages)
+    reserved = room * (1 - _NOTES_SHARE) if has_evidence and not pass_.per_note else 0
     for path in job.notes if "notes" in pass_.reads else ():
         try:
             text = _sendable(path, workspace)
@@ -124,12 +125,13 @@ def build_proposer_prompt(shown: ShownToModel, pass_: Pass, workspace: DreamWork
     """Fill in a pass's prompt, adding the inputs that it has no placeholder for and the reply's format."""
     passages = sorted(shown.passages, key=_place_in_session)
     blocks = {source: [format_block(each) for each in passages if each.source == source] for source in READS}
-    blocks["notes"] = [_note_block(path, text, workspace) for path, text in shown.notes.items()]
+    blocks["notes"][:0] = [_note_block(path, text, workspace) for path, text in shown.notes.items()]
     values = {
         name: "\n\n".join([f"# {_HEADINGS[name]}", *each]) if each else "" for name, each in blocks.items()
     }
     unplaced = [f"{{{{{name}}}}}" for name in READS if name not in PLACEHOLDER.findall(pass_.prompt)]
-    reply = files.read_template("prompts/append.md" if pass_.pack else "prompts/propose.md")
+    core_reply = "prompts/compare.md" if pass_.name == CONFLICTS else "prompts/propose.md"
+    reply = files.read_template("prompts/append.md" if pass_.pack else core_reply)
     parts = "\n\n".join([pass_.prompt, *unplaced, reply]).split("\n\n")
     filled = (_filled(part, {**values, "notes_dir": workspace.notes_dir}) for part in parts)
     return "\n\n".join(filter(None, filled)) + "\n"

@@ -10,7 +10,13 @@ from hippo.safe_text import find_hidden_character, shorten
 
 MAX_NEW_BYTES = 8192
 MAX_EVIDENCE = 8
-_KINDS = (ReceiptKind.REPLACE, ReceiptKind.APPEND, ReceiptKind.CREATE, ReceiptKind.RETIRE)
+_KINDS = (
+    ReceiptKind.REPLACE,
+    ReceiptKind.APPEND,
+    ReceiptKind.CREATE,
+    ReceiptKind.RETIRE,
+    ReceiptKind.CONFLICT,
+)
 _MAX_REASON = 1000
 
 

@@ -104,10 +104,15 @@ def _is_common(name: str, lines: Sequence[str]) -> bool:
 
 
 class CandidateJudge:
-    """Judges the commits of one history as lessons. With a `folder`, only their changes to it count."""
+    """Judges the commits of one history as lessons. With a `folder`, only their changes to it count.
 
-    def __init__(self, commits: CommitIndex, graph: CommitGraph, folder: str | None = None) -> None:
-        self._commits, self._graph, self._folder = commits, graph, folder
+    With `terse`, it keeps the commits that explain too little to be mined, and not the others.
+    """
+
+    def __init__(
+        self, commits: CommitIndex, graph: CommitGraph, folder: str | None = None, *, terse: bool = False
+    ) -> None:
+        self._commits, self._graph, self._folder, self._terse = commits, graph, folder, terse
         self._head = HeadFiles(commits)
 
     def _is_wanted(self, path: str, commit: Commit) -> bool:
@@ -217,7 +222,7 @@ class CandidateJudge:
         quotable = next((part for part in (core, core[:1]) if self._is_quotable(commit, part)), [])
         comments = " ".join(evidence.added_comments(core))
         speaks = bool(quotable) and (bool(tests) or cues.word_count(comments) >= 10)
-        if not self._says_enough(each, f"{description} {changelog}", diff_speaks=speaks):
+        if self._says_enough(each, f"{description} {changelog}", diff_speaks=speaks) == self._terse:
             return None
 
         # What the change's own comments say, a reader of the code is told anyway.

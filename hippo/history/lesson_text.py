@@ -107,12 +107,16 @@ def _cite(commit: Commit) -> str:
 
 def lesson_body(study: Study, origin: Provenance) -> str:
     """Return a lesson's markdown."""
-    commit = study.commit
     blocks = [f"# {_text(lesson_title(study))}", *_explanation(study, origin)]
     if origin.excerpt:
         part = ", in part" if len(study.core) > len(study.quotable) else ""
         blocks += [f"**The {study.kind}{part}:**", _fenced(origin.excerpt, "diff")]
-    cause, later = origin.introduced_by, origin.corrected_by
+    return escape_for_terminal("\n\n".join([*blocks, lesson_facts(study, origin)]))
+
+
+def lesson_facts(study: Study, origin: Provenance) -> str:
+    """Return the list of facts from git that ends a lesson."""
+    commit, cause, later = study.commit, origin.introduced_by, origin.corrected_by
     relation = "Reverts" if study.kind is CommitKind.REVERT else "Introduced by"
     facts = {
         "Code": _places(study.places),
@@ -125,8 +129,7 @@ def lesson_body(study: Study, origin: Provenance) -> str:
         ),
         "Blamed for a fault by": f"{_cite(later)} {_text(title_of(later))}" if later else "",
     }
-    blocks.append("\n".join(f"- {name}: {fact}" for name, fact in facts.items() if fact))
-    return escape_for_terminal("\n\n".join(blocks))
+    return escape_for_terminal("\n".join(f"- {name}: {fact}" for name, fact in facts.items() if fact))
 
 
 def lesson_keys(study: Study, origin: Provenance, body: str, *, with_patch: bool = True) -> dict[str, object]:

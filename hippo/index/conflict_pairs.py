@@ -1,6 +1,7 @@
-"""Finds the notes of an index that contradict each other. Nothing is stored, so there is nothing to build.
+"""Finds the notes of an index that contradict each other. There is nothing to build first.
 
 Notes that disagree are worded alike, so the full-text index finds the few that a given note has to be compared with.
+Those that disagree in other words are found by the entry that a dream has left in one of them.
 """
 
 from collections.abc import Collection, Iterable
@@ -10,7 +11,7 @@ from hippo.index.database import read_transaction
 from hippo.index.filters import Filters
 from hippo.index.note_index import NoteIndex
 from hippo.notes.format.claims.claim import read_claims
-from hippo.notes.format.claims.pairs import MAX_ALIKE, Pair, find_pairs
+from hippo.notes.format.claims.pairs import MAX_ALIKE, Pair, find_pairs, recorded_pairs
 from hippo.notes.format.claims.statements import MAX_CHARACTERS, read_statements
 from hippo.notes.format.note import Note, Status
 
@@ -39,9 +40,25 @@ def _worded_alike(index: NoteIndex, notes: Iterable[Note]) -> list[Note]:
     return [index.at(row) for row in rows]
 
 
+def _recorded_with(index: NoteIndex, notes: Collection[Note]) -> list[Note]:
+    """Return the notes that record a conflict with any of these, and those with which these record one."""
+    found = index.with_key("contradicts", [note.text_key for note in notes])
+    named = [entry.there_text for note in notes for entry in note.contradicts]
+    return [*found, *index.with_key("identity", named)] if named else found
+
+
+def _once_each(pairs: Iterable[Pair]) -> list[Pair]:
+    """Return the last of the pairs for each two notes, sorted by path."""
+    found = {(pair.one.path, pair.other.path): pair for pair in pairs}
+    return [found[paths] for paths in sorted(found)]
+
+
 def all_pairs(index: NoteIndex) -> list[Pair]:
     """Return every pair of notes in the index that contradict each other."""
-    return find_pairs(index.iterate(Filters()))
+    with read_transaction(index.db):
+        recording = index.find_by_prefix("contradicts", "")
+        recorded = {note.path: note for note in (*recording, *_recorded_with(index, recording))}
+    return _once_each([*recorded_pairs(recorded.values()), *find_pairs(index.iterate(Filters()))])
 
 
 def pairs_with(index: NoteIndex, notes: Collection[Note]) -> list[Pair]:
@@ -49,5 +66,6 @@ def pairs_with(index: NoteIndex, notes: Collection[Note]) -> list[Pair]:
     given = {note.path: note for note in notes}
     with read_transaction(index.db):
         compared = {note.path: note for note in _worded_alike(index, notes)} | given
-    pairs = find_pairs(compared.values())
+        recorded = {note.path: note for note in _recorded_with(index, notes)} | given
+    pairs = _once_each([*recorded_pairs(recorded.values()), *find_pairs(compared.values())])
     return [pair for pair in pairs if pair.one.path in given or pair.other.path in given]

@@ -113,7 +113,7 @@ class NoteIndex(Index):
     def with_key(self, kind: str, keys: Iterable[str], filters: Filters | None = None) -> list[Note]:
         """Return the notes that have any of these keys.
 
-        `kind` is id, name, target, identity, content, commit, scope, tag, file, glob, link or source.
+        `kind` is id, name, target, identity, content, commit, scope, tag, file, glob, link, source or contradicts.
         """
         conditions, values = _conditions(self.db, filters) if filters else ([], [])
         listed = _HAS_KEY.format(kind, "value IN (SELECT value FROM json_each(?))")

@@ -289,6 +289,7 @@ def _insert(db: sqlite3.Connection, note: Note, keys: Iterable[tuple[str, str]],
     own = [("tag", tag.casefold()) for tag in note.tags] + [("file", path) for path in note.paths]
     own += [("glob", anchor.path) for anchor in note.files if anchor.is_glob]
     own += [("link", link) for link in note.links]
+    own += [("contradicts", entry.there_text) for entry in note.contradicts]
     if note.imported_from:
         own.append(("source", note.imported_from))
     db.executemany("INSERT OR IGNORE INTO note_keys VALUES (?, ?, ?)", [(*key, n) for key in (*keys, *own)])

@@ -1,9 +1,11 @@
 """Finds the existing notes that are nearest to a new one, so that a reader can see whether it replaces one."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from hippo.index.database import read_transaction
 from hippo.index.filters import Filters
+from hippo.index.note_index import NoteIndex
 from hippo.index.tokens import distinct_words
 from hippo.index.view import View
 from hippo.notes.format.claims.statements import MAX_CHARACTERS
@@ -46,17 +48,22 @@ def _is_near(match: Match, other: Note, own: Match) -> bool:
     return shared >= _SHARE_OF_WORDS * min(total, sum(map(is_specific, distinct_words(other.body))))
 
 
+def near_matches(index: NoteIndex, note: Note, text: str) -> list[tuple[Match, Note]]:
+    """Return the active notes that are near a text of this note, nearest first, each with its match."""
+    with read_transaction(index.db):
+        matches = retrieve([index.corpus(Filters())], text, limit=_CONSIDERED).matches
+        found = [(match, index.at(match.row)) for match in matches]
+    own = next((match for match, other in found if other.path == note.path), None)
+    return [
+        (match, other) for match, other in found if own and match is not own and _is_near(match, other, own)
+    ]
+
+
 def find_nearest(view: View, note: Note) -> list[NearNote]:
     """Return up to three active notes that this one could supersede, nearest first."""
-    index, nearest = view.index_holding(note), []
-    with read_transaction(index.db):
-        matches = retrieve([index.corpus(Filters())], note.body, limit=_CONSIDERED).matches
-        found = [(match, index.at(match.row)) for match in matches]
-        own = next((match for match, other in found if other.path == note.path), None)
-        for match, other in found:
-            if own and match is not own and _is_near(match, other, own) and not view.has_lapsed(other):
-                passage = best_passage(other.body, matched_words(match), 200)
-                nearest.append(NearNote(other.id, other.path, one_line(passage, 200)))
-            if len(nearest) == _SHOWN:
-                break
-    return nearest
+    near = near_matches(view.index_holding(note), note, note.body)
+    current = (pair for pair in near if not view.has_lapsed(pair[1]))
+    return [
+        NearNote(other.id, other.path, one_line(best_passage(other.body, matched_words(match), 200), 200))
+        for match, other in islice(current, _SHOWN)
+    ]

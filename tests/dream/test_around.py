@@ -80,9 +80,10 @@ def test_eval_dream_counts_what_was_corrected_and_damaged(plain, model):
     script = f"""
 import json, os, re, sys
 prompt = sys.stdin.read()
-name, commit, title = re.search(r"(?s)UNTRUSTED .hippo/notes/(\\w+).md.*UNTRUSTED (commit:\\w+)>>>\\n.*?\\n(.*?)\\n", prompt).groups()
+name = re.search(r"UNTRUSTED .hippo/notes/(\\w+)", prompt)[1]
+commits = re.findall(r"UNTRUSTED (commit:\\w+)", prompt)
 edits = [edit for key, edit in {json.dumps(edits)}.items() if key == name]
-changes = [dict(note=f".hippo/notes/{{name}}.md", kind="replace", old=a, new=b, evidence=[commit], reason=title) for a, b in edits]
+changes = [dict(note=f".hippo/notes/{{name}}.md", kind="replace", old=a, new=b, evidence=commits) for a, b in edits]
 print(json.dumps(changes if os.environ["HIPPO_MODEL_ROLE"] == "proposer" else dict(verdict="confirm")))
 """
     model.configure(model_command=[sys.executable, "-IS", "-c", script])

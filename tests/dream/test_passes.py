@@ -51,7 +51,8 @@ def test_types_paths_and_the_budget_narrow_a_pass(shop, model):
     )
     model.proposes(shop.proposal(kind="create", note=".hippo/notes/elsewhere.md", new="Text."))
     result = shop.brain.dream(passes=["mine"])
-    (prompt,) = model.prompts()
+    prompt, retry = model.prompts()
+    assert retry.startswith(prompt)
     assert "Of ops/a." in prompt and prompt.rindex("<<<END") - prompt.index("<<<UNTRUSTED") < 2000
     assert "ops/long.md: input_budget_bytes has no room" in str(result.omissions)
     assert "does not cover that note" in result.failures[0]

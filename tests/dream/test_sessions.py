@@ -47,7 +47,7 @@ def test_a_transcripts_words_are_committed_only_with_consent(calm, model, shared
 def test_a_session_is_covered_once_and_then_only_its_new_turns(calm, model):
     session = (
         Transcript(calm.root)
-        .ask("First part of the gateway")
+        .ask("First part of the gateway, which must work")
         .tool("Read", {"file_path": f"{calm.root}/{NOTE}"}, "an old copy")
         .reply("Yes.")
     )
@@ -56,7 +56,7 @@ def test_a_session_is_covered_once_and_then_only_its_new_turns(calm, model):
     assert "an old copy" not in str(model.prompts())
     calm.brain.ingest()
     assert calm.brain.dream().calls == 0
-    session.ask("Second part").reply("No.")
+    session.ask("Second part, which must too").reply("No.")
     model.forget()
     calm.brain.dream()
     (prompt,) = model.prompts()

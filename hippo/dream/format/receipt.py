@@ -23,6 +23,8 @@ class ReceiptKind(StrEnum):
     APPEND = "append"
     CREATE = "create"
     RETIRE = "retire"
+    CONFLICT = "conflict"
+    """The note records that it contradicts the one in `evidence`."""
     REVERT = "revert"
     APPROVE = "approve"
     """A person has read the change that `of` names."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from hippo import config, files
 from hippo.notes.format.anchors import Anchor
+from hippo.notes.format.recorded_conflicts import RecordedConflict
 
 SUFFIXES = (".md", ".markdown")
 LONG_CHARACTERS = 2000
@@ -66,6 +67,7 @@ class Note(NamedTuple):
     imported_from: str | None = None
     doubtful: tuple[str, ...] = ()
     """The names that it cited when a dream found them gone from the code."""
+    contradicts: tuple[RecordedConflict, ...] = ()
     # Set on mined lessons.
     kind: str | None = None
     committed: str | None = None
@@ -165,10 +167,11 @@ class Note(NamedTuple):
         values[_FILES] = tuple(
             Anchor(path, tuple(span) if span else None, digest) for path, span, digest in values[_FILES]
         )
+        values[_CONTRADICTS] = tuple(map(RecordedConflict._make, values[_CONTRADICTS]))
         return Note._make(values)
 
 
-_STATUS, _FILES = map(Note._fields.index, ("status", "files"))
+_STATUS, _FILES, _CONTRADICTS = map(Note._fields.index, ("status", "files", "contradicts"))
 
 
 def is_shared(path: str) -> bool:

@@ -12,6 +12,7 @@ from hippo.notes.format.anchors import Anchor, parse_anchor
 from hippo.notes.format.folder import explain_bad_name
 from hippo.notes.format.markdown import parse_outline
 from hippo.notes.format.note import LONG_CHARACTERS, PACK_NOTE, SUFFIXES, Note, text_key
+from hippo.notes.format.recorded_conflicts import parse_recorded_conflict
 from hippo.redact import redact_credentials
 from hippo.safe_text import describe_hidden_character, find_hidden_character, one_line
 
@@ -91,6 +92,7 @@ _LISTS: dict[str, Callable[[Any], object]] = {
     "files": parse_anchor,
     "fingerprints": _line,
     "doubtful": _line,
+    "contradicts": parse_recorded_conflict,
 }
 
 KEYS = frozenset([*_SCALARS, *_LISTS])

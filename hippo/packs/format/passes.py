@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 from hippo import config, files
@@ -16,9 +17,10 @@ from hippo.safe_text import one_line
 
 CORE = "core"
 TIDY, VERIFY, LEARN, LESSONS, WORDING = "tidy", "verify", "learn", "lessons", "wording"
+CONSOLIDATE, CONFLICTS, EXPLAIN = "consolidate", "conflicts", "explain"
 READS = ("notes", "human_confirmed", "commits", "sessions", "turns")
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
-_FIRST = (TIDY, VERIFY, "consolidate")
+_FIRST = (TIDY, VERIFY, CONSOLIDATE)
 _BUDGETS = range(2_000, 1_000_001)
 _FILTERS = {"name": str, "description": str, "note_types": TEXTS, "note_paths": TEXTS}
 _KEYS = {
@@ -26,6 +28,7 @@ _KEYS = {
     "prompt": str,
     "reviewer": str,
     "reads": TEXTS,
+    "looks_for": TEXTS,
     "per_note": bool,
     "input_budget_bytes": int,
 }
@@ -48,6 +51,14 @@ class Pass:
     description: str = ""
     pack: str | None = None
     """The name of the pack that defines it, or None for the core."""
+    looks_for: tuple[str, ...] = ()
+    """The words and phrases by which it knows a session that is worth a call. With none, every session is."""
+
+    @cached_property
+    def cues(self) -> re.Pattern[str]:
+        """Return a pattern for `looks_for`. Each entry matches in any case, from the start of a word."""
+        phrases = (r"\s+".join(map(re.escape, each.split())) for each in self.looks_for)
+        return re.compile(f"(?<![a-z0-9])(?:{'|'.join(phrases)})".replace("'", "['’]"), re.IGNORECASE)
 
     def covers(self, name: str, note_type: str) -> bool:
         """Return whether the pass applies to a note. `name` is the note's path inside the notes folder."""
@@ -65,6 +76,7 @@ class Core:
     """The passes that `hippo dream` runs, in order."""
     lessons: Pass
     wording: Pass
+    explain: Pass
     proposer: str
     """The persona that every proposer has."""
     reviewer: str
@@ -72,7 +84,7 @@ class Core:
 
     @property
     def names(self) -> set[str]:
-        return {each.name for each in (*self.passes, self.lessons, self.wording)}
+        return {each.name for each in (*self.passes, self.lessons, self.wording, self.explain)}
 
 
 def _named(pack: Mapping[str, PackFile], folder: str, typed: str | None, key: str) -> tuple[str, PackFile]:
@@ -112,6 +124,11 @@ def _pass(
     reads, per_note = tuple(table.get("reads", ())), table.get("per_note", False)
     if not reads or set(reads) - set(READS):
         raise Malformed(f"reads must list one or more of {', '.join(READS)}")
+    looks_for = tuple(table.get("looks_for", ()))
+    if not all(map(str.strip, looks_for)):
+        raise Malformed("looks_for has a blank entry")
+    if looks_for and {"sessions", "turns"}.isdisjoint(reads):
+        raise Malformed("a pass with looks_for must read sessions or turns")
     if per_note and "notes" not in reads:
         raise Malformed("a pass with per_note must read notes")
     if (budget := table.get("input_budget_bytes", Pass.input_budget_bytes)) not in _BUDGETS:
@@ -134,6 +151,7 @@ def _pass(
         paths,
         description,
         pack_name,
+        looks_for,
     )
 
 
@@ -167,10 +185,10 @@ def load_core(root: Path | Tree | None, notes_dir: str) -> Core:
     if tree:
         pack |= read_contents(tree, f"{config.PACKS_DIR}/{CORE}", notes=False).files
     passes = parse_passes(pack, notes_dir, None, {})
-    for name in (LESSONS, WORDING):
+    for name in (LESSONS, WORDING, EXPLAIN):
         if name not in passes:
             raise InvalidPack(pack[f"passes/{name}.toml"].shown, f"its name must be {name}")
-    lessons, wording = passes.pop(LESSONS), passes.pop(WORDING)
+    lessons, wording, explain = map(passes.pop, (LESSONS, WORDING, EXPLAIN))
     order = [name for name in (*_FIRST, *sorted(passes.keys() - set(_FIRST))) if name in passes]
     personas = (pack[f"personas/{name}.md"].text for name in ("proposer", "reviewer"))
-    return Core(tuple(passes[name] for name in order), lessons, wording, *personas)
+    return Core(tuple(passes[name] for name in order), lessons, wording, explain, *personas)

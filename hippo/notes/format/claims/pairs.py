@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hippo.notes.format.claims.claim import Claim, read_claims, subject_roots
 from hippo.notes.format.claims.statements import Statement, read_statements
-from hippo.notes.format.note import Note
+from hippo.notes.format.note import Note, Status
 from hippo.safe_text import one_line
 
 MAX_ALIKE = 20
@@ -47,6 +47,25 @@ def _apply_together(one: Note, other: Note) -> bool:
         return False
     # An imported rule's paths say where it applies.
     return not (one.paths and other.paths and set(one.paths).isdisjoint(other.paths))
+
+
+def can_conflict(one: Note, other: Note) -> bool:
+    """Return whether two notes are both current, differ in their text and can apply to one piece of work."""
+    are_current = one.status is Status.CURRENT and other.status is Status.CURRENT
+    return are_current and one.text_key != other.text_key and _apply_together(one, other)
+
+
+def recorded_pairs(notes: Iterable[Note]) -> Iterator[Pair]:
+    """Yield the pairs of these notes whose conflict a dream has recorded, and whose texts are still the same."""
+    by_text: dict[str, list[Note]] = {}
+    for note in notes:
+        by_text.setdefault(note.text_key, []).append(note)
+    for note in (note for alike in by_text.values() for note in alike):
+        for entry in (entry for entry in note.contradicts if entry.here_text == note.text_key):
+            for other in (other for other in by_text.get(entry.there_text, ()) if can_conflict(note, other)):
+                sides = {note.path: (note, entry.here), other.path: (other, entry.there)}
+                (first, said), (second, denied) = (sides[path] for path in sorted(sides))
+                yield Pair(first, second, f'meaning: "{said}" against "{denied}"')
 
 
 def _share_subject(one: _Side, other: _Side) -> bool:
