@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from harness import FLOOR, HIPPO, clone, cost, git, median_seconds, scratch
+from harness import FLOOR, HIPPO, SETTLING_SECONDS, clone, commit_brain, cost, git, median_seconds, scratch
 
 
 def main(source: Path) -> None:
@@ -24,7 +24,8 @@ def main(source: Path) -> None:
                     f"---\nid: n{n}\ntags: [t{n % 30}]\n---\n# {messages[n % len(messages)]}\n\nCase {n}.\n"
                 )
                 (repo / f".hippo/notes/note-{n}.md").write_text(text, encoding="utf-8")
-            time.sleep(2.1)  # Files younger than this are read again by every command.
+            commit_brain(repo)
+            time.sleep(SETTLING_SECONDS)
             first = cost([HIPPO, "recall", "case"], repo)
             pairs = [(cost(FLOOR, repo), cost([HIPPO, "recall", "--", query], repo)) for query in queries]
             floor, recall = (median_seconds(side) for side in zip(*pairs, strict=True))

@@ -95,7 +95,7 @@ def _command_name(args: Sequence[str]) -> str:
     return args[0]
 
 
-def _start(
+def start(
     repo: Repo,
     args: Sequence[str],
     env: Mapping[str, str] | None,
@@ -132,7 +132,7 @@ def stream(
     with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
         source.write(stdin)
         source.seek(0)
-        with _start(repo, args, env, source, stderr=errors) as process:
+        with start(repo, args, env, source, stderr=errors) as process:
             assert process.stdout
             try:
                 yield process.stdout
@@ -145,7 +145,7 @@ def stream(
 
 def run_bytes(repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
     """Run git and return its output as bytes. Raises GitError if it fails."""
-    with _start(repo, args, env, subprocess.PIPE) as process:
+    with start(repo, args, env, subprocess.PIPE) as process:
         try:
             output, errors = process.communicate(stdin)
         except BaseException:
@@ -179,7 +179,7 @@ def run_over_network(
         env |= {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", **unattended}
     # Files, since ssh may outlive git and would hold a pipe open.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        with _start(repo, args, env, subprocess.DEVNULL, output, errors, new_session=detached) as process:
+        with start(repo, args, env, subprocess.DEVNULL, output, errors, new_session=detached) as process:
             try:
                 process.wait(seconds)
             except subprocess.TimeoutExpired:

@@ -1,11 +1,13 @@
 """Holds the SQLite connections that one request has opened."""
 
 import sqlite3
+from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
+from hippo.git.locate import Repo
 from hippo.index import database
-from hippo.index.registry import IndexFile
+from hippo.index.registry import RECORDS, IndexFile
 from hippo.store import Store
 
 
@@ -17,6 +19,16 @@ class Storage(Enum):
     """In memory, as private copies of the files."""
     EMPTY = auto()
     """In memory, with no file read."""
+
+
+def _copy_from_another_work_tree(repo: Repo, path: Path) -> None:
+    """Start a new work tree's index as a copy of the largest one in the clone, which has read most of its notes."""
+    if repo.git_dir == repo.common_dir:
+        return
+    name = path.relative_to(repo.git_dir)
+    with suppress(OSError, ValueError, *database.ERRORS):
+        others = [*repo.common_dir.glob(str(name)), *repo.common_dir.glob(f"worktrees/*/{name}")]
+        database.copy_file(max(others, key=lambda other: other.stat().st_size), path)
 
 
 class Connections:
@@ -34,6 +46,8 @@ class Connections:
             raise ValueError(f"{file.name} is not disposable")
         path = file.path(store)
         if path not in self._disposable:
+            if file is RECORDS and self._storage is Storage.FILES and not path.exists():
+                _copy_from_another_work_tree(store.repo, path)
             self._disposable[path] = self._connect(path, file.schema())
         return self._disposable[path]
 

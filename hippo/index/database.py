@@ -124,6 +124,19 @@ def copy_of(db: sqlite3.Connection) -> sqlite3.Connection:
     return copy
 
 
+def copy_file(source: Path, path: Path) -> None:
+    """Copy a database that may be in use to a path, unless another process gets there first."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    try:
+        with closing(sqlite3.connect(source)) as db, closing(sqlite3.connect(partial)) as copy:
+            copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+            db.backup(copy)
+        os.link(partial, path)
+    finally:
+        discard(partial)
+
+
 def _create(db: sqlite3.Connection, schema: str, version: int) -> None:
     # Changing the journal mode does not wait for a lock, as other statements do.
     for _ in range(200):

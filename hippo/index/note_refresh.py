@@ -8,14 +8,15 @@ import marshal
 import os
 import re
 import sqlite3
+import zlib
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hippo import files
 from hippo.errors import Malformed, describe_error
-from hippo.index import stray_edits, tokens
+from hippo.index import note_listing, stray_edits, tokens
 from hippo.index.database import Batches, data_version, get_meta, make_room, set_meta, write_transaction
 from hippo.ledger.format.tombstones import REPRIEVED, SPARED
 from hippo.notes.format.folder import NoteFolder, Stamp, TeamFolder
@@ -39,12 +40,59 @@ class _Change(NamedTuple):
     new: bool = False
     strays: Sequence[stray_edits.Saved] = ()
     """The edits that git merged into this file, though they were meant for another."""
+    blob: str | None = None
+    """The blob that git says the file holds."""
 
 
 _Row = tuple[str | None, bool, str | None, str | None]
 """A file's identities, whether it is broken, its problem, and its note as JSON."""
-_Examined = tuple[str, _Row | None]
-"""A file's digest and, unless that is the known one, its row."""
+_Examined = tuple[str | None, str, _Row | None]
+"""A file's stamp, its digest and, unless that is the known one, its row."""
+
+
+def _checksum(value: Any) -> str:
+    # Version 2 has no back-references, so equal values give equal bytes.
+    data = marshal.dumps(value, 2)
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}{len(data)}"
+
+
+class _Scanner:
+    """Scans a folder. For a large one of the team's, it keeps a witness, which spares the next command that."""
+
+    def __init__(self, db: sqlite3.Connection, folder: NoteFolder, context: object) -> None:
+        """Set up the scanner. `context` is whatever else decides the index's rows."""
+        self._db, self._folder = db, folder
+        self._team = folder if isinstance(folder, TeamFolder) else None
+        self._context = _checksum([folder.prefix, self._team and self._team.settings.notes_exclude, context])
+        self._witness: note_listing.Witness | None = None
+
+    def is_unchanged(self) -> bool:
+        """Tell whether the saved witness shows the index to be up to date."""
+        if not (self._team and self._team.repo and (saved := get_meta(self._db, "witness"))):
+            return False
+        listing, context, witness = json.loads(saved)
+        if (listing, context) != (get_meta(self._db, "listing"), self._context):
+            return False
+        return note_listing.still_holds(self._team.repo, self._team, note_listing.Witness(*witness))
+
+    def scan(self) -> dict[str, Stamp]:
+        """Return the stamp of every note by name."""
+        self._witness = None
+        if not (self._team and self._team.repo):
+            return self._folder.scan()
+        is_large = self._db.execute(
+            "SELECT 1 FROM files LIMIT 1 OFFSET ?", [note_listing.LARGE - 1]
+        ).fetchone()
+        if not is_large and len(stamps := self._team.scan()) < note_listing.LARGE:
+            return stamps
+        stamps, self._witness = note_listing.list_notes(self._team.repo, self._team)
+        return stamps
+
+    def save(self, listing: str | None) -> None:
+        """Keep the last scan's witness, if the index has all of that scan."""
+        if self._witness and listing:
+            with write_transaction(self._db):
+                set_meta(self._db, "witness", json.dumps([listing, self._context, self._witness]))
 
 
 def update(
@@ -52,13 +100,17 @@ def update(
 ) -> Batches:
     """Read the files that have changed, and yield before each batch of them."""
 
-    def listing() -> bytes:
-        # Version 2 has no back-references, so equal values give equal bytes.
-        return marshal.dumps((folder.prefix, sorted(tombstoned), stamps, strays), 2)
+    def listing() -> str:
+        return _checksum([folder.prefix, sorted(tombstoned), stamps, strays])
 
     strays = stray_edits.refresh(db, folder)
-    seen_version, stamps = data_version(db), folder.scan()
-    if get_meta(db, "listing") == listing():
+    scanner = _Scanner(db, folder, [sorted(tombstoned), strays])
+    if scanner.is_unchanged():
+        return
+    seen_version, stamps = data_version(db), scanner.scan()
+    found: str | None = listing()
+    if get_meta(db, "listing") == found:
+        scanner.save(found)
         return
     waiting: list[_Change] | None = None
     done = 0
@@ -69,14 +121,13 @@ def update(
                 # Scan again if another process has written, so that an older state never replaces a newer.
                 latest = data_version(db)
                 if latest != seen_version:
-                    seen_version, stamps, waiting = latest, folder.scan(), None
+                    seen_version, stamps, waiting = latest, scanner.scan(), None
                 if waiting is None:
                     waiting = _changes(db, folder, stamps, strays)
                     workers.close()
                     new = workers.enter_context(closing(_examine_new(folder, waiting)))
                     if len(waiting) > _BATCH:
                         make_room(db)
-                    settled = all(change.stamp for change in waiting if change.name)
                 touched, parsed = _newly_marked(db, tombstoned), 0
                 while waiting and parsed < _BATCH:
                     identities = _read(db, folder, waiting.pop(), new)
@@ -84,9 +135,12 @@ def update(
                         touched += [key for key in identities if not is_text_key(key)]
                         parsed += 1
                 _fold(db, folder, touched, tombstoned)
-                set_meta(db, "listing", listing() if settled and not waiting else None)
+                settled = not (waiting or db.execute("SELECT 1 FROM files WHERE stamp IS NULL").fetchone())
+                found = listing() if settled else None
+                set_meta(db, "listing", found)
             done += parsed
             progress("Reading notes", done, done + len(waiting))
+    scanner.save(found)
 
 
 def find_unread_paths(db: sqlite3.Connection, folder: NoteFolder) -> list[str]:
@@ -108,7 +162,11 @@ def _changes(
         new = path not in known
         own = [edit for edit in strays if edit[0] == path]
         state = f"{stamp}{own or ''}"
-        if known.pop(path, None) != state:
+        if known.pop(path, None) == state:
+            continue
+        if isinstance(stamp, str):
+            stale.append(_Change(path, name, state, new, own, stamp))
+        else:
             stale.append(_Change(path, name, state if files.is_settled(*stamp[:2]) else None, new, own))
     return [*sorted(stale, key=lambda change: change.path, reverse=True), *map(_Change, known)]
 
@@ -135,7 +193,22 @@ def _examine(folder: NoteFolder, change: _Change, known: str | None = None) -> _
     except (Malformed, OSError) as error:
         content = error
     digest = _digest(content) + (_digest(json.dumps(change.strays).encode()) if change.strays else "")
-    return digest, None if digest == known else _parse(content, folder, change)
+    # The file may have changed since git looked at it.
+    is_other = change.blob and not (isinstance(content, bytes) and _is_blob(content, change.blob))
+    return (
+        None if is_other else change.stamp,
+        digest,
+        None if digest == known else _parse(content, folder, change),
+    )
+
+
+def _is_blob(content: bytes, blob: str) -> bool:
+    """Tell whether a file holds this blob, as it is or with the line ends that git may give it."""
+    import hashlib
+
+    algorithm = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
+    forms = dict.fromkeys([content, content.replace(b"\r\n", b"\n")])
+    return any(algorithm(b"blob %d\0%s" % (len(form), form)).hexdigest() == blob for form in forms)
 
 
 def _examine_new(folder: NoteFolder, waiting: Sequence[_Change]) -> Generator[_Examined, None, None]:
@@ -156,13 +229,13 @@ def _read(
     db: sqlite3.Connection, folder: NoteFolder, change: _Change, new: Iterator[_Examined]
 ) -> list[str] | None:
     """Update a file's row. Return the identities that it had and has, or None if its content is unchanged."""
-    path, stamp = change.path, change.stamp
+    path = change.path
     old = db.execute("SELECT digest, identities FROM files WHERE path = ?", [path]).fetchone()
     before, after = old[1].split("\n") if old and old[1] else [], []
     if change.name is None:
         db.execute("DELETE FROM files WHERE path = ?", [path])
     else:
-        digest, row = next(new) if change.new else _examine(folder, change, old[0] if old else None)
+        stamp, digest, row = next(new) if change.new else _examine(folder, change, old[0] if old else None)
         if row is None:
             db.execute("UPDATE files SET stamp = ? WHERE path = ?", [stamp, path])
             return None

@@ -24,6 +24,7 @@ _NOTE_TABLES = f"""
 CREATE TABLE files(
     path TEXT PRIMARY KEY, stamp TEXT, digest TEXT, identities TEXT, broken INT, problem TEXT, data TEXT);
 CREATE INDEX files_with_stamps ON files(path, stamp);
+CREATE INDEX files_unsettled ON files(path) WHERE stamp IS NULL;
 CREATE INDEX files_with_problems ON files(path) WHERE problem IS NOT NULL;
 CREATE TABLE file_identities(identity TEXT, path TEXT, PRIMARY KEY(identity, path)) WITHOUT ROWID;
 CREATE TABLE notes(

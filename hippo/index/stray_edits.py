@@ -25,7 +25,8 @@ def refresh(db: sqlite3.Connection, folder: NoteFolder) -> list[Saved]:
     known = json.loads(get_meta(db, _KEY) or "{}")
     history = [folder.directory, sorted(repo.shallow_commits())]
     incoming = joins.incoming_commits(repo) if folder.checked_out else []
-    moves = stashes.reflog_size(repo)
+    # A new work tree starts with a copy of another's index.
+    moves = [str(repo.git_dir), stashes.reflog_size(repo)]
     if known.get("history") != history:
         if known:
             _invalidate_broken_files(db)

@@ -13,8 +13,8 @@ from hippo.git.locate import Repo
 from hippo.notes.format.note import PERSONAL_PREFIX, RANDOM_ID, SUFFIXES
 from hippo.store import Store
 
-Stamp = tuple[int, int, int]
-"""Modification time, change time and size."""
+Stamp = tuple[int, int, int] | str
+"""Modification time, change time and size, or else the id of the blob that the file is known to hold."""
 
 _INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "skill.md")
 _WRITTEN_BY_HIPPO = rf"(?:lessons|imported)/|(?:lessons/|imported/)?[a-z0-9-]+-{RANDOM_ID}\.md"
@@ -70,20 +70,24 @@ class NoteFolder:
 
         This runs before each read, so it does one `stat` a file and little else.
         """
-        return self._scan(lambda subfolder: False)
+        return self._scan(lambda subfolder: False, {})[0]
 
-    def _scan(self, skips: Callable[[str], bool]) -> dict[str, Stamp]:
+    def _scan(
+        self, skips: Callable[[str], bool], blobs: Mapping[str, str]
+    ) -> tuple[dict[str, Stamp], list[str]]:
+        """Return the stamps, and the subfolders that were read, of which the first is the folder itself."""
         found: dict[str, Stamp] = {}
-        to_scan = [""]
+        to_scan, scanned = [""], []
         while to_scan:
             subfolder = to_scan.pop()
             if skips(subfolder):
                 continue
+            scanned.append(subfolder)
             try:
-                _scan_one(f"{self.root}/{self.directory}/{subfolder}", subfolder, found, to_scan)
+                _scan_one(f"{self.root}/{self.directory}/{subfolder}", subfolder, blobs, found, to_scan)
             except (FileNotFoundError, NotADirectoryError):
                 continue
-        return found
+        return found, scanned
 
     def create(self, name: str, text: str) -> str:
         """Write a note under this name, and return its path."""
@@ -124,7 +128,7 @@ class TeamFolder(NoteFolder):
 
     def __init__(self, repo: Repo, settings: config.Settings) -> None:
         super().__init__(repo.root, settings.notes_dir, f"{settings.notes_dir}/", repo)
-        self._repo, self._settings = repo, settings
+        self._repo, self.settings = repo, settings
 
     def _ignored(self) -> set[str]:
         """Return the names of the files and subfolders that git ignores. A subfolder's ends with a slash.
@@ -138,16 +142,22 @@ class TeamFolder(NoteFolder):
         return {name for name in names if name and not re.fullmatch(_WRITTEN_BY_HIPPO, name)}
 
     def scan(self) -> dict[str, Stamp]:
-        ignored, excludes = self._ignored(), self._settings.excludes_note
-        found = self._scan(ignored.__contains__)
+        return self.scan_with({})[0]
+
+    def scan_with(self, blobs: Mapping[str, str]) -> tuple[dict[str, Stamp], list[str], set[str]]:
+        """Return the stamps, the subfolders that were read and the ignored names. A name in `blobs` has that stamp."""
+        ignored, excludes = self._ignored(), self.settings.excludes_note
+        found, subfolders = self._scan(ignored.__contains__, blobs)
         for name in ignored:
             found.pop(name, None)
-        if self._settings.notes_exclude:
-            return {name: stamp for name, stamp in found.items() if not excludes(self.prefix + name)}
-        return found
+        if self.settings.notes_exclude:
+            found = {name: stamp for name, stamp in found.items() if not excludes(self.prefix + name)}
+        return found, subfolders, ignored
 
 
-def _scan_one(directory: str, subfolder: str, found: dict[str, Stamp], to_scan: list[str]) -> None:
+def _scan_one(
+    directory: str, subfolder: str, blobs: Mapping[str, str], found: dict[str, Stamp], to_scan: list[str]
+) -> None:
     """Add one directory's notes to `found`, and its subfolders to `to_scan`."""
     # From a descriptor, `stat` looks up one name and not a whole path: a third less time.
     handle = os.open(directory, os.O_RDONLY) if os.scandir in os.supports_fd else None
@@ -161,13 +171,17 @@ def _scan_one(directory: str, subfolder: str, found: dict[str, Stamp], to_scan: 
                 continue
             try:
                 if (name.lower().endswith(SUFFIXES) and entry.is_file()) or _is_odd_link(entry):
-                    stat = entry.stat()
-                    found[subfolder + name] = (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size)
+                    found[subfolder + name] = blobs.get(subfolder + name) or _stamp_of(entry)
             except OSError:
                 found[subfolder + name] = (0, 0, 0)
     finally:
         if handle is not None:
             os.close(handle)
+
+
+def _stamp_of(entry: os.DirEntry[str]) -> Stamp:
+    stat = entry.stat()
+    return stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size
 
 
 def _is_odd_link(entry: os.DirEntry[str]) -> bool:
