@@ -73,9 +73,7 @@ def _render_job(step: DreamStep) -> None:
     job = step.job
     output.say(f"Job {job.id}, for the {job.role}. {pluralise(job.waiting, 'more job')} after it.")
     if job.role == "reviewer":
-        output.say(
-            "If you have answered another job of this dream, stop reading: a fresh subagent must do this one."
-        )
+        output.say("If you made this proposal, stop reading: a fresh subagent must do this one.")
     output.say(f"\n{job.persona.strip()}\n\n{job.prompt.strip()}\n")
     output.say(f"Send the JSON on stdin to `hippo dream --reply {job.id} --by YOUR_NAME`.")
 

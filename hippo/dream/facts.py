@@ -11,7 +11,7 @@ _LIST_MARKER = re.compile(r"(?m)^\s*\d+[.)] ")
 _DATE_OR_COMMIT = re.compile(r"\b\d{4}-\d\d(?:-\d\d)?\b|\b[0-9a-f]{7,64}\b")
 _PROPER_NAME = re.compile(r"(?<=[a-z,;] )[A-Z]\w+")
 _NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve".split()
-# A change with this many new words says something, and its evidence must have one of them.
+# A correction with this many words says something, and its evidence must have one of them.
 _FEW_WORDS = 3
 
 
@@ -42,7 +42,7 @@ def _without_removed_lines(passage: EvidencePassage) -> str:
 def find_unsupported(new: str, before: str, cited: Sequence[EvidencePassage], *, corrects: bool) -> list[str]:
     """Return the facts in `new` that neither the note had `before` nor the evidence shows.
 
-    A fact is a number or a name from code. Where the text `corrects` a claim, so is a proper name or a number in words.
+    A fact is a number or a name from code. Where the text `corrects` a claim, so is a proper name.
     """
     labels = " ".join(f"{each.id} {each.about}" for each in cited)
     new = _DATE_OR_COMMIT.sub(lambda found: "" if found[0] in labels else found[0], _LIST_MARKER.sub("", new))
@@ -53,12 +53,9 @@ def find_unsupported(new: str, before: str, cited: Sequence[EvidencePassage], *,
     missing = {name for name in names if name.lower() not in known}
     # The digits in a name, such as sha256, are no number of their own.
     prose = re.sub(r"\w+", lambda word: "" if word[0] in names else word[0], new)
-    numbers = _numbers(prose) | (_spelt_numbers(prose) if corrects else set())
-    missing |= numbers - _numbers_shown("\n".join([before, *map(_without_removed_lines, cited)]))
-    words = words_in(new) - words_in(before)
-    is_unrelated = len(words) >= _FEW_WORDS and words.isdisjoint(
-        words_in("\n".join(each.text for each in cited))
-    )
-    if corrects and is_unrelated and not missing:
-        return [" ".join(new.split())]
+    missing |= _numbers(prose) - _numbers_shown("\n".join([before, *map(_without_removed_lines, cited)]))
+    words = words_in(new)
+    is_unrelated = len(words) >= _FEW_WORDS and words.isdisjoint(words_in("\n".join(e.text for e in cited)))
+    if corrects and is_unrelated and not missing and words - words_in(before):
+        return ["any word of its new text"]
     return sorted(missing)

@@ -26,6 +26,7 @@ _COMMITS_SEARCHED = 40
 _MAX_PARTS = 8
 _FILES_NAMED = 6
 _MESSAGES_ALONE = 2
+_NET = "; the diff leads to today's default branch, and other commits may have a share in it"
 
 
 class NetDiff:
@@ -122,7 +123,8 @@ def gather_evidence(
         named = dict.fromkeys([*shares, *([] if note.unowned else _by_message(commits, matcher))])
         for commit in sorted(named, key=lambda commit: (commit.committed, commit.n)):
             quoted = diff.quote(shares[commit]) if commit in shares else [_file_list(evidence, commit)]
-            passages.append(evidence.quote_commit(commit, quoted, _MESSAGE_CHARACTERS))
+            passage = evidence.quote_commit(commit, quoted, _MESSAGE_CHARACTERS)
+            passages.append(passage._replace(about=passage.about + _NET) if commit in shares else passage)
         # What these commits did to the note's subject has been undone since.
         if not (
             passages or note.doubts or is_stale(note, lambda each: locate_anchor(each, evidence.code.version))

@@ -46,9 +46,10 @@ def _added(text: str | None, block: str, newline: str) -> str:
 def _removed(text: str, start: int, end: int) -> str | None:
     """Return the text without the block and the line ends that came with it, or None to delete the file."""
     before, after = text[:start], text[end:]
+    newline = settings_file.newline_of(text[start:end])
 
     def without_line_end(part: str) -> str:
-        return part.removesuffix("\n").removesuffix("\r") if part.endswith("\n") else part
+        return part.removesuffix(newline)
 
     if not after:
         return without_line_end(without_line_end(before))

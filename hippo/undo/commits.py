@@ -121,11 +121,23 @@ def _reversed_files(view: View, changed: TextPairs, *, force: bool) -> reversal.
     return texts
 
 
+def _require_renamed_files(view: View, entry: log.LogEntry) -> None:
+    """Raise an error if a file that the commit renamed has been deleted since, as its old name would bring it back."""
+    for change in (change for change in entry.changes if change.old_path):
+        if not view.store.path(view.commits.later_name(change.path)).exists():
+            raise HippoError(
+                f"{change.path} has been deleted since {entry.sha[:12]} renamed it",
+                "add --force to bring it back under its old name; nothing was changed",
+            )
+
+
 def revert_commit(view: View, sha: str, now: datetime, *, force: bool, verify: bool) -> Reverted:
     """Undo a commit's changes to the brain by a new commit. A merge's are those against its first parent."""
     store = view.store
     (entry,) = log.read_log(store.repo, [sha])
     kinds = _require_only_brain(view, entry)
+    if not force:
+        _require_renamed_files(view, entry)
     changed = read_texts(store.repo, next(iter(entry.parents), None), sha, list(kinds))
     # Taking the settings away would take the whole brain with them.
     edited = {

@@ -214,9 +214,9 @@ DIFF = EvidencePassage(
         ("The timeout is 20", ["20"]),
         ("The timeout is 7", ["7"]),
         ("The timeout is 9, and the version 3.1", ["3.1", "9"]),
-        ("It makes six tries, against Postgres", ["6", "Postgres"]),
+        ("It makes 6 tries, in four steps, against Postgres", ["6", "Postgres"]),
         ("Call retry_later() with --force", ["force", "retry_later"]),
-        ("Refunds are approved by finance", ["Refunds are approved by finance"]),
+        ("Refunds are approved by finance", ["any word of its new text"]),
     ],
 )
 def test_which_new_facts_the_evidence_bears_out(new, missing):

@@ -23,6 +23,7 @@ def do(repo, action):
         "# Rules\n\n\n",
         "\ufeff# Règles\r\n\r\n<!-- ours -->\r\n",
         "a\r\nb",
+        "a\rb\r",
     ],
 )
 def test_every_other_byte_is_kept_and_uninstall_restores_the_file(repo, text):

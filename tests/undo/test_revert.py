@@ -148,3 +148,14 @@ def test_a_withdrawn_directive_that_comes_back_is_called_restored(repo):
     repo.brain.commit()
     assert "Withdrawn no-floats" in repo.hippo("revert", "HEAD").stdout
     assert "Restored no-floats" in repo.hippo("revert", "HEAD").stdout
+
+
+def test_reverting_a_rename_does_not_bring_back_a_note_that_was_deleted_since(repo):
+    repo.commit("Add a note", {".hippo/notes/old.md": "Refunds take a week.\n"})
+    repo.git("mv", ".hippo/notes/old.md", ".hippo/notes/new.md")
+    rename = repo.commit("Rename it")
+    repo.git("rm", "-q", ".hippo/notes/new.md")
+    repo.commit("Delete it")
+    assert "has been deleted since" in repo.error("revert", rename)
+    repo.brain.revert(rename, force=True)
+    assert repo.found("refunds week") == ["old"]
