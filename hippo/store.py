@@ -155,6 +155,12 @@ class Store:
         """Return the path of the file that exists while search by meaning is on here."""
         return self.vectors_folder / "on.json"
 
+    def take_repository_from(self, earlier: "Store") -> None:
+        """Reuse what another store has read of the same, unchanged repository. None of it depends on the caller."""
+        for name in ("repo", "default_branch", "settings"):
+            if name in vars(earlier):
+                setattr(self, name, getattr(earlier, name))
+
     def reread_head(self) -> None:
         with suppress(AttributeError):
             del self.repo

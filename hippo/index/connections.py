@@ -1,4 +1,4 @@
-"""Holds the SQLite connections that one request has opened."""
+"""Holds the SQLite connections that one request has opened, or that a server keeps between requests."""
 
 import sqlite3
 from contextlib import suppress
@@ -31,11 +31,23 @@ def _copy_from_another_work_tree(repo: Repo, path: Path) -> None:
         database.copy_file(max(others, key=lambda other: other.stat().st_size), path)
 
 
+def _state(path: Path, db: sqlite3.Connection) -> tuple[int | None, int]:
+    """Return a value that changes when the file is deleted or replaced, or another connection writes to it."""
+    try:
+        inode = path.stat().st_ino
+    except OSError:
+        inode = None
+    return inode, database.data_version(db)
+
+
 class Connections:
     """Opens each file of the registry at most once, and closes them all together."""
 
-    def __init__(self, storage: Storage = Storage.FILES) -> None:
-        self._storage = storage
+    def __init__(self, storage: Storage = Storage.FILES, *, lasting: bool = False) -> None:
+        """Start with none open. With `lasting`, those to disposable files stay open after a request."""
+        self._storage, self._lasting = storage, lasting
+        self._states: dict[Path, tuple[int | None, int]] = {}
+        self._rows_written: dict[Path, int] = {}
         self._disposable: dict[Path, sqlite3.Connection] = {}
         self._others: list[sqlite3.Connection] = []
         self._schemas: dict[Path, str] = {}
@@ -49,6 +61,8 @@ class Connections:
             if file is RECORDS and self._storage is Storage.FILES and not path.exists():
                 _copy_from_another_work_tree(store.repo, path)
             self._disposable[path] = self._connect(path, file.schema())
+            if self._lasting:
+                self._states[path] = _state(path, self._disposable[path])
         return self._disposable[path]
 
     def _connect(self, path: Path, schema: str) -> sqlite3.Connection:
@@ -72,8 +86,28 @@ class Connections:
         self._others.append(db)
         return db
 
+    def end_request(self) -> None:
+        """Close the connections that do not last."""
+        while self._others:
+            self._others.pop().close()
+        for path, db in self._disposable.items():
+            if db.total_changes != self._rows_written.get(path, 0):
+                self._rows_written[path] = db.total_changes
+                database.empty_log(db)
+        if not self._lasting:
+            self.close()
+
+    def are_untouched(self) -> bool:
+        """Return whether lasting connections are still open, and nobody else has changed their files."""
+        try:
+            states = {path: _state(path, db) for path, db in self._disposable.items()}
+        except database.ERRORS:
+            return False
+        return self._lasting and states == self._states
+
     def close(self) -> None:
         """Close every connection."""
+        self._lasting = False
         while self._others:
             self._others.pop().close()
         while self._disposable:

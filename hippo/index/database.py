@@ -83,12 +83,12 @@ def connect(path: Path | None, schema: str, *, in_memory: bool) -> sqlite3.Conne
     """
     version = zlib.crc32(f"{tokens.VERSION}{schema}".encode()) >> 1
     if path is None:
-        db = sqlite3.connect(":memory:", isolation_level=None)
+        db = _open(":memory:")
     elif in_memory:
         db = _copy(path, version)
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
-        db = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+        db = _open(path)
     try:
         if _version(db) != version:
             _create(db, schema, version)
@@ -99,13 +99,18 @@ def connect(path: Path | None, schema: str, *, in_memory: bool) -> sqlite3.Conne
     return db
 
 
+def _open(path: Path | str) -> sqlite3.Connection:
+    # A server hands its connections from one request's thread to the next one's.
+    return sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+
+
 def _version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _copy(path: Path, version: int) -> sqlite3.Connection:
     """Copy a file into memory, or return an empty database if it is unreadable, outdated or damaged."""
-    copy = sqlite3.connect(":memory:", isolation_level=None)
+    copy = _open(":memory:")
     with (
         suppress(sqlite3.Error),
         closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)) as saved,
@@ -114,12 +119,12 @@ def _copy(path: Path, version: int) -> sqlite3.Connection:
         if _version(copy) == version and copy.execute("PRAGMA quick_check").fetchone() == ("ok",):
             return copy
     copy.close()
-    return sqlite3.connect(":memory:", isolation_level=None)
+    return _open(":memory:")
 
 
 def copy_of(db: sqlite3.Connection) -> sqlite3.Connection:
     """Return a copy of an open database in memory."""
-    copy = sqlite3.connect(":memory:", isolation_level=None)
+    copy = _open(":memory:")
     db.backup(copy)
     return copy
 
@@ -224,6 +229,19 @@ def is_unavailable(error: Exception) -> bool:
     causes = ("BUSY", "LOCKED", "PROTOCOL", "READONLY", "CANTOPEN", "PERM", "FULL", "IOERR", "NOLFS")
     name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
     return isinstance(error, OSError) or name.startswith(causes)
+
+
+def empty_log(db: sqlite3.Connection) -> None:
+    """Move what was written from the log into the file, unless that means waiting for a reader.
+
+    SQLite does so when the last connection closes, but a server's stays open, and deleted text must not linger.
+    """
+    with suppress(*ERRORS):
+        db.execute("PRAGMA busy_timeout = 0")
+        try:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            db.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
 
 
 def discard(path: Path) -> None:

@@ -15,10 +15,17 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 
-def run(open_view: "Callable[[Connections], View]", operation: "Callable[[View], Result]") -> Result:
-    """Run the operation on a view, and turn a failure of an index or of the disk into a HippoError."""
+def run(
+    open_view: "Callable[[Connections], View]",
+    operation: "Callable[[View], Result]",
+    connections: Connections | None = None,
+) -> Result:
+    """Run the operation on a view, and turn a failure of an index or of the disk into a HippoError.
+
+    The first try uses `connections`, if they are given. They are closed if there is a second.
+    """
     try:
-        return _run_with_retries(open_view, operation)
+        return _run_with_retries(open_view, operation, connections or Connections())
     except UnicodeEncodeError:
         raise HippoError("the input is not valid UTF-8 text", "convert it to UTF-8") from None
     except UnicodeDecodeError as error:
@@ -36,7 +43,9 @@ def run(open_view: "Callable[[Connections], View]", operation: "Callable[[View],
 
 
 def _run_with_retries(
-    open_view: "Callable[[Connections], View]", operation: "Callable[[View], Result]"
+    open_view: "Callable[[Connections], View]",
+    operation: "Callable[[View], Result]",
+    connections: Connections,
 ) -> Result:
     """Run the operation, and run it again if an index fails before it has written anything.
 
@@ -45,7 +54,7 @@ def _run_with_retries(
     writes, storage, repaired = writes_so_far(), Storage.FILES, False
     repairs: list[str] = []
     while True:
-        view = open_view(Connections(storage))
+        view = open_view(connections)
         view.repairs = repairs
         try:
             return operation(view)
@@ -66,7 +75,8 @@ def _run_with_retries(
                 storage = Storage.COPIES if unavailable else Storage.EMPTY
         finally:
             view.close()
-        repairs = view.repairs
+        connections.close()
+        repairs, connections = view.repairs, Connections(storage)
 
 
 def _repair(view: "View", error: Exception) -> bool:

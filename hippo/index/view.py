@@ -61,12 +61,35 @@ def cached_until_reread(method: Callable[[AnyView], Result]) -> Callable[[AnyVie
     return cached
 
 
+def kept_until_change(method: Callable[[AnyView], Result]) -> Callable[[AnyView], Result]:
+    """Like `cached_until_reread`, but a server also hands the result to later requests, whoever sends them.
+
+    So it must not depend on the caller's `Access`, nor on a file that `server/watched_paths.py` leaves out.
+    """
+
+    @wraps(method)
+    def cached(view: AnyView) -> Result:
+        if method not in view._kept:
+            view._kept[method] = method(view)
+        return cast("Result", view._kept[method])
+
+    return cached
+
+
 class View:
     """Opens the indexes for one request. It holds nothing that the `Access` of its store may not see."""
 
-    def __init__(self, store: Store, progress: Progress, connections: Connections) -> None:
+    def __init__(
+        self,
+        store: Store,
+        progress: Progress,
+        connections: Connections,
+        kept: dict[object, Any] | None = None,
+    ) -> None:
+        """Open nothing yet. `kept` holds the indexes that earlier requests refreshed, and gains this one's."""
         self.store, self.progress, self.connections = store, progress, connections
         self._cache: dict[object, Any] = {}
+        self._kept = {} if kept is None else kept
         self.uses_turns = False
         """Whether the index of transcripts has to be examined if the request fails."""
         self.repairs: list[str] = []
@@ -87,12 +110,13 @@ class View:
     def reread(self) -> None:
         """Make the next use of an index look at the files again. Call it after a write or taking the lock."""
         self._cache.clear()
+        self._kept.clear()
 
     def close(self) -> None:
-        self.connections.close()
+        self.connections.end_request()
 
     @property
-    @cached_until_reread
+    @kept_until_change
     def events(self) -> EventIndex:
         """Return the index of the team's ledger, with the default branch's events and those that wait here."""
         self.store.path(config.LEDGER_DIR)
@@ -153,13 +177,13 @@ class View:
         return TurnIndex(db, self.store.user.exclude_roots, withheld=not private)
 
     @property
-    @cached_until_reread
+    @kept_until_change
     def tombstoned(self) -> frozenset[str]:
         """Return every identity that a tombstone in force names."""
         return tombstones.tombstone_marks(self.events.of_types(tombstones.TYPES))
 
     @property
-    @cached_until_reread
+    @kept_until_change
     def team(self) -> NoteIndex:
         """Return the index of the team's notes."""
         settings = self.store.settings
@@ -225,7 +249,7 @@ class View:
         return self.shared_by(shared_prefix(self.store))
 
     @property
-    @cached_until_reread
+    @kept_until_change
     def packed(self) -> NoteIndex | None:
         """Return the index of the installed packs' notes, if there are any."""
         repo = self.store.repo
@@ -295,6 +319,10 @@ class View:
     @cached_property
     def commits(self) -> "CommitIndex":
         """Return the index of the history that HEAD reaches."""
+        return self._history_of_head()
+
+    @kept_until_change
+    def _history_of_head(self) -> "CommitIndex":
         return self._history(self.store.repo.head, "")
 
     @cached_property
@@ -302,6 +330,8 @@ class View:
         """Return `commits`, unless a long history is still to be indexed, which no hook can wait for."""
         from hippo.index.commit_index import CommitIndex
 
+        if "commits" in vars(self):
+            return self.commits
         commits = CommitIndex(self.connect(registry.COMMITS), self.store.repo, self.progress)
         return commits if commits.refresh(time.monotonic() + _QUICK_SECONDS) else None
 

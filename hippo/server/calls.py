@@ -19,6 +19,7 @@ from hippo.redact import WAIVER
 from hippo.server.arguments import check_arguments
 from hippo.server.operations import OPERATIONS, Operation, Values
 from hippo.server.sync_thread import Replicas
+from hippo.server.warm_workspace import WarmWorkspace
 from hippo.store import Access
 
 _DEFAULT_DEADLINE_MS = 120_000
@@ -72,6 +73,7 @@ class Calls:
         self._deadline = number_from_env("HIPPO_REQUEST_DEADLINE_MS", _DEFAULT_DEADLINE_MS) / 1000
         self._readers = anyio.CapacityLimiter(_READERS)
         self._writers: dict[Path, anyio.CapacityLimiter] = {}
+        self._workspaces: dict[Path, WarmWorkspace] = {}
 
     def offered(self, caller: Caller) -> dict[str, Operation]:
         """Return the operations that this caller may run, by name."""
@@ -97,9 +99,18 @@ class Calls:
             )
         return None
 
+    def _brain(self, folder: Path, access: Access, *, writes: bool) -> Brain:
+        """Return the caller's brain. Reads share a warm workspace, and a write looks at the files itself."""
+        brain = Brain(folder, self.home, ignore_progress, access)
+        if not writes:
+            brain._workspace = self._workspaces.setdefault(
+                folder, WarmWorkspace(folder.absolute(), self.home)
+            )
+        return brain
+
     def _run(self, operation: Operation, values: Values, caller: Caller) -> object:
         access = caller.access._replace(anywhere=caller.access.anywhere and not operation.needs_history)
-        brains = [Brain(folder, self.home, ignore_progress, access) for folder in caller.folders]
+        brains = [self._brain(folder, access, writes=operation.writes) for folder in caller.folders]
         if not caller.named:
             return base_rate(
                 values["class_tag"], [each for brain in brains for each in brain.predictions().predictions]

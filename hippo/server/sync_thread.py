@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from hippo.crash_log import log_crashes
+from hippo.crash_log import log_crash
 from hippo.errors import HippoError
 from hippo.index.view import run_with_view
 from hippo.progress import ignore_progress
@@ -57,6 +57,11 @@ class Replicas(threading.Thread):
                 break
             except HippoError as error:
                 failure = f"{error.message}; {error.hint}"
+            except Exception as error:
+                log = log_crash(self._home, "the server's sync", error)
+                failure = f"it failed inside hippo ({type(error).__name__})"
+                if log:
+                    failure += f"; the traceback is in {log}"
         if failure != self._failures.get(folder):
             logging.getLogger("hippo").warning(
                 "%s: %s", folder.name, f"not in sync: {failure}" if failure else "in sync again"
@@ -69,8 +74,7 @@ class Replicas(threading.Thread):
             last = self._ending.is_set()
             self._due.clear()
             for folder in self._folders:
-                with log_crashes(self._home, "the server's sync"):
-                    self._exchange(folder)
+                self._exchange(folder)
             if last:
                 return
             self._due.wait(_POLL_SECONDS)

@@ -1,7 +1,11 @@
+import threading
+
 import pytest
 
 from hippo import HippoError
+from hippo.crash_log import log_path
 from hippo.server import replica
+from hippo.server.sync_thread import Replicas
 from tests.sandbox import AWS_KEY
 
 
@@ -60,3 +64,24 @@ def test_hooks_judge_a_replicas_commits_and_merges(repo, tmp_path):
     assert forge.git("log", "-1", "--format=%s %(trailers:key=Ticket)") == (
         "hippo: merge another replica's records Ticket: 7"
     )
+
+
+def test_the_sync_thread_outlives_an_unexpected_error(repo, home, tmp_path, monkeypatch):
+    forge = repo.clone(tmp_path / "forge.git", "--bare")
+    one = forge.clone(tmp_path / "one")
+    one.note("a.md", "One's")
+    replicas, failed, sync = Replicas([one.root], home, "main"), threading.Semaphore(0), replica.sync_replica
+    errors = [KeyError(), KeyError()]
+
+    def fail_twice(view, branch):
+        if errors:
+            failed.release()
+            raise errors.pop()
+        sync(view, branch)
+
+    monkeypatch.setattr(replica, "sync_replica", fail_twice)
+    replicas.start()
+    assert failed.acquire(timeout=60) and failed.acquire(timeout=60)
+    replicas.finish(60)
+    assert forge.git("ls-tree", "--name-only", "HEAD:.hippo/notes") == "a.md"
+    assert ("KeyError" in log_path(home).read_text(), replicas.is_failing(one.root)) == (True, False)

@@ -5,14 +5,14 @@ from pathlib import Path
 from hippo import config
 from hippo.git.locate import Repo
 
-_FOLDER = "hippo/waiting-events"
+WAITING_EVENTS_DIR = "hippo/waiting-events"
 
 
 def waiting_folder(repo: Repo) -> Path:
     """Return the folder of a work tree's waiting events, which outlasts that work tree."""
     if repo.git_dir == repo.common_dir:
-        return repo.common_dir / _FOLDER / "main"
-    return repo.common_dir / _FOLDER / "worktrees" / repo.git_dir.name
+        return repo.common_dir / WAITING_EVENTS_DIR / "main"
+    return repo.common_dir / WAITING_EVENTS_DIR / "worktrees" / repo.git_dir.name
 
 
 def waiting_events(repo: Repo) -> dict[str, Path]:
@@ -22,7 +22,7 @@ def waiting_events(repo: Repo) -> dict[str, Path]:
     """
     folders = [waiting_folder(repo)]
     if repo.git_dir == repo.common_dir:
-        linked = (repo.common_dir / _FOLDER).glob("worktrees/*")
+        linked = (repo.common_dir / WAITING_EVENTS_DIR).glob("worktrees/*")
         folders += [folder for folder in linked if not (repo.common_dir / "worktrees" / folder.name).is_dir()]
     return {
         f"{config.LEDGER_DIR}/{file.relative_to(folder).as_posix()}": file
