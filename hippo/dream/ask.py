@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hippo import files, times
 from hippo.dream.ask_diffs import quote_diffs
 from hippo.dream.ask_sources import find_sources
+from hippo.git.runner import GitError
 from hippo.index.view import View
 from hippo.model import quote_untrusted, system_prompt
 from hippo.model_programs.choice import choose_model
@@ -129,7 +130,12 @@ def answer_question(view: View, question: str, limit: int, budget: int, now: dat
     found = find_sources(view, question, limit, budget, now)
     room = budget_characters(budget) // max(len(found.sources), 1)
     texts = {hit: text for hit in found.sources if (text := _whole(view, hit, room))}
-    texts = _with_diffs(view, texts, question, budget_characters(budget) - sum(map(len, texts.values())))
+    warnings = list(found.warnings)
+    try:
+        texts = _with_diffs(view, texts, question, budget_characters(budget) - sum(map(len, texts.values())))
+    except GitError as error:
+        # A partial clone that is offline has the messages, and not the old files.
+        warnings.append(f"the model was shown no diffs: {error.message}")
     checked = _Reply("", (), 0, 0)
     if texts:
         quoted_question = quote_untrusted("question", redact_ends(question, 20_000))
@@ -144,7 +150,7 @@ def answer_question(view: View, question: str, limit: int, budget: int, now: dat
         checked = _checked(
             reply, {name: hit.id for hit in texts for name in (hit.id, _short(hit), hit.path) if name}
         )
-    known, warnings = bool(checked.citations), list(found.warnings)
+    known = bool(checked.citations)
     if checked.dropped:
         warnings.append(
             f"left out {pluralise(checked.dropped, 'sentence')} of the answer for citing what was not a source"

@@ -78,3 +78,13 @@ def test_ask_sees_the_diff_behind_a_lesson(repo, model):
     model.replies("ask", "UNKNOWN")
     repo.brain.ask("why did workers crash?")
     assert "@@ src/pool.py, in load_pool" in model.prompts("ask")[0]
+
+
+def test_ask_does_without_diffs_that_a_partial_clone_cannot_fetch(repo, model, tmp_path):
+    repo.fix("pool")
+    repo.git("config", "uploadpack.allowFilter", "true")
+    partial = repo.clone(tmp_path / "partial", "--no-local", "--filter=blob:none")
+    partial.git("remote", "set-url", "origin", str(tmp_path / "gone"))
+    model.replies("ask", "UNKNOWN")
+    assert "shown no diffs" in str(partial.brain.ask("why did workers crash?").warnings)
+    assert "never closed" in model.prompts("ask")[0]
