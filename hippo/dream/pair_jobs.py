@@ -38,8 +38,11 @@ class _Comparison(NamedTuple):
 
 
 def _paragraphs(text: str) -> list[str]:
-    """Split a text into its paragraphs, and its lists and tables into their items."""
-    return [each.strip() for each in re.split(r"\n\s*\n|\n(?=\s*(?:[-*|]|\d+\.) )", text) if each.strip()]
+    """Split a text into its paragraphs, its lists and tables into their items, and a long paragraph into sentences."""
+    pieces: list[str] = []
+    for block in re.split(r"\n\s*\n|\n(?=\s*(?:[-*|]|\d+\.) )", text):
+        pieces += re.split(r"(?<=[.!?。])\s+", block) if len(block) > _PARAGRAPH_CHARACTERS else [block]
+    return [each.strip() for each in pieces if each.strip()]
 
 
 def _flat(text: str) -> str:

@@ -75,9 +75,10 @@ def test_it_lapses_with_an_edit_and_is_judged_again(recorded, edited):
     assert len(reasons(recorded)) == recorded.read(NEW).count("there_text") == 1
 
 
-def test_a_page_is_compared_by_its_new_paragraph_through_an_agent(shop, model):
-    shop.commit("Older notes", {OLD: FIVE, NEW: f"# Operations\n\n{PADDING}"}, **days_ago(7))
-    shop.commit("Add to the page", {NEW: f"# Operations\n\n{PADDING}{TWELVE}\n"})
+@pytest.mark.parametrize("padding", [PADDING, PADDING.replace("\n\n", " ")], ids=["paragraphs", "one"])
+def test_a_page_is_compared_by_its_new_paragraph_through_an_agent(shop, model, padding):
+    shop.commit("Older notes", {OLD: FIVE, NEW: f"# Operations\n\n{padding}"}, **days_ago(7))
+    shop.commit("Add to the page", {NEW: f"# Operations\n\n{padding}{TWELVE}\n"})
     job = shop.brain.next_dream_job(passes=["conflicts"]).job
     assert FIVE in job.prompt and TWELVE in job.prompt and "marmalade" not in job.prompt
     review = shop.brain.reply_to_dream_job(job.id, json.dumps([CONFLICT]), by="one").job
