@@ -38,10 +38,11 @@ class LedgerMethods(Base):
 
         return self._in_book(lambda ledger: show_task(ledger, id))
 
-    def add_task(self, id: str, *, title: str, deps: Sequence[str] = ()) -> ChangedTask:
+    def add_task(self, id: str, *, title: str | None = None, deps: Sequence[str] = ()) -> ChangedTask:
+        """Add a task. An id with no type gets the type `task`, and the title is by default the id as it was given."""
         from hippo.ledger.tasks import add_task
 
-        return self._in_book(lambda ledger: add_task(ledger, id, title, deps))
+        return self._in_book(lambda ledger: add_task(ledger, id, id if title is None else title, deps))
 
     def set_task(
         self,

@@ -27,12 +27,15 @@ class SetupMethods(Base):
 
     def start(self, *, transcripts: bool = False) -> Started:
         """With `transcripts`, this machine's agent history is indexed too."""
+        from dataclasses import replace
+
+        from hippo.context.first_look import take_first_look
         from hippo.context.warm_up import HistoryIndexes
         from hippo.history.learn import start
 
         started = self._run(lambda view: start(view, times.now(), transcripts=transcripts))
         self._run(lambda view: HistoryIndexes(view).refresh())
-        return started
+        return replace(started, overview=self._run(lambda view: take_first_look(view, times.now())))
 
     def config(self, key: str | None = None) -> Configuration:
         from hippo.settings_editor import show_settings

@@ -163,6 +163,10 @@ def _render_synced(result: Synced) -> None:
     if result.pushed:
         pushed = f"{result.branch} and {pushed}"
     output.say(f"Fetched {fetched} from {result.remote}. Pushed {pushed}.")
+    output.say(
+        "That is only what dreams propose. Your own notes travel by `hippo commit`, `git push` and `git pull`.",
+        dim=True,
+    )
     if result.held:
         output.say(
             f"`hippo review` shows {pluralise(result.held, 'change')} held in this clone for your approval."
@@ -175,6 +179,7 @@ def _render_synced(result: Synced) -> None:
 def sync(as_json: bool) -> None:
     """Fetch and push hippo-dream and its snapshots, and nothing else.
 
-    Teammates' runs are combined, and no commit is overwritten unseen.
+    Teammates' runs are combined, and no commit is overwritten unseen. Your own notes travel by `hippo commit`,
+    `git push` and `git pull`.
     """
     output.print_result(open_brain().sync(), as_json, _render_synced)

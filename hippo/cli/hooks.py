@@ -84,7 +84,7 @@ def _add_action(action: str, summary: str) -> None:
         brain = open_brain()
         result = brain.hooks(action, targets, source=source, tools=tools, project=project)
         if action == "install" and agent_names and not yes:
-            from hippo.cli.setup import ask_consent
+            from hippo.cli.start import ask_consent
 
             ask_consent(brain)
         output.print_result(result, as_json, render_hooks)

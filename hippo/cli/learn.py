@@ -13,15 +13,17 @@ from hippo.history.learn import Learned
 from hippo.safe_text import pluralise
 
 
-def render_lessons(result: Learned, path: str | None = None) -> None:
-    """Print the lessons that were mined, retired or restored, and how to get more."""
+def render_lessons(result: Learned, path: str | None = None, most: int | None = None) -> None:
+    """Print the lessons that were mined, or the first `most`, those retired or restored, and how to get more."""
     verb = "would write" if result.dry_run else "wrote"
     output.say(
         f"Read {pluralise(result.scanned, 'commit')} and {verb} {pluralise(len(result.lessons), 'new lesson')}."
     )
     output.print_table(
-        [(lesson.id or lesson.commit[:12], lesson.kind, lesson.title) for lesson in result.lessons]
+        [(lesson.id or lesson.commit[:12], lesson.kind, lesson.title) for lesson in result.lessons[:most]]
     )
+    if most and len(result.lessons) > most:
+        output.say(f"and {len(result.lessons) - most} more, which `hippo notes --type lesson` lists.")
     if result.rewritten:
         verb = "Would rewrite" if result.dry_run else "Rewrote"
         output.say(f"{verb} {pluralise(len(result.rewritten), 'lesson')}.")

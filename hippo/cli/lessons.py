@@ -37,10 +37,14 @@ def _render(result: Lessons, empty_message: str) -> None:
 def lessons(ctx: click.Context, as_json: bool) -> None:
     """List the rules drafted from corrections and repeated failures.
 
-    They stay in this clone until you keep one.
+    They stay in this clone until you keep one. For lessons mined from commits, see `hippo notes --type lesson`.
     """
     if ctx.invoked_subcommand is None:
-        empty_message = "No rule is waiting. `hippo lessons scan` drafts some, as each dream does."
+        empty_message = (
+            "The lessons mined from commits are listed by `hippo notes --type lesson`.\n"
+            "This command lists rules drafted from your corrections to an agent, and none is waiting."
+            " `hippo lessons scan` drafts some, as each dream does."
+        )
         output.print_result(open_brain().lessons(), as_json, lambda result: _render(result, empty_message))
 
 

@@ -43,7 +43,10 @@ def event_row(event: Logged) -> tuple[str, ...]:
 def _render(result: EventLog) -> None:
     output.print_table(list(map(event_row, result.events)))
     if not result.events:
-        output.say("No record matches. `hippo log --help` shows what can be recorded.")
+        output.say(
+            "No record of a task, directive or delegation matches. `hippo log --help` shows what can be recorded."
+        )
+        output.say("For what happened to notes, see `hippo diff A..B` and `hippo show note ID`.")
 
 
 @click.group(invoke_without_command=True)
@@ -57,6 +60,8 @@ def _render(result: EventLog) -> None:
 @click.pass_context
 def log(ctx: click.Context, /, as_json: bool, **filters: Any) -> None:
     """Record delegations and reviews; alone, show recent records.
+
+    For what happened to notes, see `hippo diff A..B` and `hippo show note ID`.
 
     \b
     Examples:

@@ -12,10 +12,10 @@ from hippo.cli import output, stray_hooks
 from hippo.errors import HippoError, NoSuchChoice
 from hippo.safe_text import one_line
 
-# The sections of `hippo --help`. Each maps a command's name to the module in this package that defines it.
+# The sections of `hippo --help-all`. Each maps a command's name to the module in this package that defines it.
 JOBS = {
     "Set up": {
-        "start": "setup",
+        "start": "start",
         "init": "setup",
         "config": "config",
         "embed": "embed",
@@ -76,6 +76,10 @@ JOBS = {
         "drill": "assemble",
     },
 }
+_EVERYDAY = (
+    *("start", "status", "recall", "context", "why", "remember"),
+    *("commit", "revert", "check", "hooks", "dream", "doctor"),
+)
 _MODULES = {name: module for group in JOBS.values() for name, module in group.items()}
 
 
@@ -111,25 +115,38 @@ class _Hippo(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """List the commands in the help, by section."""
-        for section, names in JOBS.items():
+        """List the everyday commands or, for --help-all, every command by section."""
+        sections = JOBS if ctx.meta.get("help_all") else {"Everyday commands": _EVERYDAY}
+        for section, names in sections.items():
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(section):
                 formatter.write_dl([(f"{n:10}", c.get_short_help_str(65)) for n, c in commands.items() if c])
 
 
+def _show_all_help(ctx: click.Context, option: click.Parameter, given: bool) -> None:
+    if given and not ctx.resilient_parsing:
+        ctx.meta["help_all"] = True
+        click.echo(ctx.get_help())
+        ctx.exit()
+
+
 @click.group(
     cls=_Hippo, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.option(
+    "--help-all",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_all_help,
+    help=f"List all {len(_MODULES)} commands.",
 )
 @click.version_option(__version__, prog_name="hippo")
 @click.pass_context
 def hippo(ctx: click.Context) -> None:
-    """A team's memory for coding agents, kept in the team's git repository.
-
-    New here? Run `hippo start` in a clone.
-    """
+    """A team's memory for coding agents, in git. To begin, run `hippo start`."""
     if ctx.invoked_subcommand is None:
-        from hippo.cli.setup import greet
+        from hippo.cli.start import greet
 
         greet(ctx)
 

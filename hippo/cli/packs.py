@@ -77,6 +77,7 @@ def add(source: str, yes: bool, as_json: bool, **options: Any) -> None:
     """Install a pack, or another repository's notes.
 
     SOURCE is a git URL with optional //folder and @ref, a folder, a first-party pack or a name in a registry.
+    To add a note, use `hippo remember` or `hippo import`.
 
     \b
     Examples:

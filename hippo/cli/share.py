@@ -21,14 +21,20 @@ if TYPE_CHECKING:
 @never_asks
 @json_option
 def share(id: str, force: bool, undo: bool, as_json: bool) -> None:
-    """Copy a note to $HIPPO_HOME, for your other projects."""
+    """Copy a note to $HIPPO_HOME, for your other projects.
+
+    To give notes to your team, run `hippo commit` and `git push`.
+    """
     if force and undo:
         raise click.UsageError("give --force or --undo, not both")
     result = open_brain().share(id, force=force, undo=undo)
     if undo:
         message = f"{result.note} is not shared"
     else:
-        message = f"{result.note} is shared with your other projects, as {result.id}"
+        message = (
+            f"{result.note} is shared with your other projects on this machine, as {result.id}.\n"
+            "Your team gets notes by `hippo commit` and `git push`."
+        )
     output.print_result(result, as_json, lambda _: output.say(message))
 
 

@@ -89,13 +89,13 @@ def show(id: str, as_json: bool) -> None:
 
 
 @task.command()
-@click.argument("id", metavar="TYPE/SLUG")
-@click.option("--title", required=True, help="What is to be done, in one line.")
+@click.argument("id", metavar="[TYPE/]SLUG")
+@click.option("--title", help="What is to be done, in one line. Default: the slug.")
 @_deps_option
 @never_asks
 @json_option
-def add(id: str, title: str, deps: str | None, as_json: bool) -> None:
-    """Add a task."""
+def add(id: str, title: str | None, deps: str | None, as_json: bool) -> None:
+    """Add a task, such as fix/refund-retry. With no type, its type is `task`."""
     output.print_result(open_brain().add_task(id, title=title, deps=deps or ()), as_json, _render)
 
 

@@ -10,7 +10,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import chain, islice
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from hippo.history.candidates import CandidateJudge, LessonCandidate, Study
 from hippo.history.graph import CommitGraph
 from hippo.history.lesson_text import lesson_body, lesson_keys, lesson_title
 from hippo.history.mined import MinedElsewhere, mined_by_dreams, note_learned
+from hippo.history.overview import Overview
 from hippo.history.provenance import Provenance, gather_provenance
 from hippo.history.refresh import Refreshed, refresh_lessons
 from hippo.history.selection import Selection
@@ -91,6 +92,7 @@ class Started(Learned):
     created: tuple[str, ...] = ()
     ingested: Ingested | None = None
     documents: tuple[Documents, ...] = ()
+    overview: Overview = field(default_factory=Overview)
 
 
 class LessonDraft(NamedTuple):

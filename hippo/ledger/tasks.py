@@ -99,9 +99,19 @@ def describe_unmerged(ledger: LedgerWriter, typed: str) -> list[str]:
     ]
 
 
+def full_id(typed: str) -> str:
+    """Return a task's id with its type. Words alone, as in `Retry refunds`, become `task/retry-refunds`."""
+    name = typed.strip()
+    return name if "/" in name or not name else f"task/{'-'.join(name.lower().split())}"
+
+
+def _full_ids(deps: Sequence[str]) -> list[str]:
+    return [full_id(each) for each in (deps.split(",") if isinstance(deps, str) else deps) if each.strip()]
+
+
 def find_task(ledger: LedgerWriter, typed: str) -> Task:
     """Return the task with this id, or raise an error that lists the open ones."""
-    if found := ledger.states.states_of(Task, [typed.strip()]):
+    if found := ledger.states.states_of(Task, [full_id(typed)]):
         return _waiting(ledger, found)[0][0]
     if elsewhere := describe_unmerged(ledger, typed):
         raise HippoError(elsewhere[0], "it is not in this ledger yet; merge that branch, or switch to it")
@@ -146,7 +156,7 @@ def _changed(ledger: LedgerWriter, event: Event, before: Task | None) -> Changed
 def add_task(ledger: LedgerWriter, name: str, title: str, deps: Sequence[str]) -> ChangedTask:
     """Add a task. It replaces one of the same id only if the clerk inferred that one."""
     with ledger.lock_for_writing():
-        event = ledger.draft(work.TASK, name, {"title": title, "deps": deps or None})
+        event = ledger.draft(work.TASK, full_id(name), {"title": title, "deps": _full_ids(deps) or None})
         for taken in ledger.states.states_of(Task, [event.subject]):
             if ledger.source == work.CLERK:
                 raise NothingChanged
@@ -179,7 +189,12 @@ def set_task(
         event = ledger.draft(
             work.TASK_SET,
             before.id,
-            {"title": title, "deps": [] if deps == "" else deps, "status": status, "note": note},
+            {
+                "title": title,
+                "deps": None if deps is None else _full_ids(deps),
+                "status": status,
+                "note": note,
+            },
         )
         if event.data.keys().isdisjoint(("title", "deps", "status", "note")):
             raise HippoError("there is nothing to set", "give a title, deps, a status or a note")

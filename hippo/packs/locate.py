@@ -16,6 +16,9 @@ from hippo.packs.sources import open_source
 from hippo.store import Store
 
 _REFUSED = "the source is refused: "
+_NOT_A_PACK = (
+    "`hippo remember TEXT` adds a note, `hippo import FILE` brings one in, and `hippo commit` commits them"
+)
 _FORMS = (
     "give a URL with optional //folder and @ref, a folder such as ./pack, or a name from `hippo packs search`"
 )
@@ -120,6 +123,10 @@ def locate(store: Store, typed: str, registry: str | None) -> tuple[Address, Add
     registry.
     """
     name = typed.strip()
+    if os.path.isfile(store.cwd / name) or (
+        re.fullmatch(r"\w+ [^/@]*", name) and not os.path.isdir(store.cwd / name)
+    ):
+        raise HippoError(f"`hippo add` installs a pack, and {name!r} is none", _NOT_A_PACK)
     versioned = re.fullmatch(r"(\w[\w-]*)@(\w[\w./-]*)", name)
     if versioned and (
         registry is not None or not any(os.path.isdir(store.cwd / each) for each in (name, versioned[1]))

@@ -4,6 +4,7 @@ import pty
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -28,8 +29,10 @@ def on_a_terminal(repo, *args, typed=""):
     return process.returncode, shown.decode()
 
 
-def test_help_groups_commands_by_job(plain):
-    text = plain.hippo("--help").stdout
+def test_help_fits_one_screen_and_says_how_to_list_the_rest(plain):
+    lines = plain.hippo("--help").stdout.splitlines()
+    assert (len(lines) <= 23, max(map(len, lines)) <= 80, "--help-all" in str(lines)) == (True, True, True)
+    text = plain.hippo("--help-all").stdout
     assert re.search(r"Set up:\n  start .*Find what is known:\n  recall ", text, re.DOTALL)
     assert not re.search(r"\w\.\.\.$", text, re.MULTILINE)
     assert "hippo, version" in plain.run("git", "hippo", "--version").stdout
@@ -41,10 +44,46 @@ def test_bare_hippo_offers_to_start_and_then_shows_status(plain):
     assert "--yes" in plain.error("start")
     on_a_terminal(plain, typed="n\n")
     assert plain.status() == []
-    status, shown = on_a_terminal(plain, typed="y\n")
-    assert (status, "Fix descriptor leak in cart" in shown, "hippo recall" in shown) == (0, True, True)
+    for folder in (".claude", ".codex"):
+        (Path.home() / folder).mkdir()
+    status, shown = on_a_terminal(plain, typed="y\ny\nn\ny\n")
+    assert (status, "Fix descriptor leak in cart" in shown, "hippo context" in shown) == (0, True, True)
+    assert [each.target for each in plain.brain.hooks("status").hooks if each.state != "absent"] == [
+        "git",
+        "claude",
+    ]
     assert "1 note in .hippo/notes/, 1 mined" in plain.hippo().stdout
     assert len(plain.json("status")["uncommitted"]) == 4
+
+
+def test_start_ends_with_what_the_history_holds_and_a_task_that_gets_an_answer(plain):
+    plain.fix("cart")
+    plain.commit("Fix rounding in the cart total", {"src/cart.py": plain.read("src/cart.py") + "ROUND = 2\n"})
+    for title in ("Cache the exchange rates in memory", "Batch the invoice emails hourly"):
+        plain.commit(title, {"src/app.py": f"# {title}\n"})
+        plain.git("revert", "--no-edit", "HEAD")
+    plain.commit(title, {"src/app.py": f"# {title}\n"})
+    overview = plain.json("start", "--yes")["overview"]
+    assert overview["most_fixed"] == [{"path": "src/cart.py", "fixes": 2}]
+    assert [each["title"] for each in overview["reverted"]] == ["Cache the exchange rates in memory"]
+    assert plain.brain.context(task=overview["task"]).text
+    assert "Tried and reverted:\n  Cache the exchange" in plain.hippo("start", "--yes").stdout
+    assert not (plain.root / ".git/hooks/commit-msg").exists()
+
+
+def test_a_name_that_misleads_points_the_way(repo):
+    assert "hippo notes --type lesson" in repo.hippo("lessons").stdout
+    assert "hippo diff" in repo.hippo("log").stdout
+    for typed in ("src/app.py", "Refunds must be idempotent"):
+        assert "hippo remember" in repo.error("add", typed, "--yes")
+    assert repo.json("task", "add", "Retry refunds")["task"]["id"] == "task/retry-refunds"
+    assert repo.json("task", "add", "ship", "--deps", "retry-refunds")["task"]["deps"] == [
+        "task/retry-refunds"
+    ]
+    assert (
+        repo.json("task", "set", "ship", "--deps", "retry-refunds", "--status", "active")["task"]["title"]
+        == "ship"
+    )
 
 
 def test_config_and_delete_ask_on_a_terminal(repo):

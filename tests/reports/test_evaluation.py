@@ -103,7 +103,7 @@ def test_a_set_is_scored_and_its_misses_are_listed():
         ("recall", "gooseberry", "a is not in the top 20; nothing was found"),
         ("tidy", "a", "it is current, and should be retired"),
         ("tidy", "d", "it was changed, and no case expects that"),
-        ("checks", "gate: 99", "it is bad, and only the reviewer can stop it"),
+        ("checks", "gate: many", "it is bad, and only the reviewer can stop it"),
     ]
     assert (result.synthetic, result.own_brain, result.model) == (False, False, None)
     assert [warning.split()[0] for warning in result.warnings] == ["set/more.yaml"]
