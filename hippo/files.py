@@ -62,9 +62,9 @@ def delete(path: Path) -> None:
     count_write()
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path | str) -> bytes:
     """Read a file, stopping one byte past the size limit, so that `decode` can refuse a larger one."""
-    with path.open("rb") as file:
+    with open(path, "rb") as file:
         # Making room for a megabyte takes longer than reading a usual file.
         start = file.read(_USUAL_BYTES)
         return start if len(start) < _USUAL_BYTES else start + file.read(MAX_BYTES + 1 - _USUAL_BYTES)

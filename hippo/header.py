@@ -93,7 +93,7 @@ def _load_toml(header: str, first_line: int) -> Any:
 
 def key_name(typed: str) -> str:
     """Return a key as hippo spells it: in lower case, with underscores for spaces and hyphens."""
-    return re.sub(r"[ -]", "_", typed.strip().lower())
+    return typed.strip().lower().replace(" ", "_").replace("-", "_")
 
 
 def compose(keys: Mapping[str, object], body: str) -> str:

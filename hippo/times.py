@@ -27,7 +27,7 @@ def iso_from_epoch(seconds: float) -> str:
 def parse_time(text: str) -> datetime:
     """Parse a date or time that starts with its year. One with no zone is UTC."""
     typed = re.sub(
-        r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)",
+        r"^(?!\d{4}-\d\d-\d\d)(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)",
         lambda match: f"{match[1]}-{match[2]:0>2}-{match[3]:0>2}",
         text.strip().upper(),
     )

@@ -1,6 +1,7 @@
 """Reads and writes YAML from an untrusted repository, so that every scalar stays the text that was typed."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -10,6 +11,7 @@ from hippo.errors import Malformed
 
 _MAX_VALUES = 20_000
 _MAX_DEPTH = 20
+_SHORT = 1000
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -45,6 +47,11 @@ def dump_value(value: object) -> str:
 
 def load(text: str, first_line: int = 1, *, max_values: int = _MAX_VALUES) -> Any:
     """Parse YAML into strings, lists and dictionaries. `first_line` is its place in its file."""
+    # A short text with no alias cannot be a bomb, so one pass over it is enough. The long way words any error.
+    if len(text) < min(_SHORT, max_values // 3) and not ("*" in text and "&" in text):
+        with suppress(yaml.YAMLError):
+            root = _LOADER(text).get_single_node()
+            return root and _value_of(root, _MAX_DEPTH)
     try:
         _refuse_bombs(text, max_values)
         return YAMLHandler().load(text, Loader=_LOADER)
@@ -54,6 +61,17 @@ def load(text: str, first_line: int = 1, *, max_values: int = _MAX_VALUES) -> An
         raise Malformed(f"invalid YAML on line {line}: {error.problem}") from None
     except yaml.YAMLError as error:
         raise Malformed(f"invalid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _value_of(node: Any, depth: int) -> Any:
+    """Return a node's value. Raises YAMLError if it nests deeper than `depth`, or has a key that is not text."""
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    if depth and isinstance(node, yaml.SequenceNode):
+        return [_value_of(item, depth - 1) for item in node.value]
+    if depth:
+        return {_value_of(key, 0): _value_of(item, depth - 1) for key, item in node.value}
+    raise yaml.YAMLError
 
 
 def _refuse_bombs(text: str, max_values: int) -> None:

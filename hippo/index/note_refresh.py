@@ -5,23 +5,24 @@
 
 import json
 import marshal
-import os
-import re
 import sqlite3
 import zlib
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hippo import files
 from hippo.errors import Malformed, describe_error
-from hippo.index import note_listing, stray_edits, tokens
+from hippo.index import note_listing, stray_edits
 from hippo.index.database import Batches, data_version, get_meta, make_room, set_meta, write_transaction
 from hippo.ledger.format.tombstones import REPRIEVED, SPARED
 from hippo.notes.format.folder import NoteFolder, Stamp, TeamFolder
-from hippo.notes.format.note import Note, is_text_key
+from hippo.notes.format.note import is_text_key
 from hippo.progress import Progress
+
+if TYPE_CHECKING:
+    from hippo.index.note_groups import Single
 
 # Work is saved after this many notes, so that a hook that runs out of time gets further the next time.
 _BATCH = 1500
@@ -46,8 +47,16 @@ class _Change(NamedTuple):
 
 _Row = tuple[str | None, bool, str | None, str | None]
 """A file's identities, whether it is broken, its problem, and its note as JSON."""
-_Examined = tuple[str | None, str, _Row | None]
-"""A file's stamp, its digest and, unless that is the known one, its row."""
+
+
+class _Examined(NamedTuple):
+    """Holds what was found in a file."""
+
+    stamp: str | None
+    digest: str
+    row: _Row | None = None
+    """None if the digest is the known one."""
+    single: "Single | None" = None
 
 
 def _checksum(value: Any) -> str:
@@ -128,13 +137,14 @@ def update(
                     new = workers.enter_context(closing(_examine_new(folder, waiting)))
                     if len(waiting) > _BATCH:
                         make_room(db)
-                touched, parsed = _newly_marked(db, tombstoned), 0
+                batch: list[tuple[_Change, _Examined | None]] = []
+                parsed = 0
                 while waiting and parsed < _BATCH:
-                    identities = _read(db, folder, waiting.pop(), new)
-                    if identities is not None:
-                        touched += [key for key in identities if not is_text_key(key)]
-                        parsed += 1
-                _fold(db, folder, touched, tombstoned)
+                    change = waiting.pop()
+                    examined = next(new) if change.new else _examine_again(db, folder, change)
+                    batch.append((change, examined))
+                    parsed += not (examined and examined.row is None)
+                _save(db, folder, batch, tombstoned)
                 settled = not (waiting or db.execute("SELECT 1 FROM files WHERE stamp IS NULL").fetchone())
                 found = listing() if settled else None
                 set_meta(db, "listing", found)
@@ -189,17 +199,16 @@ def _examine(folder: NoteFolder, change: _Change, known: str | None = None) -> _
     try:
         if path != folder.prefix + name:
             raise Malformed("its name is not UTF-8")
-        content: bytes | Exception = folder.read(name)
+        content: bytes | Exception = folder.read_tracked(name) if change.blob else folder.read(name)
     except (Malformed, OSError) as error:
         content = error
     digest = _digest(content) + (_digest(json.dumps(change.strays).encode()) if change.strays else "")
     # The file may have changed since git looked at it.
     is_other = change.blob and not (isinstance(content, bytes) and _is_blob(content, change.blob))
-    return (
-        None if is_other else change.stamp,
-        digest,
-        None if digest == known else _parse(content, folder, change),
-    )
+    stamp = None if is_other else change.stamp
+    if digest == known:
+        return _Examined(stamp, digest)
+    return _Examined(stamp, digest, *_parse(content, digest, folder, change))
 
 
 def _is_blob(content: bytes, blob: str) -> bool:
@@ -225,27 +234,49 @@ def _examine_new(folder: NoteFolder, waiting: Sequence[_Change]) -> Generator[_E
     return parallel_map(examine, new)
 
 
-def _read(
-    db: sqlite3.Connection, folder: NoteFolder, change: _Change, new: Iterator[_Examined]
-) -> list[str] | None:
-    """Update a file's row. Return the identities that it had and has, or None if its content is unchanged."""
-    path = change.path
-    old = db.execute("SELECT digest, identities FROM files WHERE path = ?", [path]).fetchone()
-    before, after = old[1].split("\n") if old and old[1] else [], []
+def _examine_again(db: sqlite3.Connection, folder: NoteFolder, change: _Change) -> _Examined | None:
+    """Examine a file that has a row, or return None if it is gone."""
     if change.name is None:
-        db.execute("DELETE FROM files WHERE path = ?", [path])
-    else:
-        stamp, digest, row = next(new) if change.new else _examine(folder, change, old[0] if old else None)
-        if row is None:
-            db.execute("UPDATE files SET stamp = ? WHERE path = ?", [stamp, path])
-            return None
-        db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", [path, stamp, digest, *row])
-        after = row[0].split("\n") if row[0] else []
-    db.executemany(
-        "DELETE FROM file_identities WHERE identity = ? AND path = ?", [(each, path) for each in before]
-    )
-    db.executemany("INSERT OR IGNORE INTO file_identities VALUES (?, ?)", [(each, path) for each in after])
-    return before + after
+        return None
+    (known,) = db.execute("SELECT digest FROM files WHERE path = ?", [change.path]).fetchone()
+    return _examine(folder, change, known)
+
+
+def _remove(db: sqlite3.Connection, path: str) -> list[str]:
+    """Delete a file's row, and return the identities that it had."""
+    (joined,) = db.execute("SELECT identities FROM files WHERE path = ?", [path]).fetchone()
+    identities = joined.split("\n") if joined else []
+    db.execute("DELETE FROM files WHERE path = ?", [path])
+    sql = "DELETE FROM file_identities WHERE identity = ? AND path = ?"
+    db.executemany(sql, [(each, path) for each in identities])
+    return identities
+
+
+def _save(
+    db: sqlite3.Connection,
+    folder: NoteFolder,
+    batch: Sequence[tuple[_Change, _Examined | None]],
+    tombstoned: Collection[str],
+) -> None:
+    """Write what was found in these files, and fold the groups that this or a tombstone has changed."""
+    former, rows, singles = _newly_marked(db, tombstoned), [], {}
+    for change, examined in batch:
+        if examined and examined.row is None:
+            db.execute("UPDATE files SET stamp = ? WHERE path = ?", [examined.stamp, change.path])
+            continue
+        if not change.new:
+            former += _remove(db, change.path)
+        if examined and examined.row:
+            rows.append((change.path, examined.stamp, examined.digest, *examined.row))
+            if examined.single:
+                singles[change.path] = examined.single
+    db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    identities = ((each, path) for path, single in singles.items() for each in single.identities)
+    db.executemany("INSERT OR IGNORE INTO file_identities VALUES (?, ?)", identities)
+    if singles or former:
+        from hippo.index import note_groups
+
+        note_groups.fold(db, folder, list(singles.values()), former, tombstoned)
 
 
 def _digest(content: bytes | Exception) -> str:
@@ -254,8 +285,11 @@ def _digest(content: bytes | Exception) -> str:
     return hashlib.sha256(content if isinstance(content, bytes) else ascii(content).encode()).hexdigest()[:20]
 
 
-def _parse(content: bytes | Exception, folder: NoteFolder, change: _Change) -> _Row:
+def _parse(
+    content: bytes | Exception, digest: str, folder: NoteFolder, change: _Change
+) -> "tuple[_Row, Single | None]":
     """Parse a file's content into its row. An error in place of the content gives a broken row."""
+    from hippo.index.note_groups import as_single
     from hippo.notes.format.merge_faults import StrayEdit, require_sound
     from hippo.notes.format.parse import parse_note
 
@@ -268,115 +302,9 @@ def _parse(content: bytes | Exception, folder: NoteFolder, change: _Change) -> _
         if folder.repo:
             require_sound(folder.repo, path, text, [StrayEdit(*edit) for edit in change.strays])
     except (Malformed, OSError) as error:
-        return None, True, f"{path} is skipped: {describe_error(error)}", None
+        return (None, True, f"{path} is skipped: {describe_error(error)}", None), None
     flaws = list(note.flaws)
     if note.has_credential:
         flaws.append("it holds a credential; take that out")
-    keys = "\n".join((note.content_key, *note.identities))
-    return keys, False, f"{path}: {'; '.join(flaws)}" if flaws else None, note.to_json()
-
-
-def _joined(
-    db: sqlite3.Connection, key: str, reached: set[str]
-) -> tuple[list[str], dict[str, tuple[str, Note]]]:
-    """Return the keys that a chain of possible twins joins to this one, and each file's digest and note by
-    path.
-    """
-    sql = "SELECT path, digest, data FROM file_identities JOIN files USING (path) WHERE identity = ?"
-    keys, members = [key], dict[str, tuple[str, Note]]()
-    reached.add(key)
-    for each in keys:
-        for path, digest, data in db.execute(sql, [each]):
-            if path not in members:
-                note = Note.from_json(data)
-                members[path] = digest, note
-                own = (note.content_key, *note.twin_keys)
-                keys += [other for other in own if other not in reached]
-                reached.update(own)
-    return keys, dict(sorted(members.items()))
-
-
-def _is_buried(note: Note, tombstoned: Collection[str]) -> bool:
-    names = note.twin_keys if SPARED + note.twin_key in tombstoned else note.identities
-    return any(name in tombstoned for name in names)
-
-
-def _fold(
-    db: sqlite3.Connection, folder: NoteFolder, touched: Iterable[str], tombstoned: Collection[str]
-) -> None:
-    """Rewrite the rows of the groups that have, or had, any of these twin keys or content keys."""
-    reprieves: dict[str, list[str]] = {}
-    for mark in (mark.removeprefix(REPRIEVED) for mark in tombstoned if mark.startswith(REPRIEVED)):
-        reprieves.setdefault(mark.partition(" ")[0], []).append(mark.partition(" ")[2])
-    sql = (
-        "SELECT signature, n FROM note_keys JOIN notes USING (n)"
-        " WHERE kind IN ('identity', 'content') AND value = ?"
-    )
-    reached, outdated, new = set[str](), set[int](), []
-    for key in (each for each in touched if each not in reached):
-        from hippo.notes.format import twins
-
-        keys, members = _joined(db, key, reached)
-        known = dict(row for each in keys for row in db.execute(sql, [each]))
-        for notes in twins.group_twins([note for _, note in members.values()]):
-            forgotten = any(_is_buried(note, tombstoned) for note in notes)
-            winners = sorted({name for note in notes for name in reprieves.get(note.text_key, ())})
-            versions = " ".join(f"{note.path} {members[note.path][0]}" for note in notes)
-            signature = f"{forgotten} {winners} {versions}"
-            if known.pop(signature, None) is None:
-                folded = twins.fold(notes, forgotten=forgotten, reprieved_from=winners)
-                new.append((folded, _keys(notes, folder), signature))
-        outdated.update(known.values())
-    for table, column in (("notes", "n"), ("note_data", "n"), ("note_keys", "n"), ("note_text", "rowid")):
-        db.executemany(f"DELETE FROM {table} WHERE {column} = ?", [(n,) for n in outdated])
-    for row in new:
-        _insert(db, *row)
-    if outdated or new:
-        set_meta(db, "generation", os.urandom(8).hex())
-
-
-def _keys(members: Iterable[Note], folder: NoteFolder) -> Iterator[tuple[str, str]]:
-    """Yield each key that finds a group, with its kind, so that a twin's id or path leads to the note."""
-    from hippo.notes.format.links import link_name
-
-    for note in members:
-        name = folder.name_of(note.path)
-        stem = name.rpartition("/")[2]
-        yield "id", note.id
-        yield from (("name", known_as) for known_as in (note.path, name, name.rpartition(".")[0], stem))
-        targets = (note.id, name, stem, note.title, *note.aliases)
-        yield from (("target", link_name(known_as)) for known_as in targets)
-        yield from (("identity", identity) for identity in note.identities)
-        if note.scope:
-            yield "scope", note.scope.casefold()
-        yield "content", note.content_key
-        if note.mined:
-            yield from (("commit", sha) for sha in note.commits)
-
-
-def _insert(db: sqlite3.Connection, note: Note, keys: Iterable[tuple[str, str]], signature: str) -> None:
-    row = [note.path, note.status, note.type, note.pinned, note.mined]
-    sql = "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    n = db.execute(sql, [*row, note.time, note.review_after, signature, note.has_credential]).lastrowid
-    db.execute("INSERT INTO note_data VALUES (?, ?)", [n, note.to_json()])
-    own = [("tag", tag.casefold()) for tag in note.tags] + [("file", path) for path in note.paths]
-    own += [("glob", anchor.path) for anchor in note.files if anchor.is_glob]
-    own += [("link", link) for link in note.links]
-    own += [("contradicts", entry.there_text) for entry in note.contradicts]
-    if note.imported_from:
-        own.append(("source", note.imported_from))
-    db.executemany("INSERT OR IGNORE INTO note_keys VALUES (?, ?, ?)", [(*key, n) for key in (*keys, *own)])
-    # A name that a person chose says something about the note. One that hippo made repeats the title.
-    own_id = note.id.removeprefix(f"{note.pack}/")
-    name = own_id if note.path.rpartition(".")[0].endswith(f"/{own_id}") else ""
-    body = note.text.removeprefix(note.title) if note.text is note.body else note.text
-    if note.mined:
-        # Every lesson has the same labels, so they say nothing about any.
-        body = re.sub(r"(?m)^\*\*[\w' ]+:\*\*|^- [A-Z][a-z ]+:", "", body)
-    # hippo-memory tags every memory with the folders above its project.
-    tags = (tag for tag in note.tags if not tag.startswith("path:"))
-    texts = (note.title, body, " ".join([name, *note.aliases, *tags, note.scope or "", *note.paths]))
-    db.execute(
-        "INSERT INTO note_text(rowid, title, body, extra) VALUES (?, ?, ?, ?)",
-        [n, *map(tokens.text_for_index, texts)],
-    )
+    single, problem = as_single(note, digest, folder), f"{path}: {'; '.join(flaws)}" if flaws else None
+    return ("\n".join(single.identities), False, problem, single.rows.data), single

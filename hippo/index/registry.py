@@ -34,6 +34,11 @@ CREATE INDEX notes_mined ON notes(mined);
 CREATE INDEX notes_pinned ON notes(pinned);
 CREATE INDEX notes_to_review ON notes(review_after) WHERE review_after IS NOT NULL;
 CREATE TABLE note_data(n INTEGER PRIMARY KEY, data TEXT);
+CREATE TABLE note_facts(
+    n INTEGER PRIMARY KEY, id TEXT, text_key TEXT, twin_key TEXT, twins INT, created TEXT, error INT, cites TEXT);
+CREATE TABLE note_claims(n INT, frame TEXT, value TEXT);
+CREATE INDEX claims_by_note ON note_claims(n);
+CREATE INDEX claims_by_frame ON note_claims(frame, value) WHERE frame IS NOT NULL;
 CREATE TABLE note_keys(kind TEXT, value TEXT, n INT, PRIMARY KEY(kind, value, n)) WITHOUT ROWID;
 CREATE INDEX note_keys_by_note ON note_keys(n);
 {text_table("note_text")}

@@ -55,6 +55,10 @@ class NoteFolder:
     def read(self, name: str) -> bytes:
         return files.read_bytes(self.locate(name))
 
+    def read_tracked(self, name: str) -> bytes:
+        """Read a note that was listed with a blob id."""
+        return self.read(name)
+
     def exists(self, path: str) -> bool:
         """Return whether a path exists under the root, whether or not it is a note."""
         return files.resolve_inside(self.root, path).exists()
@@ -129,6 +133,10 @@ class TeamFolder(NoteFolder):
     def __init__(self, repo: Repo, settings: config.Settings) -> None:
         super().__init__(repo.root, settings.notes_dir, f"{settings.notes_dir}/", repo)
         self._repo, self.settings = repo, settings
+
+    def read_tracked(self, name: str) -> bytes:
+        """Read a note that git has just found to be a regular file, so that there is no link to look for."""
+        return files.read_bytes(f"{self.root}/{self.prefix}{name}")
 
     def _ignored(self) -> set[str]:
         """Return the names of the files and subfolders that git ignores. A subfolder's ends with a slash.

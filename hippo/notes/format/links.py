@@ -20,7 +20,7 @@ _TEMPLATE = re.compile(r"(?i)(?:^|[/_ -])templates?(?:/|\.\w+$)")
 def link_name(text: str) -> str:
     """Return the form in which a wiki link is compared with a note's id, name and title."""
     name = normalise_file_name(text.strip())
-    return next((name.removesuffix(suffix) for suffix in SUFFIXES if name.endswith(suffix)), name)
+    return name.rpartition(".")[0] if name.endswith(SUFFIXES) else name
 
 
 def _exists_beside(link: str, path: str, folder: NoteFolder) -> bool:

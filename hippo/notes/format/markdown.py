@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from hippo.errors import Malformed
-from hippo.notes.format.note import SUFFIXES
+from hippo.notes.format.note import LONG_CHARACTERS, SUFFIXES
 from hippo.notes.format.statuses import find_status
 from hippo.safe_text import one_line
 
@@ -17,6 +17,10 @@ _BLOCKS = MarkdownIt("commonmark").disable("inline")
 # An escaped bracket stays a token of its own, and so makes no wiki link.
 _INLINE = MarkdownIt("commonmark", {"html": False}).disable("text_join")
 _SHORTCODE = re.compile(r"\s*\{\{<\s*(/?)\s*([\w./-]+)")
+# Without any of these, a text has no link, second-level heading, status or conflict.
+_SIGNS = ("](", "[[", "##", "status", "<<<<<<< ", "\0", "\r")
+_OPENING_HEADING = re.compile(r"# +([^\s#](?:.*[^\s#])?) *(?:\n|\Z)")
+_MAY_BE_HEADING = re.compile(r"#(?!\S)|=[ \t]*(?:\n|\Z)")
 WIKI_LINK = re.compile(r"(?<![!A-Za-z0-9_])\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
 
 
@@ -30,13 +34,28 @@ class Outline(NamedTuple):
     headed: bool
     """The title is a heading, and not just the first line."""
     section_starts: tuple[int, ...]
-    """Where each heading starts, apart from those inside a list or a quotation."""
+    """Where each heading of a long note starts, apart from those inside a list or a quotation."""
     status: str
     """The line that gives the whole note's status, as a decision record has one."""
 
 
 def parse_outline(body: str) -> Outline:
     """Return the outline of a note's body. Raises Malformed if its prose holds conflict markers."""
+    return _plain_outline(body) or _full_outline(body)
+
+
+def _plain_outline(body: str) -> Outline | None:
+    """Return the outline of a short text in which only the first line matters, as in most notes, or else None."""
+    if len(body) > LONG_CHARACTERS or any(map(body.lower().__contains__, _SIGNS)):
+        return None
+    if heading := _OPENING_HEADING.match(body):
+        return Outline(one_line(heading[1], 120), len(body), (), True, (), "")
+    if body[:1].isalpha() and not _MAY_BE_HEADING.search(body):
+        return Outline(one_line(body.partition("\n")[0], 120), len(body), (), False, (), "")
+    return None
+
+
+def _full_outline(body: str) -> Outline:
     tokens = _BLOCKS.parse(re.sub("(?m)^(#+)\u00a0", r"\1 ", body))
     lines = body.split("\n")
     _refuse_conflict(lines, tokens)
@@ -51,12 +70,13 @@ def parse_outline(body: str) -> Outline:
     prose = (token for token in tokens if token.type == "inline" and not (token.map and token.map[0] in raw))
     links = [link for token in prose for link in _links(token.content)]
     offsets = [0, *accumulate(len(line) + 1 for line in lines)]
+    starts = (offsets[token.map[0]] for token, _ in headings if token.map and not token.level)
     return Outline(
         title=one_line(title, 120),
         lead_end=max(offsets[section] - 1, 0),
         links=tuple(dict.fromkeys(links)),
         headed=headed,
-        section_starts=tuple(offsets[token.map[0]] for token, _ in headings if token.map and not token.level),
+        section_starts=tuple(starts) if len(body) > LONG_CHARACTERS else (),
         status=find_status(tokens),
     )
 

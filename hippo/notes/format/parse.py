@@ -11,7 +11,7 @@ from hippo.notes.format import statuses, twins
 from hippo.notes.format.anchors import Anchor, parse_anchor
 from hippo.notes.format.folder import explain_bad_name
 from hippo.notes.format.markdown import parse_outline
-from hippo.notes.format.note import LONG_CHARACTERS, PACK_NOTE, SUFFIXES, Note, text_key
+from hippo.notes.format.note import PACK_NOTE, SUFFIXES, Note, text_key
 from hippo.notes.format.recorded_conflicts import parse_recorded_conflict
 from hippo.redact import redact_credentials
 from hippo.safe_text import describe_hidden_character, find_hidden_character, one_line
@@ -19,6 +19,7 @@ from hippo.safe_text import describe_hidden_character, find_hidden_character, on
 _FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "n", "0"), False
 )
+_LOST_TO_COMMENT = r"(?im)^(tags|scope):[ \t]+(?:[^\n\"'#]*[ \t])?#(?!hippo:allow)\w"
 
 
 def _line(value: Any) -> str:
@@ -136,6 +137,8 @@ def _read_status(in_header: str, in_text: str, name: str, flaws: list[str]) -> d
     People often update only one of the two, so a text that ends the decision wins, except over `current`,
     which is what `hippo forget --undo` writes.
     """
+    if not (in_header or in_text):
+        return {}
     stated, written = statuses.parse_status(in_header), statuses.parse_status(in_text)
     if written and (
         not stated or (stated.status.active and not written.status.active and in_header != "current")
@@ -191,6 +194,8 @@ def _load_header(parts: header.MarkdownParts) -> dict[str, Any]:
         data = header.load(parts)
     except Malformed as error:
         raise Malformed(redact_credentials(str(error)).text) from None
+    if "#" not in parts.header:
+        return data
     typed = re.search(r"(?im)^title:[ \t]+((?:([^\n#]*?)[ \t]+)?#(?!hippo:allow)\w.*)", parts.header)
     if typed and data.get("title") == (typed[2] or ""):
         data["title"] = re.sub(r"[ \t]+#[ \t].*", "", typed[1])
@@ -222,10 +227,10 @@ def parse_note(text: str, path: str, name: str) -> Note:
     typed = _load_header(parts)
     # Most notes hold no credential, and one look at the text is quicker than one at each value.
     in_header = bool(redact_credentials(parts.header).kinds)
-    may_hide_one = re.search(r"(?m)\\|^[ \t]|hippo:allow", parts.header)
+    may_hide_one = any(map(f"\n{parts.header}".__contains__, ("\\", "\n ", "\n\t", "hippo:allow")))
     data = redact_keys(typed, parts.header) if in_header or may_hide_one else typed
     values, flaws = _read_keys(data)
-    if lost := re.search(r"(?im)^(tags|scope):[ \t]+(?:[^\n\"'#]*[ \t])?#(?!hippo:allow)\w", parts.header):
+    if "#" in parts.header and (lost := re.search(_LOST_TO_COMMENT, parts.header)):
         flaws.append(f"YAML reads a # in {lost[1]} as the start of a comment; put the value in quotes")
     redacted = redact_credentials(parts.body.strip("\n").rstrip())
     structure = parse_outline(redacted.text)
@@ -256,7 +261,7 @@ def parse_note(text: str, path: str, name: str) -> Note:
         twin_key=twins.twin_key(content, path, name, own_id),
         lead_end=structure.lead_end,
         links=_links_from(values.get("imported_from"), structure.links),
-        section_starts=structure.section_starts if len(redacted.text) > LONG_CHARACTERS else (),
+        section_starts=structure.section_starts,
         flaws=tuple(flaws),
         has_credential=bool(redacted.kinds) or in_header or data != typed,
         **values,

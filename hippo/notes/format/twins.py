@@ -88,6 +88,8 @@ def fold(twins: Sequence[Note], *, forgotten: bool, reprieved_from: Collection[s
     any twin is, since the others were only mined by someone who had not heard yet. A copy that was retired in
     favour of another twin does not affect the status.
     """
+    if len(twins) == 1 and not (forgotten or reprieved_from) and twins[0].scope != "":
+        return twins[0]
     # Restore a twin that an overturned resolution had retired in favour of one of `reprieved_from`.
     twins = [
         note._replace(status=Status.CURRENT, superseded_by=None)
