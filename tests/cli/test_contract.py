@@ -76,13 +76,10 @@ def test_a_name_that_misleads_points_the_way(repo):
     assert "hippo diff" in repo.hippo("log").stdout
     for typed in ("src/app.py", "Refunds must be idempotent"):
         assert "hippo remember" in repo.error("add", typed, "--yes")
-    assert repo.json("task", "add", "Retry refunds")["task"]["id"] == "task/retry-refunds"
-    assert repo.json("task", "add", "ship", "--deps", "retry-refunds")["task"]["deps"] == [
-        "task/retry-refunds"
-    ]
+    assert repo.json("task", "add", "Retry refunds")["id"] == "task/retry-refunds"
+    assert repo.json("task", "add", "ship", "--deps", "retry-refunds")["deps"] == ["task/retry-refunds"]
     assert (
-        repo.json("task", "set", "ship", "--deps", "retry-refunds", "--status", "active")["task"]["title"]
-        == "ship"
+        repo.json("task", "set", "ship", "--deps", "retry-refunds", "--status", "active")["title"] == "ship"
     )
 
 
