@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from hippo.git import runner
+from hippo.git.diffs import download_file_history
 from hippo.git.locate import Repo
 
 
@@ -21,6 +22,7 @@ def blame(
 
     With `follow_moves`, a line that a commit moved, even from another file, counts for the one that wrote it.
     """
+    download_file_history(repo, commit, path, whole_commits=True)
     # The user's own list of revisions to ignore is cleared, since it may name a file that this clone lacks.
     args = ["blame", "--incremental", "-w", "--no-textconv", "--no-ignore-revs-file"]
     args += [f"-L{first},{last}" for first, last in spans]

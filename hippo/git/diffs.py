@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from hippo.git import runner
+from hippo.git import objects, runner
 from hippo.git.locate import Repo
 
 PATCH_FLAGS = (
@@ -104,20 +104,41 @@ class FileDiff:
 
 
 def commit_diffs(
-    repo: Repo, shas: Sequence[str], context: int = 0, path_words: Sequence[str] = ()
+    repo: Repo, shas: Sequence[str], context: int = 0, pathspecs: Sequence[str] = ()
 ) -> Iterator[tuple[str, list[FileDiff]]]:
     """Yield each commit's id with its diff against its first parent.
 
-    With `path_words`, only the files whose paths contain one of them, in any case, are compared.
+    With `pathspecs`, only the files that match one are compared. A partial clone first downloads what it lacks.
     """
     if not shas:
         return
-    args = ["diff-tree", "--stdin", "-r", "--root", "--always", "--diff-merges=first-parent"]
-    args += ["--format=commit %H", f"-U{context}", *PATCH_FLAGS]
-    if path_words:
-        args = ["--no-literal-pathspecs", *args, "--", *(f":(icase)*{word}*" for word in path_words)]
+    objects.download_changes(repo, shas, pathspecs)
+    args = ["--no-literal-pathspecs", "diff-tree", "--stdin", "-r", "--root", "--always"]
+    args += [
+        "--diff-merges=first-parent",
+        "--format=commit %H",
+        f"-U{context}",
+        *PATCH_FLAGS,
+        "--",
+        *pathspecs,
+    ]
     with runner.stream(repo, *args, stdin="\n".join([*shas, ""]).encode()) as output:
         yield from _parse(runner.split(output, b"\n"))
+
+
+def download_file_history(repo: Repo, commit: str, path: str, *, whole_commits: bool = False) -> None:
+    """In a partial clone, download every version of a file up to a commit, with one request for each of its names.
+
+    With `whole_commits`, the other files that changed along with it are downloaded too.
+    """
+    if not objects.downloads_on_demand(repo):
+        return
+    shas = runner.run(repo, "rev-list", "--topo-order", commit, "--", path).split()
+    objects.download_changes(repo, shas, [] if whole_commits else objects.literal_pathspecs([path]))
+    for first, diffs in list(commit_diffs(repo, shas[-1:])):
+        for diff in diffs:
+            if diff.new_path == path and diff.old_path not in (None, path):
+                download_file_history(repo, f"{first}^", str(diff.old_path), whole_commits=whole_commits)
 
 
 def read_diff(repo: Repo, command: str, *args: str, env: Mapping[str, str] | None = None) -> list[FileDiff]:

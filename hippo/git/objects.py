@@ -1,6 +1,8 @@
 """Reads the files of a commit from git's object store."""
 
+import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from hippo.git import runner
 from hippo.git.locate import Repo
@@ -15,13 +17,39 @@ def tree_files(repo: Repo, commit: str, *folders: str) -> dict[str, str]:
 
 def read_blobs(repo: Repo, names: Sequence[str]) -> Iterator[bytes | None]:
     """Yield the bytes of each blob id or `commit:path`, in order, or None for one that is not a file."""
+    if len(names) > 1 and downloads_on_demand(repo):
+        download_blobs(repo, _blob_ids(repo, names))
+    yield from _read_objects(repo, names, b"blob")
+
+
+def _read_objects(repo: Repo, names: Sequence[str], kind: bytes) -> Iterator[bytes | None]:
+    """Yield the bytes of each object, or None for one that is not of this kind."""
     if not names:
         return
     listed = "".join((name if "\n" not in name else "") + "\n" for name in names)
     with runner.stream(repo, "cat-file", "--batch", "--buffer", stdin=listed.encode()) as output:
         while header := output.readline().split():
             data = output.read(int(header[-1]) + 1)[:-1] if header[-1].isdigit() else None
-            yield data if data is not None and header[-2] == b"blob" else None
+            yield data if data is not None and header[-2] == kind else None
+
+
+def _blob_ids(repo: Repo, names: Sequence[str]) -> list[str]:
+    """Return the ids of the blobs that these names stand for, leaving out names in the index.
+
+    They are looked up in their folders' trees, since git would download each blob that it is asked about.
+    """
+    found = [name for name in names if re.fullmatch("[0-9a-f]{40,64}", name)]
+    folders: dict[str, set[bytes]] = {}
+    for name in names:
+        commit, _, path = name.partition(":")
+        if commit and path:
+            folder, _, file = path.rpartition("/")
+            folders.setdefault(f"{commit}:{folder}", set()).add(file.encode())
+    entry = re.compile(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(repo.head or "") // 2))
+    for tree, wanted in zip(_read_objects(repo, list(folders), b"tree"), folders.values(), strict=True):
+        entries = entry.findall(tree or b"")
+        found += [blob.hex() for mode, file, blob in entries if file in wanted and mode.startswith(b"100")]
+    return found
 
 
 def decode_lines(data: bytes) -> list[str]:
@@ -52,16 +80,55 @@ def absent_blobs(repo: Repo, commit: str) -> set[str]:
 
 def download_blobs(repo: Repo, blobs: Sequence[str]) -> None:
     """In a partial clone, download those of the blobs that are absent, in one request and not one for each."""
-    if blobs and repo.is_partial():
-        # pack-objects is the one command that takes a list of objects and asks for them together.
-        args = ["pack-objects", "--stdout", "--quiet", "--window=0"]
-        runner.run(repo, *args, stdin="\n".join([*blobs, ""]), env={"GIT_TERMINAL_PROMPT": "0"})
+    if not (blobs and downloads_on_demand(repo)):
+        return
+    # With --missing, git downloads nothing, and lists only the objects that it has.
+    args = ["rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin"]
+    absent = set(blobs).difference(runner.run(repo, *args, stdin="\n".join([*blobs, ""])).split())
+    if not absent:
+        return
+    # pack-objects is the one command that takes a list of objects and asks for them together.
+    args = ["pack-objects", "--stdout", "--quiet", "--window=0", "--compression=0"]
+    listed = "\n".join([*absent, ""]).encode()
+    try:
+        with runner.stream(repo, *args, stdin=listed, env={"GIT_TERMINAL_PROMPT": "0"}) as pack:
+            while pack.read(1 << 16):
+                pass
+    except runner.GitError as error:
+        raise runner.DownloadError(error.stderr, len(absent)) from None
+
+
+def download_changes(repo: Repo, shas: Sequence[str], pathspecs: Sequence[str] = ()) -> None:
+    """In a partial clone, download both versions of each file that these commits changed, in one request."""
+    if not (shas and downloads_on_demand(repo)):
+        return
+    args = ["--no-literal-pathspecs", "diff-tree", "--stdin", "-r", "--root", "--raw", "--no-renames"]
+    args += ["--no-commit-id", "--diff-merges=first-parent", "--", *pathspecs]
+    blobs: set[str] = set()
+    for line in runner.run(repo, *args, stdin="\n".join([*shas, ""])).split("\n"):
+        if line.startswith(":"):
+            fields = line[1:].split()
+            sides = zip(fields[:2], fields[2:4], strict=True)
+            # The other modes are those of a submodule, and of no file.
+            blobs.update(blob for mode, blob in sides if mode.startswith(("100", "120")))
+    download_blobs(repo, list(blobs))
+
+
+def literal_pathspecs(paths: Sequence[str]) -> list[str]:
+    """Return the pathspecs that match just these paths, whatever characters they hold."""
+    return [f":(literal){path}" for path in paths]
 
 
 def downloads_on_demand(repo: Repo) -> bool:
     """Tell whether git would download a file that this clone lacks, one commit at a time."""
+    return repo.is_partial() and _has_promisor(repo, (repo.common_dir / "config").stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=16)
+def _has_promisor(repo: Repo, _config_time: int) -> bool:
+    """Tell whether a remote has promised the absent objects. The answer is kept until git's config changes."""
     settings = r"^(remote\..*\.promisor|extensions\.partialclone)$"
-    return repo.is_partial() and bool(runner.ask(repo, "config", "--get-regexp", settings))
+    return bool(runner.ask(repo, "config", "--get-regexp", settings))
 
 
 def downloads_trees(repo: Repo) -> bool:

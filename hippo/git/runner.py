@@ -53,6 +53,28 @@ class GitError(HippoError):
         super().__init__(f"git {command} failed: {self.reason}", "check the repository with `git status`")
 
 
+class DownloadError(GitError):
+    """A partial clone lacks files that a command needs, and git could not download them."""
+
+    def __init__(self, stderr: str, count: int | None = None) -> None:
+        from hippo.redact import redact_credentials
+
+        super().__init__("fetch", redact_credentials(stderr).text)
+        what = f"{count} of the file versions that are" if count else "a file version that is"
+        HippoError.__init__(
+            self,
+            f"this partial clone lacks {what} needed, and the download failed: {self.reason}",
+            "run this again when `git fetch` works, or use a full clone",
+        )
+
+
+def _failure(args: Sequence[str], stderr: str) -> GitError:
+    """Return the error for a command that failed with this output."""
+    return (
+        DownloadError(stderr) if "from promisor remote" in stderr else GitError(_command_name(args), stderr)
+    )
+
+
 def without_hooks(*settings: str) -> dict[str, str]:
     """Return the environment that switches the user's hooks off, for a step that is internal to hippo.
 
@@ -140,7 +162,7 @@ def stream(
                 process.kill()
                 raise
         if process.returncode:
-            raise GitError(_command_name(args), read_back(errors))
+            raise _failure(args, read_back(errors))
 
 
 def run_bytes(repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
@@ -153,7 +175,7 @@ def run_bytes(repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str]
             process.terminate()
             raise
     if process.returncode:
-        raise GitError(_command_name(args), decode_output(errors))
+        raise _failure(args, decode_output(errors))
     return output
 
 

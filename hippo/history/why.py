@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from hippo import times
 from hippo.errors import HippoError, Malformed
 from hippo.git import log
+from hippo.git.diffs import download_file_history
 from hippo.git.versions import Version
 from hippo.history import prose
 from hippo.history.format import kinds
@@ -74,6 +75,7 @@ def _line_commits(view: View, names: Sequence[str], span: Span, reformats: Colle
         if not (carried := staleness.map_span(current, lines, older)):
             break
         lines, current = older, carried
+        download_file_history(repo, start, name)
         shas = log.line_history(repo, start, name, current)
         reformat = next((commits.get(sha) for sha in shas if sha in reformats), None)
         later = set(log.rev_list(repo, start, f"^{reformat.sha}") if reformat else shas)

@@ -50,10 +50,11 @@ class CommitDetails(Index):
 
         found: dict[str, list[FileDiff]] = {sha: [] for sha, _ in waiting}
         for reverts, words in ((True, ()), (False, PATH_WORDS)):
+            pathspecs = [f":(icase)*{word}*" for word in words]
             shas = [sha for sha, is_revert in waiting if is_revert == reverts]
             # A commit of another worktree may have been pruned, and a copy of a partial clone may lack a file.
             with suppress(GitError):
-                found.update(commit_diffs(self._repo, shas, path_words=words))
+                found.update(commit_diffs(self._repo, shas, pathspecs=pathspecs))
         return found
 
     def _save(self, diffs: "Mapping[str, list[FileDiff]]") -> None:
