@@ -38,6 +38,8 @@ BENCHMARKS = (
     Benchmark("recall_speed", "repo"),
     Benchmark("first_index", "repo"),
     Benchmark("check_speed", "repo"),
+    Benchmark("cold_check", "repo"),
+    Benchmark("partial_clone", "repo"),
     Benchmark("guard", "repo", small=("--fixes", "5", "--commits", "20")),
     Benchmark("real_undos", "repo", UNDOS),
     Benchmark("history_hooks", "repo", small=("suspects", "speed")),

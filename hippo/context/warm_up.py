@@ -80,8 +80,11 @@ class HistoryIndexes:
         repo = self._view.store.repo
         if objects.downloads_trees(repo) and not self.commits.is_begun():
             return []
-        if "fixes" in names and objects.downloads_on_demand(repo) and not self.fixes.is_begun():
-            return [name for name in names if name != "fixes"]
+        if "fixes" in names and objects.downloads_on_demand(repo):
+            from hippo.guard.fix_index import has_fix_index
+
+            if not has_fix_index(self._view):
+                return [name for name in names if name != "fixes"]
         return list(names)
 
     def are_fresh(self, *names: str) -> bool:

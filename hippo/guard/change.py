@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from hippo import config, files, globs
 from hippo.git import log
@@ -11,13 +12,18 @@ from hippo.git.changes import diff_version, list_files, with_attribute
 from hippo.git.diffs import CONTEXT, FileDiff, commit_diffs
 from hippo.git.versions import STAGED, WORK_TREE, Version
 from hippo.guard.acknowledgements import Acknowledgements, acknowledging_lines
+from hippo.guard.fix_index import FixIndex, has_fix_index
 from hippo.guard.matches import Undo
 from hippo.guard.rewritten_commits import squashed_messages
 from hippo.guard.scope import Scope
 from hippo.history.format.roles import Role, role_of
-from hippo.index.commit_index import Commit
+from hippo.index.code_index import CodeIndex
+from hippo.index.commit_index import Commit, CommitIndex
 from hippo.index.view import View
 from hippo.notes.anchor_search import AnchorTracer
+
+if TYPE_CHECKING:
+    from hippo.index.commit_outline import CommitOutline
 
 MAX_COMMITS = 200
 """How many of a range's latest commits are checked one by one, in addition to the range as a whole."""
@@ -42,6 +48,47 @@ class GuardedChange:
             from hippo.index.committed import ViewAt
 
             self.view = ViewAt(view, scope.version)
+
+    @cached_property
+    def _is_cold(self) -> bool:
+        """Tell whether this is a range in a clone with no index of fixes, as in CI.
+
+        Such a clone is seldom used twice, so only what this change needs of the history is read, and none is saved.
+        """
+        return self.target is not None and not has_fix_index(self.work_tree_view)
+
+    @cached_property
+    def _outline(self) -> "CommitOutline":
+        from hippo.index.commit_outline import CommitOutline
+
+        return CommitOutline(self.view, self.scope.version).refreshed()
+
+    @property
+    def commits(self) -> CommitIndex:
+        """Return the index of the history that leads up to the change."""
+        return self._outline if self._is_cold else self.view.commits
+
+    @cached_property
+    def fixes(self) -> FixIndex:
+        """Return the index of the fixes and reverts that the change may undo."""
+        if not self._is_cold:
+            return FixIndex(self.work_tree_view, self.commits).refreshed()
+        from hippo.guard.nearby_fixes import NearbyFixes
+
+        return NearbyFixes(self.view, self._outline, str(self.scope.base), self.compared(self.diffs))
+
+    @cached_property
+    def files(self) -> CodeIndex:
+        """Return the index in which to look for tests."""
+        if not self._is_cold:
+            return self.view.files
+        from hippo.index.code_outline import CodeOutline
+
+        return CodeOutline(self.view).refreshed()
+
+    def compared(self, diffs: Sequence[FileDiff]) -> list[FileDiff]:
+        """Return the diffs that are compared with fixes. Excluded files are among them, since code may move there."""
+        return [diff for diff in diffs if diff.path not in self.skipped or self.is_excluded(diff.path)]
 
     @cached_property
     def diffs(self) -> list[FileDiff]:
@@ -78,7 +125,7 @@ class GuardedChange:
     @cached_property
     def tracer(self) -> AnchorTracer:
         """Return the object that follows notes' anchors through this change."""
-        return AnchorTracer(self.view.commits, self.before, self.after, self.diffs)
+        return AnchorTracer(self.commits, self.before, self.after, self.diffs)
 
     def in_brain(self, path: str) -> bool:
         """Tell whether a path is in `.hippo/`, or is in the notes folder and not excluded from it."""

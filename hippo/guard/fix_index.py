@@ -5,6 +5,7 @@ It is keyed by commit id and holds only hashes, so it outlives rebases and needs
 
 import json
 import marshal
+import sqlite3
 import sys
 import zlib
 from collections import Counter
@@ -82,11 +83,19 @@ def _unpack(stored: tuple[Any, ...]) -> tuple[str, Edit]:
     return path, Edit(made, destroyed, Counter(added), Counter(removed))
 
 
+def has_fix_index(view: View) -> bool:
+    """Tell whether the index of fixes was ever refreshed in this clone."""
+    return get_meta(view.connect(registry.FIXES), "basis") is not None
+
+
 class FixIndex(Index):
     """The SQLite index of fixes and reverts, which follows the commit index."""
 
     def __init__(self, view: View, commits: CommitIndex) -> None:
-        self._db, self._commits, self._progress = view.connect(registry.FIXES), commits, view.progress
+        self._db, self._commits, self._progress = self._open(view), commits, view.progress
+
+    def _open(self, view: View) -> sqlite3.Connection:
+        return view.connect(registry.FIXES)
 
     def _update(self) -> Batches:
         commits = self._commits
@@ -103,10 +112,6 @@ class FixIndex(Index):
         if new:
             self._progress("Indexing fixes", len(new), len(new))
             set_meta(self._db, "mark", mark)
-
-    def is_begun(self) -> bool:
-        """Tell whether this index was ever refreshed here."""
-        return get_meta(self._db, "basis") is not None
 
     def _empty(self, basis: str) -> None:
         """Delete every row, and record the hashing code and grafts that the new rows will depend on."""

@@ -32,17 +32,18 @@ class Base:
 
 
 def _against(
-    change: GuardedChange, base: str, diffs: Sequence[FileDiff], commits: CommitIndex
+    change: GuardedChange, base: str, diffs: Sequence[FileDiff], side: CommitIndex | None = None
 ) -> dict[str, Undo]:
-    """Return the unacknowledged undos in diffs that were made on `base`, by the id of the undone commit."""
+    """Return the unacknowledged undos in diffs that were made on `base`, by the id of the undone commit.
+
+    `side` is the history of `base`, where that is one side of a merge.
+    """
     # A change to documentation alone need not wait for the index of fixes.
     if not main_role([diff.path for diff in diffs]):
         return {}
-    read = [diff for diff in diffs if diff.path not in change.skipped or change.is_excluded(diff.path)]
+    fixes = FixIndex(change.work_tree_view, side).refreshed() if side else change.fixes
     before = Base(change.before if base == change.scope.base else Version(change.repo, base))
-    found = find_undos(
-        read, FixIndex(change.work_tree_view, commits).refreshed(), commits, before, change.is_guarded
-    )
+    found = find_undos(change.compared(diffs), fixes, side or change.commits, before, change.is_guarded)
     return {undo.commit.sha: undo for undo in found if not change.acknowledges([undo.commit, *undo.alike])}
 
 
@@ -77,13 +78,12 @@ def _unacknowledged(change: GuardedChange) -> list[Undo]:
         return list(_of_merge(change))
     if scope.base is None:
         return []
-    commits = change.view.commits
-    found = _against(change, scope.base, change.diffs, commits)
+    found = _against(change, scope.base, change.diffs)
     # One commit of a range shows an undo more plainly than the whole does.
     if not all(undo.certain for undo in found.values()):
         for sha, diffs in change.steps.items():
-            parent = commits.find_by_prefix(sha)[0].parents[0]
-            for fix, undo in _against(change, parent, diffs, commits).items():
+            parent = change.commits.find_by_prefix(sha)[0].parents[0]
+            for fix, undo in _against(change, parent, diffs).items():
                 if undo.certain and fix in found:
                     found[fix] = found[fix]._replace(certain=True)
     doubtful = paths_with_lost_ack(change.repo, change.entries) if found else set()

@@ -25,7 +25,7 @@ def refresh(
     db: sqlite3.Connection, repo: Repo, name: str, head: str, progress: Progress
 ) -> Generator[None, None, int]:
     """Make the tree of this name hold the files of `head`, yielding before each batch, and return its id."""
-    wanted = [pair for pair in objects.tree_files(repo, head).items() if role_of(pair[0]) in _INDEXED_ROLES]
+    wanted = indexed_files(repo, head)
     absent = objects.absent_blobs(repo, head)
     known = _rows(db)
     new = [pair for pair in wanted if pair not in known]
@@ -53,6 +53,37 @@ def refresh(
     return int(tree_id)
 
 
+def indexed_files(repo: Repo, head: str) -> list[tuple[str, str]]:
+    """Return the path and blob id of each file of a commit that belongs in the index."""
+    return [pair for pair in objects.tree_files(repo, head).items() if role_of(pair[0]) in _INDEXED_ROLES]
+
+
+def add_file(db: sqlite3.Connection, path: str, blob: str) -> sqlite3.Cursor:
+    """Insert a file's row, without its text, unless it is there."""
+    values = [path, path.rpartition("/")[2], blob, role_of(path).value, is_test_case(path), stem_of(path)]
+    return db.execute("INSERT OR IGNORE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)
+
+
+def read_texts(repo: Repo, blobs: Sequence[str]) -> dict[str, bytes]:
+    """Return the content of each of these blobs that is small enough to index, and is not binary."""
+    sizes = objects.blob_sizes(repo, blobs) if blobs else []
+    small = [blob for blob, size in zip(blobs, sizes, strict=True) if size <= _MAX_BYTES]
+    contents = zip(small, objects.read_blobs(repo, small), strict=True)
+    return {blob: content for blob, content in contents if content and b"\0" not in content}
+
+
+def add_text(db: sqlite3.Connection, row: int, path: str, content: bytes) -> None:
+    """Index the definitions and words of the file in this row."""
+    lines = objects.decode_lines(content)
+    definitions = find_definitions(lines) if role_of(path) is not Role.BUILD else []
+    # A test's name can be any text.
+    definitions = [(line, name if name.isidentifier() else redact(name)) for line, name in definitions]
+    db.execute("INSERT INTO definitions VALUES (?, ?)", [row, json.dumps(definitions)])
+    texts = [tokens.text_for_index(path), _bag(lines), _bag([name for _, name in definitions])]
+    table = "test_text" if is_test_case(path) else "source_text"
+    db.execute(f"INSERT INTO {table}(rowid, title, body, extra) VALUES (?, ?, ?, ?)", [row, *texts])
+
+
 def _rows(db: sqlite3.Connection) -> dict[tuple[str, str], int]:
     return {(path, blob): n for path, blob, n in db.execute("SELECT path, blob, n FROM files")}
 
@@ -60,26 +91,11 @@ def _rows(db: sqlite3.Connection) -> dict[tuple[str, str], int]:
 def _add(db: sqlite3.Connection, repo: Repo, pairs: Sequence[tuple[str, str]], absent: set[str]) -> None:
     """Index these paths with their blobs. Documents and fixtures are found by their paths alone."""
     blobs = [blob for path, blob in pairs if _has_searched_text(path) and blob not in absent]
-    sizes = objects.blob_sizes(repo, blobs) if blobs else []
-    blobs = [blob for blob, size in zip(blobs, sizes, strict=True) if size <= _MAX_BYTES]
-    contents = dict(zip(blobs, objects.read_blobs(repo, blobs), strict=True))
+    contents = read_texts(repo, blobs)
     for path, blob in pairs:
-        runnable = is_test_case(path)
-        values = [path, path.rpartition("/")[2], blob, role_of(path).value, runnable, stem_of(path)]
-        row = db.execute("INSERT OR IGNORE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)
-        if not row.rowcount or (role_of(path) is Role.TEST and not runnable):
-            continue
-        content = contents.get(blob) or b""
-        lines = [] if b"\0" in content else objects.decode_lines(content)
-        definitions = find_definitions(lines) if role_of(path) is not Role.BUILD else []
-        # A test's name can be any text.
-        definitions = [(line, name if name.isidentifier() else redact(name)) for line, name in definitions]
-        db.execute("INSERT INTO definitions VALUES (?, ?)", [row.lastrowid, json.dumps(definitions)])
-        texts = [tokens.text_for_index(path), _bag(lines), _bag([name for _, name in definitions])]
-        table = "test_text" if runnable else "source_text"
-        db.execute(
-            f"INSERT INTO {table}(rowid, title, body, extra) VALUES (?, ?, ?, ?)", [row.lastrowid, *texts]
-        )
+        row = add_file(db, path, blob)
+        if row.rowcount and row.lastrowid and (role_of(path) is not Role.TEST or is_test_case(path)):
+            add_text(db, row.lastrowid, path, contents.get(blob, b""))
 
 
 def _has_searched_text(path: str) -> bool:

@@ -15,7 +15,7 @@ from hippo import config, files
 from hippo.git import log, objects
 from hippo.git.diffs import FileDiff, commit_diffs
 from hippo.git.locate import Repo
-from hippo.git.message import parse_message
+from hippo.git.message import Message, parse_message
 from hippo.git.runner import GitError
 from hippo.history.format import changelogs, kinds
 from hippo.history.format.details import may_have_details
@@ -116,7 +116,7 @@ def _move_set(
 
 def read_commits(repo: Repo, shas: Sequence[str], cut: frozenset[str]) -> list[tuple[Commit, log.LogEntry]]:
     """Read and classify these commits. Each comes with its log entry, which has the changes that count."""
-    described = [_describe(entry, cut) for entry in log.read_log(repo, shas)]
+    described = [describe(entry, cut) for entry in log.read_log(repo, shas)]
     wanted = [
         commit.sha
         for commit, entry in described
@@ -134,12 +134,24 @@ def read_commits(repo: Repo, shas: Sequence[str], cut: frozenset[str]) -> list[t
     return classified
 
 
-def _describe(entry: log.LogEntry, cut: frozenset[str]) -> tuple[Commit, log.LogEntry]:
-    """Return a log entry as a commit with no kind yet, and the entry with only the changes that count."""
-    message = parse_message(entry.message[:_MAX_MESSAGE_CHARACTERS], merge=len(entry.parents) > 1)
-    title, body = redact(message.title), redact(message.body)
+def message_of(text: str, *, merge: bool) -> Message:
+    """Return a commit's title and description, not yet redacted."""
+    return parse_message(text[:_MAX_MESSAGE_CHARACTERS], merge=merge)
+
+
+def counted_changes(entry: log.LogEntry, cut: frozenset[str]) -> tuple[log.PathChange, ...]:
+    """Return the changes that count as a commit's own."""
     # A shallow boundary seems to add every file, and a bare merge repeats what its commits changed.
-    changes = entry.changes if entry.sha not in cut and (title or len(entry.parents) < 2) else ()
+    if entry.sha in cut or (len(entry.parents) > 1 and not message_of(entry.message, merge=True).title):
+        return ()
+    return entry.changes
+
+
+def describe(entry: log.LogEntry, cut: frozenset[str]) -> tuple[Commit, log.LogEntry]:
+    """Return a log entry as a commit with no kind yet, and the entry with only the changes that count."""
+    message = message_of(entry.message, merge=len(entry.parents) > 1)
+    title, body = redact(message.title), redact(message.body)
+    changes = counted_changes(entry, cut)
     own = OWN_TRAILER in entry.message or (
         bool(changes) and all(files.is_under(change.path, config.BRAIN_DIR) for change in changes)
     )

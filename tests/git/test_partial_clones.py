@@ -22,6 +22,8 @@ def _module(fixed):
 
 @pytest.fixture
 def blobless(repo, tmp_path):
+    for name in ("cart", "till", "stock", "price", "tax"):
+        repo.fix(name)
     repo.commit("Add loaders", {"old.py": _module(0)})
     for n in range(FIXES):
         message = f"Fix leak in loader {n}\n\nThe handle was never closed, so workers crashed after a while."

@@ -6,7 +6,6 @@ from hippo.guard import undos
 from hippo.guard.change import GuardedChange
 from hippo.guard.dropped_tests import find_dropped_tests
 from hippo.guard.finding import Finding, Severity
-from hippo.guard.fix_index import FixIndex
 from hippo.history.format.roles import is_test_case
 from hippo.safe_text import one_line
 
@@ -17,10 +16,8 @@ def examine(change: GuardedChange) -> Iterator[Finding]:
     """Report each fix that loses its test. A merge is passed over, since its sides were checked."""
     if len(change.scope.parents) != 1 or not any(map(is_test_case, change.paths)):
         return
-    commits = change.view.commits
-    fixes = FixIndex(change.work_tree_view, commits).refreshed()
     for test in find_dropped_tests(
-        change.diffs, fixes, commits, undos.Base(change.before), change.after.lines
+        change.diffs, change.fixes, change.commits, undos.Base(change.before), change.after.lines
     ):
         if change.is_guarded(test.path) and not change.acknowledges([test.commit]):
             what = f"This {'skips' if test.skipped else 'deletes'} {one_line(test.name, 80)}, the test of the fix"

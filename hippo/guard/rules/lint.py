@@ -219,9 +219,7 @@ def _edited_records(change: GuardedChange) -> Iterator[Finding]:
     first = {}
     changed = {path for path in change.paths if any(files.is_under(path, folder) for folder in _UNEDITED)}
     if changed or (change.whole_brain and change.brain_files):
-        first = {
-            path: c for folder in _UNEDITED for path, c in change.view.commits.first_edits(folder).items()
-        }
+        first = {path: c for folder in _UNEDITED for path, c in change.commits.first_edits(folder).items()}
     change.before.prefetch(changed)
     for path in sorted(changed | (first.keys() if change.whole_brain else set())):
         source = Version(change.repo, first[path].parents[0]) if path in first else change.before

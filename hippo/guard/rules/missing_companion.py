@@ -25,7 +25,7 @@ def examine(change: GuardedChange) -> Iterator[Finding]:
         return
     named = set(change.paths)
     for diff in edited:
-        history = change.view.commits.changed_with(
+        history = change.commits.changed_with(
             str(diff.old_path), _LATEST + len(change.scope.commits), _MAX_FILES
         )
         earlier = {sha: paths for sha, paths in history.items() if sha not in change.scope.commits}

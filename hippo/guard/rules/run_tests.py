@@ -28,7 +28,7 @@ Evidence = tuple[str, float, str]
 
 def _twins(change: GuardedChange, diff: FileDiff) -> Iterator[Evidence]:
     """Yield the tests that are named after the file. Among several, those nearest to it count."""
-    tests = [file.path for file in change.view.files.with_stems([stem_of(diff.path)]) if file.runnable]
+    tests = [file.path for file in change.files.with_stems([stem_of(diff.path)]) if file.runnable]
     folders = set(os.path.dirname(diff.path).split("/"))
     nearness = {test: len(folders.intersection(test.split("/"))) for test in tests}
     nearest = [test for test in tests if nearness[test] == max(nearness.values())]
@@ -38,7 +38,7 @@ def _twins(change: GuardedChange, diff: FileDiff) -> Iterator[Evidence]:
 
 def _companions(change: GuardedChange, diff: FileDiff) -> Iterator[Evidence]:
     """Yield the tests that the team has changed together with the file."""
-    shares = changed_together(change.view.commits, change.view.files, diff.old_path or diff.path, least=3)
+    shares = changed_together(change.commits, change.files, diff.old_path or diff.path, least=3)
     for test, share in shares.items():
         yield (
             test.path,
@@ -55,7 +55,7 @@ def _callers(change: GuardedChange, diff: FileDiff) -> Iterator[Evidence]:
         word = tokens.fold(name).replace("_", "")
         # A name of one short word, such as `run`, is in tests for other reasons.
         if word.isalnum() and (len(word) > 7 or len(tokens.distinct_words(name)) > 1):
-            tests = change.view.files.tests_with_word(word, _MAX_NAMING + 1)
+            tests = change.files.tests_with_word(word, _MAX_NAMING + 1)
             for test in tests if len(tests) <= _MAX_NAMING else []:
                 yield (
                     test,

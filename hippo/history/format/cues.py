@@ -60,6 +60,8 @@ class Cue:
 
         That word comes first, except in Japanese and Korean, where the verb comes last.
         """
+        if text.isascii():
+            return bool(self._for_ascii.match(text))
         ending = re.sub(r"(?:する|した|します|しました|함|했음)?[。.\s]*$", "", text)
         return any(
             found.start() == 0 or (found.end() == len(ending) and not found[0].isascii())

@@ -174,6 +174,12 @@ def classify_commit(commit: Described, entry: LogEntry, diffs: Sequence[FileDiff
     )
 
 
+def may_be_revert(title: str, body: str) -> bool:
+    """Tell from a message alone whether `classify_commit` could take its commit for a revert."""
+    declared, subject = parse_title(title)
+    return declared is Declared.REVERT or cues.REVERT.leads(subject) or bool(_SAYS_REVERTS.search(body))
+
+
 def _is_revert(commit: Described, declared: Declared | None, subject: str) -> bool:
     """Tell whether taking an earlier change back is what a commit is for."""
     # The word is as often about the product: "Add a button to revert the form", "fix: revert the form on Esc".
