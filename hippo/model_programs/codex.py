@@ -13,7 +13,7 @@ from typing import Any
 import tomlkit
 
 from hippo import agents, config, files
-from hippo.model import PERSONA_FILE, ROLE_VARIABLE, Launch, Model
+from hippo.model import PERSONA_FILE, ROLE_VARIABLE, Launch, Model, ModelError
 from hippo.model_programs.sign_in import lend_sign_in
 
 _OPTIONS = (
@@ -45,13 +45,14 @@ _FEATURES_OFF = (
     "image_generation",
     "unbounded_connection_retries",
 )
+_STORE = "cli_auth_credentials_store"
 # Without these, the turns would go to OpenAI though the user has chosen another provider, or go unsigned.
 _CARRIED = (
     "model",
     "model_provider",
     "openai_base_url",
     "chatgpt_base_url",
-    "cli_auth_credentials_store",
+    _STORE,
     "forced_login_method",
     "forced_chatgpt_workspace_id",
     "analytics",
@@ -64,6 +65,7 @@ _NO_TOOLS: dict[str, object] = {
 }
 _CATALOGUE_SECONDS = 30
 _SIGN_IN = ("auth.json", ".env")
+_INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")
 
 
 def _toml(value: Any) -> str:
@@ -93,6 +95,27 @@ def _carried(table: dict[str, Any], env: dict[str, str]) -> Iterator[str]:
     name = table.get("model_provider")
     if provider := table.get("model_providers", {}).get(name):
         yield f"model_providers={_toml({name: _without_secrets(provider, env)})}"
+
+
+def _needs_keyring(table: dict[str, Any], home: Path) -> bool:
+    """Return whether Codex would sign in with what it keeps in the keyring."""
+    if table.get(_STORE) not in ("keyring", "auto"):
+        return False
+    provider = table.get("model_providers", {}).get(table.get("model_provider"))
+    if os.environ.get("CODEX_API_KEY") or (provider and not provider.get("requires_openai_auth")):
+        return False
+    # Where there is no keyring, `auto` keeps the sign-in in that file.
+    return table[_STORE] == "keyring" or not (home / "auth.json").is_file()
+
+
+def _refuse_instructions(home: Path) -> None:
+    """Raise ModelError if Codex would send an instruction file when it runs with this home."""
+    for file in (home / name for name in _INSTRUCTIONS):
+        if file.is_file() and files.read_bytes(file).strip():
+            raise ModelError(
+                f"Codex would send {file} with each prompt, because its sign-in is in the keyring;"
+                f' set {_STORE} = "file" in its config.toml and run `codex login`, or choose another model'
+            )
 
 
 class CodexModel(Model):
@@ -130,6 +153,11 @@ class CodexModel(Model):
         own, home = agents.get_agent("codex").home(), folder / "codex"
         table = config.read_table(own / "config.toml", str(own / "config.toml"))
         table |= table.get("profiles", {}).get(table.get("profile"), {})
+        if needs_keyring := _needs_keyring(table, own):
+            _refuse_instructions(own)
+        elif table.get(_STORE) == "auto":
+            # Otherwise a renewed token could go to the keyring, under the temporary home's path.
+            table[_STORE] = "file"
         env: dict[str, str] = {}
         settings = [
             *_SETTINGS,
@@ -141,7 +169,7 @@ class CodexModel(Model):
             files.write_text(folder / "models.json", self._catalogue)
             settings.append(f"model_catalog_json={_toml(str(folder / 'models.json'))}")
         arguments = [*self.command[1:], *(part for each in settings for part in ("-c", each)), "-"]
-        if table.get("cli_auth_credentials_store") in ("keyring", "auto"):
+        if needs_keyring:
             # The keyring files a sign-in under the path of Codex's home, so another home would be signed out.
             yield Launch(arguments, env, reads_persona=True)
             return

@@ -101,6 +101,30 @@ def test_codex_keeps_its_home_when_the_keyring_holds_the_sign_in(programs):
     assert ask("codex") == "own"
 
 
+@pytest.mark.parametrize(("store", "name"), [("keyring", "AGENTS.md"), ("auto", "AGENTS.override.md")])
+def test_codex_is_not_run_where_it_would_send_the_users_instructions(programs, store, name):
+    plant(".codex/config.toml", f'cli_auth_credentials_store = "{store}"')
+    plant(f".codex/{name}", "Be long.")
+    programs.install("codex", "echo ran")
+    with pytest.raises(ModelError, match=f"would send .*{name}"):
+        ask("codex")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        'cli_auth_credentials_store = "auto"',
+        'cli_auth_credentials_store = "keyring"\nmodel_provider = "own"\nmodel_providers.own.env_key = "KEY"',
+    ],
+)
+def test_codex_leaves_its_home_when_it_can_sign_in_without_the_keyring(programs, settings):
+    plant(".codex/config.toml", settings)
+    plant(".codex/auth.json", "{}")
+    plant(".codex/AGENTS.md", "Be long.")
+    programs.install("codex", 'cd "$CODEX_HOME"; echo *')
+    assert ask("codex") == "auth.json"
+
+
 def test_gemini_gets_only_the_sign_in_from_settings_as_people_save_them(programs):
     auth = {"selectedType": "https://a//b"}
     text = f'\ufeff{{ // mine\r\n"security": {{"auth": {json.dumps(auth)}}}, /* c */ "mcpServers": {{"a": {{}}}}}}'
