@@ -44,6 +44,13 @@ def _take_turns(*queues: Sequence[ModelJob]) -> list[ModelJob]:
     return [job for _, job in sorted(ranked, key=lambda pair: pair[0])]
 
 
+def _job_mark(job: ModelJob, window: Window) -> str:
+    """Return the mark of a note's check against this evidence, in this window."""
+    return make_mark(
+        window.since, *job.notes, *sorted(job.commits or ()), *(each.id for each in job.passages)
+    )
+
+
 class NoteJobPlanner:
     """Chooses the notes that a pass is to check. Their diffs and code are read only when a job is taken."""
 
@@ -58,13 +65,17 @@ class NoteJobPlanner:
         suspects = find_suspects(self._workspace, self._evidence, list(self._notes.values()), window.commits)
         ranked = sorted(suspects, key=lambda path: (self._notes[path].unowned, -suspects[path].score, path))
         fresh = [ModelJob([path], [], [commit.sha for commit in suspects[path].commits]) for path in ranked]
-        older = list(map(self._resume, window.pending_jobs.values()))
+        older = [self._resume(job)._replace(marks=[mark]) for mark, job in window.pending_jobs.items()]
         if self._pass.name == VERIFY:
             fresh[:0] = [ModelJob([path], [], list(names.values())) for path, names in doubts.items()]
             older += self._stale(window.done)
         for path, episodes in touched_by_sessions(self._workspace, window.episodes).items():
             if path in self._notes and (passages := self._sessions(self._notes[path], episodes)):
                 fresh.append(ModelJob([path], passages, []))
+        # A run that left too many jobs to list has its window planned again, without those that it did.
+        fresh = [
+            job._replace(marks=[mark]) for job in fresh if (mark := _job_mark(job, window)) not in window.done
+        ]
         joined: dict[str, ModelJob] = {}
         for job in _take_turns(fresh, older):
             if (path := job.notes[0]) in self._notes:

@@ -113,8 +113,10 @@ def plan_pass(pipeline: ProposalPipeline, pass_: Pass, state: RunState, *, compa
         jobs += PairPlanner(workspace, evidence, pass_, notes).plan(window)
     marks = {*window.pending_jobs, *(mark for each in window.episodes for mark in each.marks)}
     commit_marks = set(map(commit_mark, window.commits))
-    marks.update(mark for job in jobs for mark in job.marks if mark not in commit_marks)
-    state.plans.append(PassPlan(pass_.name, window.since, sorted(marks), sorted(commit_marks)))
+    job_marks = {mark for job in jobs for mark in job.marks} - commit_marks
+    state.plans.append(
+        PassPlan(pass_.name, window.since, sorted(marks | job_marks), sorted(commit_marks), sorted(job_marks))
+    )
     return jobs
 
 

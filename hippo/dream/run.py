@@ -28,7 +28,7 @@ from hippo.safe_text import pluralise
 _PARTIAL = "partial"
 # A model that fails so often in a row is down, and the other jobs wait for the next run.
 _MAX_FAILURES = 3
-# A report has to stay readable as YAML.
+# A report has to stay readable as YAML. With more jobs left, the next run plans the same window again.
 _MAX_LEFT, _MAX_IDS = 500, 12
 
 
@@ -117,13 +117,10 @@ class DreamRun:
                 yield PassCoverage(
                     plan.name, OK, plan.since, frozenset(plan.marks), tuple(map(_pending, left))
                 )
-            elif pass_ and pass_.per_note:
-                dropped = len(left) - _MAX_LEFT
-                log.add(OMISSIONS, plan.name, f"the {dropped:,} least likely of those are dropped")
-                pending = tuple(map(_pending, left[:_MAX_LEFT]))
-                yield PassCoverage(plan.name, OK, plan.since, frozenset(plan.marks), pending)
             else:
-                done = {*plan.marks, *plan.commit_marks}.difference(*(job.marks for job in left))
+                # A commit or session can bear on many notes, so a pass that checks notes marks only its jobs.
+                marks = plan.job_marks if pass_ and pass_.per_note else [*plan.marks, *plan.commit_marks]
+                done = set(marks).difference(*(job.marks for job in left))
                 yield PassCoverage(plan.name, _PARTIAL, plan.since, frozenset(done))
 
     def finish(self) -> DreamResult:

@@ -1,6 +1,7 @@
 """Holds a dream that is under way, in a form that can wait on disk between two commands."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ class PassPlan(NamedTuple):
     marks: list[str]
     """The marks of the sessions and the earlier jobs in it."""
     commit_marks: list[str]
+    job_marks: Sequence[str] = ()
+    """The marks that its jobs carry, apart from those of commits."""
 
 
 @dataclass

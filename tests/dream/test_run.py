@@ -348,6 +348,14 @@ def test_what_is_over_the_budget_is_taken_up_next_time(shop, model):
     assert runs[0].sent_bytes == sent and f"\nsent_bytes: {sent}\n" in shop.dreamed(runs[0].report)
 
 
+def test_no_note_is_dropped_when_more_are_left_than_a_report_lists(shop, model, monkeypatch):
+    monkeypatch.setattr("hippo.dream.run._MAX_LEFT", 2)
+    shop.commit("Notes", {f".hippo/notes/{n}.md": f"---\nfiles: src\n---\nClaim {n}." for n in range(4)})
+    runs = [shop.brain.dream(passes=["verify"], budget=1) for _ in range(6)]
+    assert [(run.calls, run.left) for run in runs] == [(1, 4), (1, 3), (1, 2), (1, 1), (1, 0), (0, 0)]
+    assert len(set(model.prompts())) == 5 and all(QUOTE in prompt for prompt in model.prompts())
+
+
 def test_a_change_is_made_again_on_new_evidence_alone(shop, model):
     shop.dreams(model)
     shop.squash()
