@@ -33,6 +33,23 @@ def test_frontmatter_shows_only_where_it_is_the_change():
     assert "".join(text for _, text in doubted) == "doubtful: [wait]\nWait 30 seconds."
 
 
+def test_a_recorded_conflict_reads_as_its_two_sentences():
+    entry = (
+        "{note: b, here: Try 5 times., there: Give up after 12., here_text: 'text:1', there_text: 'text:2'}"
+    )
+    pieces = diff_words("Try 5 times.", f"---\ncontradicts: [{entry}]\n---\nTry 5 times.")
+    assert pieces[:2] == [
+        ("+", "Contradicts b"),
+        ("", "\n  This note: Try 5 times.\n  That note: Give up after 12.\n"),
+    ]
+
+
+def test_a_new_lesson_reads_as_its_words():
+    keys = "id: a\nkind: fix\ncommits: [abc]\ncommitted: 2026-01-01\nfingerprints: ['patch:1']"
+    pieces = diff_words(None, f"---\n{keys}\n---\nClose the pool.")
+    assert "".join(text for _, text in pieces).strip() == "Close the pool."
+
+
 def test_only_the_evidence_that_bears_on_the_change_is_shown():
     noise = "".join(f"+import module_{name}\n" for name in "abcdefgh" * 5)
     commit = (

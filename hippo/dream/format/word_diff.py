@@ -1,17 +1,20 @@
 """Compares two versions of a note word by word, for a person to read."""
 
 import re
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from hippo import files, header, yamltext
 from hippo.dream.format.anchor_keys import ANCHOR_KEYS
 from hippo.errors import Malformed
+from hippo.notes.format.recorded_conflicts import parse_recorded_conflict
 
 _CONTEXT_WORDS = 12
 # A word with the space after it. In a script with no spaces, each character is one.
 _WORD = re.compile(r"(?:[\u3000-\u9fff]|[^\s\u3000-\u9fff]+)\s*")
-_ROUTINE_KEYS = ("id", "created", "type", "tags", *ANCHOR_KEYS)
+_LESSON_KEYS = ("kind", "commits", "introduced_by", "committed", "mined_at", "fingerprints")
+_ROUTINE_KEYS = ("id", "created", "author", "type", "tags", *_LESSON_KEYS, *ANCHOR_KEYS)
 
 
 class Piece(NamedTuple):
@@ -59,6 +62,32 @@ def _compare(old: str, new: str) -> list[Piece]:
     return [piece for piece in pieces if piece.text]
 
 
+def _compare_conflicts(old: list[Any], new: list[Any]) -> list[Piece]:
+    """Return the two sentences of each recorded conflict that goes or comes. Raise Malformed for a bad entry."""
+    pieces = []
+    for sign, entries, others in (("-", old, new), ("+", new, old)):
+        for conflict in (parse_recorded_conflict(entry) for entry in entries if entry not in others):
+            pieces += [
+                Piece(sign, f"Contradicts {conflict.note}"),
+                Piece("", f"\n  This note: {conflict.here}\n  That note: {conflict.there}\n"),
+            ]
+    return pieces
+
+
+def _compare_key(key: str, old_keys: dict[str, Any], new_keys: dict[str, Any]) -> list[Piece]:
+    """Return the change to one key of the frontmatter."""
+    old, new = old_keys.get(key, []), new_keys.get(key, [])
+    if key == "contradicts" and isinstance(old, list) and isinstance(new, list):
+        with suppress(Malformed):
+            return _compare_conflicts(old, new)
+    values = [
+        Piece(sign, yamltext.dump_value(keys[key]))
+        for sign, keys in (("-", old_keys), ("+", new_keys))
+        if key in keys
+    ]
+    return [Piece("", f"{key}: "), *values, Piece("", "\n")]
+
+
 def diff_words(before: str | None, after: str | None) -> list[Piece]:
     """Return the changes to a note's keys and then to its words. Anchors show only if nothing else changed."""
     (old_keys, old_body), (new_keys, new_body) = _parts(before), _parts(after)
@@ -67,10 +96,6 @@ def diff_words(before: str | None, after: str | None) -> list[Piece]:
     hidden = _ROUTINE_KEYS if before is None or after is None else ANCHOR_KEYS if words else ("files",)
     pieces = []
     for key in [key for key in changed if key not in hidden] or ([] if words else changed):
-        pieces.append(Piece("", f"{key}: "))
-        for sign, keys in (("-", old_keys), ("+", new_keys)):
-            if key in keys:
-                pieces.append(Piece(sign, yamltext.dump_value(keys[key])))
-        pieces.append(Piece("", "\n"))
+        pieces += _compare_key(key, old_keys, new_keys)
     # Someone who is to agree that a note is retired or doubtful has to know what it says.
     return pieces + (words or [Piece("", _context(_WORD.findall(new_body), first=False, last=True))])
