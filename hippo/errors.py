@@ -24,3 +24,11 @@ class Malformed(ValueError):
 def describe_error(error: Exception) -> str:
     """Return the system's words for an error, without its number and path."""
     return getattr(error, "strerror", None) or str(error)
+
+
+class NoSuchNote(HippoError):
+    """No note has the id or path that was typed."""
+
+    def __init__(self, typed: str) -> None:
+        super().__init__(f"no note has the id {typed!r}", "`hippo notes --all` lists every id")
+        self.typed = typed

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from hippo import files
-from hippo.errors import HippoError
+from hippo.errors import HippoError, NoSuchNote
 from hippo.index.workspace import Workspace
 from hippo.progress import Progress, ignore_progress
 
@@ -71,6 +71,11 @@ class Base:
             with files.watch_changes() as changed:
                 try:
                     return operation(view)
+                except NoSuchNote as error:
+                    from hippo.undo.vanished import refuse_vanished
+
+                    refuse_vanished(view.store, error.typed)
+                    raise
                 finally:
                     if changed:
                         _keep_copies(view, changed)

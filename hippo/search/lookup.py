@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from hippo.errors import HippoError
+from hippo.errors import HippoError, NoSuchNote
 from hippo.index.commit_index import Commit
 from hippo.index.view import View
 from hippo.notes.format.note import Note
@@ -40,7 +40,7 @@ def find_note(view: View, typed: str) -> Note:
                 f"{typed!r} is ambiguous: it fits {len(notes)} notes",
                 f"give more of the id, or the path: {choices}{', ...' if len(notes) > 5 else ''}",
             )
-    raise HippoError(f"no note has the id {typed!r}", "`hippo notes --all` lists every id")
+    raise NoSuchNote(typed)
 
 
 def find_own_note(view: View, typed: str) -> Note:

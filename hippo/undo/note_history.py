@@ -11,7 +11,7 @@ from hippo.index.view import View
 from hippo.notes.changes import describe_note
 from hippo.redact import redact_credentials
 from hippo.safe_text import one_line
-from hippo.undo.vanished import find_vanished
+from hippo.undo.vanished import refuse_vanished
 from hippo.undo.versions import find_deleted_note, read_changes
 
 
@@ -81,22 +81,13 @@ def _revisions(view: View, trail: NoteTrail) -> Iterator[NoteRevision]:
         )
 
 
-def _refuse_vanished(view: View, typed: str) -> None:
-    """Raise an error that says how to get the note back, if it has vanished."""
-    for each in find_vanished(view.store):
-        if each.kind == "note" and typed in (each.id, each.path):
-            raise HippoError(
-                f"{each.id} vanished before it was committed", f"`hippo revert {each.id}` brings it back"
-            )
-
-
 def show_history(view: View, typed: str) -> NoteHistory:
     """Return the history of the note with this id or path, which need not be in the work tree."""
     try:
         trail = show_note(view, typed)
     except HippoError:
         if not (deleted := find_deleted_note(view, typed.strip())):
-            _refuse_vanished(view, typed.strip())
+            refuse_vanished(view.store, typed)
             raise
         try:
             trail = show_note(view, deleted.path)

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from hippo import files, times
-from hippo.errors import Malformed
+from hippo.errors import HippoError, Malformed
 from hippo.git import log, objects, runner
 from hippo.git.locate import Repo
 from hippo.ledger.format.events import parse_event
@@ -190,3 +190,15 @@ def find_vanished(store: Store) -> tuple[Vanished, ...]:
     if not store.repo_if_any:
         return ()
     return tuple(each.shown for each in find_lost(store, split_committed(store.repo)[1]))
+
+
+def refuse_vanished(store: Store, typed: str) -> None:
+    """Raise an error that says how to get a note back, if one with this id, path or start of an id has vanished."""
+    typed = typed.strip()
+    for each in find_vanished(store):
+        if each.kind == "note" and (
+            typed in (each.id, each.path) or (len(typed) > 3 and each.id.startswith(typed))
+        ):
+            raise HippoError(
+                f"{each.id} vanished before it was committed", f"`hippo revert {each.id}` brings it back"
+            )

@@ -138,7 +138,8 @@ def test_copies_expire_and_are_never_pushed(repo, tmp_path, monkeypatch):
 def test_bringing_a_note_back_can_be_undone_as_it_says(repo):
     note = repo.brain.remember("Refunds need a zebra check")
     repo.git("clean", "-fdq")
-    assert f"`hippo revert {note.id}` brings it back" in repo.error("show", "note", note.id)
+    for command in (("show", "note", note.id), ("show", note.id), ("verify", note.id[:6])):
+        assert f"`hippo revert {note.id}` brings it back" in repo.error(*command)
     assert f"`hippo revert {note.id}` undoes this" in repo.hippo("revert", note.id).stdout
     repo.json("revert", note.id)
     assert vanished(repo) == [("note", note.id)]
