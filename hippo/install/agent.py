@@ -230,7 +230,7 @@ def uninstall(agent: Agent) -> Hook:
                 rest = command_hooks.with_hooks(settings, command_hooks.merge_hooks(old, {}), setup.hooks)
         elif setup.plugin != setup.settings and patch_rows.has_row(settings_file.read(setup.settings)):
             rest = patch_rows.remove_row(settings_file.read(setup.settings))
-    if rest is not None and not rest.strip():
+    if rest is not None and not rest.strip(settings_file.BLANKS):
         settings_file.discard(setup.settings, "{}\n" if setup.hooks else rest)
     elif rest is not None:
         settings_file.write(setup.settings, rest)

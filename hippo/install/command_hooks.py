@@ -129,4 +129,4 @@ def with_hooks(settings: JsonSettings, hooks: Hooks, template: str) -> str:
     for event in [*hooks, *(event for event in reversed(old) if event not in hooks)]:
         if hooks.get(event) != old.get(event):
             text = settings.edited(text).with_items(["hooks", event], hooks.get(event, []))
-    return "" if files.normalise_newlines(text) == started else text
+    return "" if files.normalise_newlines(text).lstrip() == started else text

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from hippo.errors import Malformed
-from hippo.install.settings_file import newline_of
+from hippo.install.settings_file import BLANKS, newline_of
 
 _STRING = r'"(?>(?:[^"\\]++|\\.)*)"'
 _COMMENT = re.compile(rf"(?s){_STRING}|(//[^\r\n]*|/\*.*?\*/)")
@@ -47,7 +47,7 @@ class JsonSettings:
 
     def __init__(self, text: str, *, allows_comments: bool, allows_trailing_commas: bool = False) -> None:
         self._dialect = {"allows_comments": allows_comments, "allows_trailing_commas": allows_trailing_commas}
-        self.is_new = not text.strip("\ufeff \t\r\n")
+        self.is_new = not text.strip(BLANKS)
         self.text = "{}\n" if self.is_new else text
         self._newline = newline_of(text)
         # Both copies keep the offsets of the text: one has no comments, the other no trailing commas either.
@@ -179,7 +179,7 @@ class JsonSettings:
             rest = self._removed(level, target)
             if not rest.startswith(("{}", "[]"), level.brace):
                 break
-        return "" if rest == "{}" + self._newline else rest
+        return "" if rest.lstrip(BLANKS) in ("{}\n", "{}\r\n") else rest
 
     def with_items(self, keys: Sequence[Key], items: Sequence[object]) -> str:
         """Return the text with these items in the array at `keys`, changing only the ones that differ.

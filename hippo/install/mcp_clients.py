@@ -284,7 +284,7 @@ def _carry_out(plan: _SettingsPlan) -> Hook:
             if settings_file.read(path, any_size=True) != found.text:
                 raise HippoError(f"{path} was changed by another program meanwhile", "run this again")
             is_new = not path.exists()
-            if plan.text:
+            if plan.text.strip(settings_file.BLANKS):
                 settings_file.write(path, plan.text)
             else:
                 settings_file.discard(path, found.client.empty)

@@ -7,6 +7,8 @@ from pathlib import Path
 from hippo import files
 from hippo.errors import HippoError, Malformed
 
+BLANKS = "\ufeff \t\r\n"
+
 
 @contextmanager
 def name_file_in_errors(path: Path) -> Iterator[None]:
@@ -49,8 +51,11 @@ def read(path: Path, *, any_size: bool = False) -> str:
 def write(path: Path, text: str) -> bool:
     """Write the text if it differs, and return whether it did.
 
-    A symbolic link is followed, since people keep such files among their dotfiles.
+    A symbolic link is followed, since people keep such files among their dotfiles. A blank file keeps its bytes
+    and gains a line end before the text, which is how `discard` knows that it was the user's.
     """
+    if path.is_file() and text.strip(BLANKS) and not (old := read(path, any_size=True)).strip(BLANKS):
+        text = old + newline_of(old) + text.lstrip(BLANKS)
     changed = not path.exists() or path.read_bytes() != text.encode()
     if changed:
         files.write_text(path.resolve(), text)
@@ -60,9 +65,14 @@ def write(path: Path, text: str) -> bool:
 def discard(path: Path, empty: str) -> None:
     """Delete a file that held nothing but hippo's part.
 
-    A symbolic link is the user's, so it stays, and its target gets the text `empty`.
+    One that was blank before is made so again. A symbolic link is the user's, so it stays, and its target gets
+    the text `empty`.
     """
-    if path.is_symlink():
+    text = read(path, any_size=True)
+    start = text[: len(text) - len(text.lstrip(BLANKS))]
+    if start.endswith("\n"):
+        write(path, start.removesuffix(newline_of(start)))
+    elif path.is_symlink():
         write(path, empty)
     else:
         path.unlink()

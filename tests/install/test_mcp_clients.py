@@ -335,3 +335,12 @@ def test_hippo_memory_under_its_own_name_is_pointed_out():
         "The entry old runs `npx -y hippo-memory mcp`"
         in manage_clients("install", ["cursor"], None).hooks[0].advice
     )
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "dsh"])
+@pytest.mark.parametrize("text", ["", "\n", "\ufeff\r\n"])
+def test_a_settings_file_that_was_blank_comes_back(client, text):
+    path = settings(client, text)
+    assert (do("install", client).state, do("install", client).changed) == ("installed", False)
+    do("uninstall", client)
+    assert path.read_bytes() == text.encode()
