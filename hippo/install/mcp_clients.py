@@ -32,6 +32,8 @@ _ALIASES = {
     "open-code": "opencode",
 }
 _SERVER = "hippo"
+# An entry with no other key is told in full by the message that says it was replaced.
+_ADDRESS_KEYS = {"type", "transport", "serverName", "url", "httpUrl", "enabled"}
 _NOT_ON_PATH = f"It needs {portable_commands.PROGRAM}, which is installed beside hippo; put it on PATH."
 
 Entry = dict[str, Any]
@@ -231,6 +233,10 @@ def _install(found: _Found, repo: Path | None) -> _SettingsPlan:
     client, old, text, settings = found.client, found.entry, found.text, found.settings
     # The keys of a remote server's entry would make a local one invalid.
     kept = old if old and "command" in old else None
+    if old and not kept and (lost := sorted(old.keys() - _ADDRESS_KEYS)):
+        raise Malformed(
+            f"its entry named hippo is for {_described(old)}, and its {lost[0]} would be lost; rename that entry"
+        )
     if not found.project:
         wanted = _wanted(client, repo) | {k: v for k, v in client.defaults.items() if k not in (kept or {})}
     elif old is None or found.is_ours:

@@ -344,3 +344,11 @@ def test_a_settings_file_that_was_blank_comes_back(client, text):
     assert (do("install", client).state, do("install", client).changed) == ("installed", False)
     do("uninstall", client)
     assert path.read_bytes() == text.encode()
+
+
+def test_a_remote_entry_is_not_replaced_if_its_key_would_be_lost():
+    text = '{"mcpServers": {"hippo": {"url": "http://a/mcp", "headers": {"Authorization": "mine"}}}}'
+    path = settings("cursor", text)
+    with pytest.raises(HippoError, match="its headers would be lost"):
+        do("install", "cursor")
+    assert path.read_text() == text
