@@ -5,9 +5,10 @@ from contextlib import suppress
 from datetime import datetime
 
 from hippo import files
+from hippo.git import worktree
 from hippo.index.view import OWN_LEDGER, View
 from hippo.ledger.format.events import Event, format_event, new_event
-from hippo.ledger.format.waiting import waiting_events, waiting_folder
+from hippo.ledger.format.waiting import branch_file, stop_waiting, waiting_events, waiting_folder
 from hippo.store import Store
 
 
@@ -34,7 +35,10 @@ def write_event(store: Store, event: Event, *, personal: bool = False) -> None:
 
 def write_waiting_event(store: Store, event: Event) -> None:
     """Write an event's file in the clone, where it counts at once and waits for `hippo commit`."""
-    files.write_text(waiting_folder(store.repo) / event.name, format_event(event))
+    file = waiting_folder(store.repo) / event.name
+    if branch := worktree.current_branch(store.repo):
+        files.write_text(branch_file(file), branch)
+    files.write_text(file, format_event(event))
 
 
 def move_to_work_tree(store: Store, events: Iterable[Event]) -> None:
@@ -45,7 +49,7 @@ def move_to_work_tree(store: Store, events: Iterable[Event]) -> None:
             write_event(store, event)
             # A lane's sandbox may keep it out of the git folder. The next commit removes the file.
             with suppress(OSError):
-                file.unlink()
+                stop_waiting(file)
 
 
 def record_event(

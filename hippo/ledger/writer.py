@@ -12,6 +12,7 @@ from hippo.index.view import View
 from hippo.ledger.event_writer import draft_event, move_to_work_tree, write_event, write_waiting_event
 from hippo.ledger.format import work
 from hippo.ledger.format.events import Event, sort_events
+from hippo.ledger.format.waiting import subjects_built_on
 from hippo.ledger.format.work import State
 from hippo.sessions.format import lanes
 
@@ -107,8 +108,7 @@ class LedgerWriter:
 
     def _built_on(self, event: Event) -> list[Event]:
         """Return the earlier events of an event's subject, and those of the tasks that it names."""
-        named = [event.data.get("task"), *(event.data.get("deps") or ())]
-        return [each for name in (event.subject, *filter(None, named)) for each in self.states.events(name)]
+        return [each for name in subjects_built_on(event) for each in self.states.events(name)]
 
     def write(self, event: Event) -> Event:
         """Write an event, in the caller's own work tree if the ledger's cannot be written.

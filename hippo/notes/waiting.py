@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from hippo import config, files, times
 from hippo.git import lineage, refs, runner, worktree
@@ -10,7 +11,8 @@ from hippo.git.locate import Repo
 from hippo.index.checkout import Checkout
 from hippo.index.session_index import load_record
 from hippo.index.view import View
-from hippo.ledger.format.waiting import waiting_events
+from hippo.ledger.format.events import parse_event
+from hippo.ledger.format.waiting import recorded_branch, stop_waiting, subjects_built_on, waiting_events
 from hippo.redact import redact
 from hippo.sessions.format.record import LOCAL_DIR, WAITING_DIR, Record, format_record
 
@@ -74,6 +76,31 @@ def waiting_records(view: View) -> list[Record]:
     ]
 
 
+def events_to_publish(repo: Repo) -> dict[str, Path]:
+    """Return the clerk's events that `hippo commit` would publish here, as `waiting_events` does.
+
+    Those of a branch with work that HEAD lacks wait for that branch, unless one of the others builds on them.
+    """
+    waiting = waiting_events(repo)
+    if not (waiting and repo.head):
+        return waiting
+    unmerged = runner.run(repo, "for-each-ref", "--no-merged=HEAD", "--format=%(refname)", "refs/heads")
+    elsewhere = set(map(lineage.branch_name, unmerged.splitlines()))
+    if trunk := worktree.default_branch(repo):
+        elsewhere.discard(lineage.branch_name(trunk))
+    held = {path for path, file in waiting.items() if recorded_branch(file) in elsewhere}
+    if not held:
+        return waiting
+    needed, chosen = set[str](), {}
+    # An event's path sorts by its time, and it builds only on earlier ones.
+    for path, file in sorted(waiting.items(), reverse=True):
+        event = parse_event(files.read_text(file))
+        if path not in held or event.subject in needed:
+            needed.update(subjects_built_on(event))
+            chosen[path] = file
+    return chosen
+
+
 @contextmanager
 def publish_waiting_events(view: View) -> Iterator[None]:
     """Put the clerk's events in the work tree for a commit. Any that git does not take goes on waiting.
@@ -81,7 +108,7 @@ def publish_waiting_events(view: View) -> Iterator[None]:
     The caller holds the store's lock.
     """
     store = view.store
-    waiting = {} if store.sparse_gap else waiting_events(store.repo)
+    waiting = {} if store.sparse_gap else events_to_publish(store.repo)
     written = []
     try:
         for path, file in waiting.items():
@@ -94,7 +121,7 @@ def publish_waiting_events(view: View) -> Iterator[None]:
         taken = set(tracked.split("\0"))
         for path, file in waiting.items():
             if path in taken:
-                file.unlink(missing_ok=True)
+                stop_waiting(file)
             elif path in written:
                 store.path(path).unlink(missing_ok=True)
         view.reread()

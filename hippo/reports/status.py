@@ -10,12 +10,11 @@ from hippo.history.mined import count_unmined
 from hippo.index.filters import Filters
 from hippo.index.view import View
 from hippo.ledger.format.strength import FADING
-from hippo.ledger.format.waiting import waiting_events
 from hippo.ledger.summaries import WorkStatus, work_status
 from hippo.ledger.writer import LedgerWriter
 from hippo.notes.format.note import Status
 from hippo.notes.pending import pending_files
-from hippo.notes.waiting import waiting_records
+from hippo.notes.waiting import events_to_publish, waiting_records
 from hippo.search.conflicts import open_conflicts
 from hippo.search.strengths import Strengths
 from hippo.setup import ignored_warning
@@ -118,7 +117,7 @@ def build_status(view: View, now: datetime) -> BrainStatus:
         **vars(ledger),
         clerk=clerk,
         waiting_records=len(waiting_records(view)) if store.access.private and not store.at_home else 0,
-        waiting_events=0 if store.at_home else len(waiting_events(store.repo)),
+        waiting_events=0 if store.at_home else len(events_to_publish(store.repo)),
         unmined=0 if store.at_home else count_unmined(view),
         vanished=find_vanished(store) if store.access.private else (),
         shared=shared,

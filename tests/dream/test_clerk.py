@@ -86,6 +86,22 @@ def test_a_typed_event_brings_out_the_waiting_ones_that_it_builds_on(repo, clerk
     assert len(clerk.recorded()) == 2
 
 
+def test_the_events_of_unmerged_work_wait_for_its_branch(repo, clerk):
+    repo.git("switch", "-qc", "side")
+    repo.commit("Start the queue", {"queue.py": "QUEUE = []\n"})
+    clerk.session.ask(f"{RULE} Queue the refunds next.").reply("Noted.")
+    clerk.reads(directive(), item("task", "feat/queue", title="Queue the refunds"))
+    repo.git("switch", "-q", "-")
+    assert repo.brain.status().waiting_events == 0
+    clerk.session.ask("Then retry once.").reply("Noted.")
+    clerk.reads(item("task", "fix/retry", 3, title="Retry once", deps=["feat/queue"]))
+    published = "".join(map(repo.read, repo.brain.commit().files))
+    assert "Queue the refunds" in published and "Retry once" in published and RULE not in published
+    repo.git("switch", "-q", "side")
+    (path,) = repo.brain.commit().files
+    assert RULE in repo.read(path)
+
+
 def test_the_events_of_a_removed_work_tree_go_to_the_main_one(repo, home, clerk, tmp_path):
     repo.git("worktree", "add", "-qb", "side", str(side := tmp_path / "side"))
     store, session = Store(side, home), Transcript(side).ask(RULE).reply("Noted.")
