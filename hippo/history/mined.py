@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from hippo import config, files, times
-from hippo.dream.format.receipt import parse_receipt
-from hippo.dream.format.report import parse_report
 from hippo.dream.format.run_history import record_tips
 from hippo.errors import Malformed
 from hippo.git import objects, runner
@@ -48,12 +46,18 @@ def _parse_all(repo: Repo, names: Collection[str], parse: Callable[[str], Parsed
 def _dreamed_heads(repo: Repo) -> frozenset[str]:
     """Return the commits up to which the last few dreams have mined."""
     reports = _find_records(repo, config.REPORTS_DIR, f"name: {LEARN}(,|[[:space:]]*$)")
+    if not reports:
+        return frozenset()
+    from hippo.dream.format.report import parse_report
+
     latest = [reports[path] for path in sorted(reports)[-3:]]
     return frozenset(report.head for report in _parse_all(repo, latest, parse_report))
 
 
 def mined_by_dreams(repo: Repo) -> MinedElsewhere:
     """Return what dreams have mined, whether their lessons are waiting, merged or rejected."""
+    from hippo.dream.format.receipt import parse_receipt
+
     names = _find_records(repo, config.RECEIPTS_DIR, f"^pass: {LEARN}[[:space:]]*$").values()
     cited = (name for receipt in _parse_all(repo, names, parse_receipt) for name in receipt.evidence)
     commits = frozenset(name.removeprefix("commit:") for name in cited if name.startswith("commit:"))
@@ -85,17 +89,17 @@ def count_unmined(view: View) -> int:
     repo = view.store.repo
     if not repo.head or repo.head in (learned := _learned_heads(repo)):
         return 0
-    lessons = view.team.lessons()
-    marks = {lesson.mined_at: lesson.created or "" for lesson in lessons if lesson.mined_at}
+    marks = view.team.mining_runs()
     heads = {*marks, *learned, *_dreamed_heads(repo)}
     excluded = "".join(f"^{sha}\n" for sha in heads if re.fullmatch("[0-9a-f]{40,64}", sha))
     args = ["rev-list", "--ignore-missing", f"--max-count={_MAX_COUNTED}", repo.head, "--stdin"]
     new = view.commits.by_sha(runner.run(repo, *args, stdin=excluded).split())
     # Where a rebase or squash took a run's HEAD away, the date of the run stands in for it.
     latest = max((created for mark, created in marks.items() if not view.commits.get(mark)), default="")
-    taken = view.tombstoned.union(*(lesson.identities for lesson in lessons))
+    fixes = [commit for commit in new if commit.kind]
+    notes = view.team.with_key("identity", [name for commit in fixes for name in commit.identities])
+    taken = view.tombstoned.union(*(note.identities for note in notes if note.mined))
     return sum(
         taken.isdisjoint(commit.identities) and times.iso_from_epoch(commit.authored) > latest
-        for commit in new
-        if commit.kind
+        for commit in fixes
     )

@@ -33,6 +33,22 @@ class WrittenNote(NamedTuple):
     """Whether it has the type or the tag `error`."""
 
 
+class NoteFacts(NamedTuple):
+    """Holds what it takes to find a note's strength and staleness, without loading the note."""
+
+    row: int
+    path: str
+    pinned: int
+    id: str
+    text_key: str
+    twin_key: str
+    twins: int
+    created: str | None
+    error: int
+    cites: str | None
+    """None if it cites no code. Notes of one index that have the same value are stale together."""
+
+
 def _matching_globs(db: sqlite3.Connection, paths: Collection[str]) -> list[str]:
     """Return the patterns among the notes' anchors that match any of the paths."""
     patterns = db.execute("SELECT DISTINCT value FROM note_keys WHERE kind = 'glob'")
@@ -85,6 +101,7 @@ class NoteIndex(Index):
         return cast("str | None", get_meta(self.db, "generation"))
 
     def _each(self, conditions: Sequence[str], values: Sequence[object]) -> Iterator[Note]:
+        conditions, values = self._narrowed(list(conditions), list(values))
         sql = f"SELECT data FROM notes r JOIN note_data USING (n) WHERE {' AND '.join(conditions)}"
         rows = self.db.execute(f"{sql} ORDER BY r.path", values)
         try:
@@ -110,6 +127,10 @@ class NoteIndex(Index):
             raise UnreadableRow(self.db, "indexed text has no note")
         return found[0]
 
+    def at_rows(self, rows: Iterable[int]) -> list[Note]:
+        """Return the notes with these row numbers, sorted by path."""
+        return self._where(["r.n IN (SELECT value FROM json_each(?))"], [json.dumps(list(rows))])
+
     def with_key(self, kind: str, keys: Iterable[str], filters: Filters | None = None) -> list[Note]:
         """Return the notes that have any of these keys.
 
@@ -134,6 +155,14 @@ class NoteIndex(Index):
         """Return the mined notes, whatever their status."""
         return self._where(["r.mined"], [])
 
+    def mining_runs(self) -> dict[str, str]:
+        """Map each commit at which lessons were mined to the date of the last of them by path, or to ""."""
+        mined_at, created = (
+            f"json_extract(data, '$[{Note._fields.index(key)}]')" for key in ("mined_at", "created")
+        )
+        sql = f"SELECT {mined_at}, {created} FROM notes JOIN note_data USING (n) WHERE mined ORDER BY path"
+        return {sha: date or "" for sha, date in self.db.execute(sql) if sha}
+
     def mined_rows(self) -> set[int]:
         """Return the row numbers of the mined notes."""
         return set(
@@ -149,6 +178,19 @@ class NoteIndex(Index):
             f" WHERE NOT mined AND NOT has_credential AND {conditions[0]} ORDER BY time DESC, path"
         )
         return list(map(WrittenNote._make, self.db.execute(sql, values)))
+
+    def _narrowed(self, conditions: list[str], values: list[object]) -> tuple[list[str], list[object]]:
+        """Add the conditions that leave out the rows which this object does not show."""
+        return conditions, values
+
+    def facts(self) -> Iterator[NoteFacts]:
+        """Yield the facts of the active notes. The index must not be written meanwhile."""
+        conditions, values = self._narrowed(*_conditions(self.db, Filters()))
+        sql = (
+            "SELECT n, path, pinned, id, text_key, twin_key, twins, created, error, cites"
+            f" FROM notes r JOIN note_facts USING (n) WHERE {' AND '.join(conditions)}"
+        )
+        return map(NoteFacts._make, self.db.execute(sql, values))
 
     def rows_named(self, names: Iterable[str]) -> list[tuple[str, int]]:
         """Pair each of these ids or identities with the row number of every note that has it."""
@@ -245,8 +287,8 @@ class PartOfIndex(NoteIndex):
         )
         self._values = (json.dumps(self._prefixes), excluded_prefix, json.dumps(list(tombstoned)))
 
-    def _each(self, conditions: Sequence[str], values: Sequence[object]) -> Iterator[Note]:
-        return super()._each([*conditions, *self._conditions], [*values, *self._values])
+    def _narrowed(self, conditions: list[str], values: list[object]) -> tuple[list[str], list[object]]:
+        return [*conditions, *self._conditions], [*values, *self._values]
 
     def corpus(self, filters: Filters) -> Corpus:
         """Return the searchable notes of this subset that pass the filters."""

@@ -1,13 +1,15 @@
 """Builds the result of `hippo status`: counts, problems and uncommitted brain files."""
 
-from dataclasses import dataclass
+import heapq
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from hippo import times
 from hippo.dream.clerk.state import ClerkStatus, clerk_status, clerk_warnings
 from hippo.dream.format import run_history
 from hippo.history.mined import count_unmined
-from hippo.index.filters import Filters
+from hippo.index.database import read_transaction
+from hippo.index.note_index import NoteIndex
 from hippo.index.view import View
 from hippo.ledger.format.strength import FADING
 from hippo.ledger.summaries import WorkStatus, work_status
@@ -16,7 +18,7 @@ from hippo.notes.format.note import Status
 from hippo.notes.pending import pending_files
 from hippo.notes.waiting import events_to_publish, waiting_records
 from hippo.search.conflicts import open_conflicts
-from hippo.search.strengths import Strengths
+from hippo.search.strengths import BulkStrengths
 from hippo.setup import ignored_warning
 from hippo.undo.vanished import Vanished, find_vanished
 
@@ -84,6 +86,47 @@ class BrainStatus(WorkStatus):
     """Fixes and reverts that neither `hippo learn` nor a dream has weighed, among the latest 1,000 commits."""
 
 
+@dataclass
+class _Weighed:
+    """The active notes' strengths, weakest first, with what else is counted on the way. Packs are left out."""
+
+    strengths: list[float] = field(default_factory=list)
+    fading: list[Fading] = field(default_factory=list)
+    stale: int = 0
+    lapsed: int = 0
+    shared: int = 0
+
+
+def _weigh_index(view: View, index: NoteIndex, strengths: BulkStrengths, found: _Weighed) -> None:
+    notes = list(index.facts())
+    # One note answers for all that cite the same code.
+    citing = {note.cites: note.row for note in notes if note.cites}
+    loaded = ((cites, index.at(row)) for cites, row in citing.items())
+    lapses = {cites: note.unowned for cites, note in loaded if view.is_stale(note)}
+    sound = [note for note in notes if note.cites not in lapses]
+    found.stale += len(notes) - len(sound)
+    found.lapsed += sum(lapses[note.cites] for note in notes if note.cites in lapses)
+    if index is view.shared:
+        found.shared += len(notes)
+    values = list(strengths.for_many(index, sound))
+    found.strengths += values
+    ranked = ((value, note.id, note.path, note.row) for value, note in zip(values, sound, strict=True))
+    weakest = heapq.nsmallest(_MAX_FADING, ranked)
+    found.fading += [
+        Fading(name, index.at(row).title, value) for value, name, _, row in weakest if value < FADING
+    ]
+
+
+def _weigh_notes(view: View, now: datetime) -> _Weighed:
+    strengths, found = BulkStrengths(view, now), _Weighed()
+    for index in filter(None, [view.team, view.personal, view.shared]):
+        with read_transaction(index.db):
+            _weigh_index(view, index, strengths, found)
+    found.strengths.sort()
+    found.fading.sort(key=lambda each: (each.strength, each.id))
+    return found
+
+
 def build_status(view: View, now: datetime) -> BrainStatus:
     """Return the brain's counts, problems and uncommitted files."""
     store, team = view.store, view.team
@@ -91,18 +134,10 @@ def build_status(view: View, now: datetime) -> BrainStatus:
     active = [(mined, pinned, number) for name, mined, pinned, number in counts if Status(name).active]
     personal = view.personal.counts() if view.personal else []
     ignored = ignored_warning(store) if store.is_set_up else []
-    strengths, values, shared = Strengths(view, now), list[Fading](), 0
     # Staleness follows renames, which the index of commits knows.
-    commits, stale = view.commits, []
-    for note in (note for index in view.notes for note in index.iterate(Filters()) if not note.pack):
-        if view.is_stale(note):
-            stale.append(note)
-        else:
-            values.append(Fading(note.id, note.title, strengths.for_note(note).value))
-        if note.shared:
-            shared += 1
-    values.sort(key=lambda f: (f.strength, f.id))
-    weak = [each for each in values if each.strength < FADING]
+    commits = view.commits
+    weighed = _weigh_notes(view, now)
+    values, weak = weighed.strengths, sum(value < FADING for value in weighed.strengths)
     ledger, notices = work_status(LedgerWriter(view, now))
     clerk = clerk_status(store)
     problems = (
@@ -120,13 +155,13 @@ def build_status(view: View, now: datetime) -> BrainStatus:
         waiting_events=0 if store.at_home else len(events_to_publish(store.repo)),
         unmined=0 if store.at_home else count_unmined(view),
         vanished=find_vanished(store) if store.access.private else (),
-        shared=shared,
-        mean_strength=round(sum(each.strength for each in values) / len(values), 2) if values else None,
-        strong=len(values) - len(weak),
-        weak=len(weak),
-        fading=tuple(weak[:_MAX_FADING]),
-        stale=len(stale),
-        lapsed=sum(note.unowned for note in stale),
+        shared=weighed.shared,
+        mean_strength=round(sum(values) / len(values), 2) if values else None,
+        strong=len(values) - weak,
+        weak=weak,
+        fading=tuple(weighed.fading[:_MAX_FADING]),
+        stale=weighed.stale,
+        lapsed=weighed.lapsed,
         open_conflicts=len(open_conflicts(view)),
         last_dream=next(
             (LastDream(times.iso(run.at), run.status) for run in reversed(run_history.read_runs(store.repo))),

@@ -1,11 +1,12 @@
 """Computes each note's strength from the ledgers and from use that is not published yet."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from hippo import times
+from hippo.index.note_index import NoteFacts, NoteIndex
 from hippo.index.view import View
 from hippo.ledger.format import strength
 from hippo.ledger.format.use import Use
@@ -46,18 +47,54 @@ class Strengths:
             personal: use_log(view.store, personal=personal).latest() for personal in (False, True)
         }
 
-    def _written(self, note: Note) -> str:
+    def _written(self, path: str, created: str | None) -> str:
         """Return when a note was written. With no date it is as old as its last commit, on every clone alike."""
-        if note.created or note.personal:
-            return note.created or ""
-        return "".join(times.iso_from_epoch(c.committed) for c in self._view.commits.touching(note.path, 1))
+        if created or path.startswith(PERSONAL_PREFIX):
+            return created or ""
+        return "".join(times.iso_from_epoch(c.committed) for c in self._view.commits.touching(path, 1))
 
-    def for_note(self, note: Note) -> Strength:
-        """Return the note's strength, with the figures that it follows from."""
-        standing, base = self._standings.for_note(note), self._view.store.settings.half_life_days
-        recalled = [self._local[note.personal].get(name) for name in self._view.index_holding(note).ids(note)]
-        last = max(standing.used, self._written(note), *(f"{at[:19]}Z" for at in recalled if at)) or None
-        error = note.type == "error" or "error" in note.tags
+    def _compute(
+        self, note: Note | NoteFacts, ids: Sequence[str], standing: strength.NoteStats, *, error: bool
+    ) -> Strength:
+        recalled = map(self._local[note.path.startswith(PERSONAL_PREFIX)].get, ids)
+        written, base = self._written(note.path, note.created), self._view.store.settings.half_life_days
+        last = max(standing.used, written, *(f"{at[:19]}Z" for at in recalled if at)) or None
         days = None if note.pinned else strength.half_life(base, standing, error=error)
         value = round(strength.compute_strength(last, days, standing, self._now), 4)
         return Strength(value, days and round(days, 1), last, *standing[1:])
+
+    def for_note(self, note: Note) -> Strength:
+        """Return the note's strength, with the figures that it follows from."""
+        ids, error = self._view.index_holding(note).ids(note), note.type == "error" or "error" in note.tags
+        return self._compute(note, ids, self._standings.for_note(note), error=error)
+
+
+class BulkStrengths(Strengths):
+    """Also computes the strengths of a whole index, for which it reads every standing first."""
+
+    def __init__(self, view: View, now: datetime) -> None:
+        super().__init__(view, now)
+        ledgers = {personal: view.ledger(personal=personal) for personal in (False, True)}
+        self._all = {
+            personal: ledger.all_standings() if ledger else {} for personal, ledger in ledgers.items()
+        }
+
+    def for_many(self, index: NoteIndex, notes: Sequence[NoteFacts]) -> Iterator[float]:
+        """Yield the strength of each of these notes of one index, and load only those that have twins."""
+        personal = index.folder.prefix.startswith(PERSONAL_PREFIX)
+        standings = self._all[personal]
+        mentioned = {*standings, *self._local[personal]}
+        by_age: dict[tuple[int, int, int], float] = {}
+        for note in notes:
+            names, error = (note.id, note.text_key, note.twin_key), bool(note.error)
+            if note.twins:
+                yield self.for_note(index.at(note.row)).value
+            elif not note.created or not mentioned.isdisjoint(names):
+                standing = strength.sum_stats([standings[name] for name in set(names) if name in standings])
+                yield self._compute(note, [note.id], standing, error=error).value
+            else:
+                # Notes that nobody has used or rated are equally strong at one age.
+                alike = (self._now - datetime.fromisoformat(note.created)).days, note.pinned, error
+                if alike not in by_age:
+                    by_age[alike] = self._compute(note, [], strength.NoteStats(), error=error).value
+                yield by_age[alike]

@@ -12,13 +12,13 @@ from hippo.git import log, objects, runner
 from hippo.git.locate import Repo
 from hippo.ledger.format.events import parse_event
 from hippo.ledger.format.strength import USED
-from hippo.notes.format import patches
-from hippo.notes.format.parse import parse_note
 from hippo.safe_text import one_line
 from hippo.sessions.format.record import parse_record
 from hippo.store import Store
-from hippo.undo import reversal
 from hippo.undo.copies import Copy, drop_copies, read_copies
+
+# More would make too long a command line, so git is then asked about their top folders.
+_MAX_PATHS_NAMED = 50
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class Lost(NamedTuple):
 
 def _holds(text: str | None, before: str | None, after: str | None) -> bool:
     """Return whether a file's text has a change, or a later edit of the same sentences."""
+    from hippo.notes.format import patches
+
     if text is None or after is None:
         return text == after
     if before is None:
@@ -66,11 +68,12 @@ def _committed_since(repo: Repo, copies: Sequence[Copy]) -> dict[str, list[str |
     if not (repo.head and copies):
         return {}
     age = f"--max-age={copies[0].saved_ns // 10**9}"
-    revisions = [age, "--exclude=refs/stash", "--exclude=refs/hippo/*", "--all"]
+    revisions = [age, "--full-history", "--exclude=refs/stash", "--exclude=refs/hippo/*", "--all"]
     changes: dict[str, list[log.BlobChange]] = {}
-    for change in log.read_blob_changes(
-        repo, revisions, sorted({copy.path.partition("/")[0] for copy in copies})
-    ):
+    paths = {copy.path for copy in copies}
+    if len(paths) > _MAX_PATHS_NAMED:
+        paths = {path.partition("/")[0] for path in paths}
+    for change in log.read_blob_changes(repo, revisions, sorted(paths)):
         changes.setdefault(change.path, []).append(change)
 
     @cache
@@ -104,6 +107,8 @@ def _by_path(copies: Iterable[Copy]) -> dict[str, list[Copy]]:
 def _is_committed(copy: Copy, texts: Sequence[str | None]) -> bool:
     """Return whether git has all that a copy does. Of a deleted file, that is its last text."""
     if copy.after is None:
+        from hippo.undo import reversal
+
         return any(text is not None and reversal.is_same(text, copy.before) for text in texts)
     return any(_holds(text, copy.before, copy.after) for text in texts)
 
@@ -141,6 +146,8 @@ def describe(store: Store, copy: Copy, text: str) -> tuple[str, str, str]:
             record = parse_record(text)
             return record.id, copy.kind, one_line(record.handoff or record.task or "", 100)
         if copy.kind == "note":
+            from hippo.notes.format.parse import parse_note
+
             note = parse_note(text, copy.path, copy.path.removeprefix(f"{store.settings.notes_dir}/"))
             return note.id, copy.kind, note.title
     return copy.path, copy.kind, ""

@@ -74,6 +74,11 @@ class Claim(NamedTuple):
     sure: bool = True
     """False for a chosen word that may be no name at all. It can disagree only with a claim that is sure."""
 
+    @property
+    def frame_name(self) -> str:
+        """Return the kind and the frame as one text."""
+        return "\n".join((self.kind, *self.frame))
+
 
 def _content(words: Sequence[Word]) -> list[Word]:
     return [word for word in words if word.is_name or word.root not in _FILLERS]

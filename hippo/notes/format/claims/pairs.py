@@ -1,6 +1,6 @@
 """Pairs the notes whose claims disagree, where both were written separately and are about one subject."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -98,13 +98,17 @@ def _disagreements(sides: list[_Side]) -> Iterator[Pair]:
             yield Pair(one.note, other.note, f'{one.claim.kind}: "{first}" against "{second}"')
 
 
-def find_pairs(notes: Iterable[Note]) -> list[Pair]:
-    """Return each pair of these notes that contradict each other, once, sorted by path."""
+def find_pairs(notes: Iterable[Note], frames: Container[str] | None = None) -> list[Pair]:
+    """Return each pair of these notes that contradict each other, once, sorted by path.
+
+    With `frames`, only the claims that have one of those as their `frame_name` are compared.
+    """
     by_frame: dict[tuple[str, tuple[str, ...]], list[_Side]] = {}
     for note in notes:
         for statement in read_statements(note):
             for claim in read_claims(statement.text):
-                by_frame.setdefault((claim.kind, claim.frame), []).append(_Side(note, statement, claim))
+                if frames is None or claim.frame_name in frames:
+                    by_frame.setdefault((claim.kind, claim.frame), []).append(_Side(note, statement, claim))
     found: dict[tuple[str, str], Pair] = {}
     for _, sides in sorted(item for item in by_frame.items() if 1 < len(item[1]) <= MAX_ALIKE):
         for pair in _disagreements(sides):
