@@ -49,6 +49,7 @@ BENCHMARKS = (
     Benchmark("prompt_hook", "repo", PROMPTS, PROMPTS[:1], once=True),
     Benchmark("ingest_speed", "repo", small=("20",), once=True),
     Benchmark("server_load", "repo", small=("10",), once=True),
+    Benchmark("new_clone", "repo", small=("--notes", "500"), once=True),
     Benchmark("scale", "repo", small=("--notes", "500", "--turns", "5000"), once=True),
 )
 

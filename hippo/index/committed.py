@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from hippo import config, files
 from hippo.errors import HippoError, Malformed
 from hippo.git import log, objects, runner, worktree
 from hippo.git.versions import Version
-from hippo.index import note_refresh, registry
+from hippo.index import database, note_listing, note_refresh, registry
 from hippo.index.commit_index import CommitIndex
 from hippo.index.note_index import NoteIndex
 from hippo.index.view import View, cached_until_reread
@@ -29,18 +29,39 @@ class _CommittedFolder(NoteFolder):
         repo = version.repo._replace(head=version.name)
         super().__init__(repo.root, directory, f"{directory}/", repo)
         self.version, self.blobs = version, blobs
+        self._fetched: dict[str, bytes | None] = {}
+
+    def prefetch(self, paths: Sequence[str]) -> None:
+        """Read these notes with one git process. By their ids, git need not search a large tree for each."""
+        if paths := [path for path in paths if path in self.blobs]:
+            contents = objects.read_blobs(self.version.repo, [self.blobs[path] for path in paths])
+            self._fetched.update(zip(paths, contents, strict=True))
 
     def scan(self) -> dict[str, Stamp]:
-        return {self.name_of(path): (0, 0, int(blob, 16)) for path, blob in self.blobs.items()}
+        return {self.name_of(path): blob for path, blob in self.blobs.items()}
 
     def read(self, name: str) -> bytes:
-        return self.version.read(self.prefix + name) or b""
+        path = self.prefix + name
+        return (self._fetched[path] if path in self._fetched else self.version.read(path)) or b""
 
     def exists(self, path: str) -> bool:
         return self.version.has(path)
 
     def all_paths(self) -> list[str]:
         return list(objects.tree_files(self.version.repo, str(self.version.name)))
+
+
+def _start_from_work_tree(view: View, db: sqlite3.Connection, notes: Mapping[str, str]) -> bool:
+    """Fill an empty index from the work tree's, if most notes are the same in both. Return whether it did."""
+    if len(notes) < note_listing.LARGE or db.execute("SELECT 1 FROM files").fetchone():
+        return False
+    source = view.connect(registry.RECORDS)
+    stamps = dict(source.execute("SELECT path, stamp FROM files"))
+    if 2 * len(stamps.items() & notes.items()) <= len(stamps):
+        return False
+    database.refill(db, source)
+    note_refresh.forget_work_tree(db)
+    return True
 
 
 def index_of(
@@ -55,8 +76,13 @@ def index_of(
     notes = {path: blob for path, blob in blobs.items() if is_note(path, directory) and not excludes(path)}
     folder = _CommittedFolder(version, directory, notes)
     db = db or view.scratch(registry.note_schema())
-    version.prefetch(note_refresh.find_unread_paths(db, folder))
-    return NoteIndex(db, folder, view.tombstoned, view.progress).refreshed()
+    is_copy = _start_from_work_tree(view, db, notes)
+    folder.prefetch(note_refresh.find_unread_paths(db, folder))
+    index = NoteIndex(db, folder, view.tombstoned, view.progress).refreshed()
+    if is_copy:
+        # The words of uncommitted notes, which may yet be erased, stay in the full-text index until this.
+        db.execute("INSERT INTO note_text(note_text) VALUES ('optimize')")
+    return index
 
 
 class ViewAt(View):

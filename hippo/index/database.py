@@ -129,6 +129,18 @@ def copy_of(db: sqlite3.Connection) -> sqlite3.Connection:
     return copy
 
 
+def refill(db: sqlite3.Connection, source: sqlite3.Connection) -> None:
+    """Replace a database's rows with those of one that has the same tables, and perhaps others."""
+    sql = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage"
+    version, own = _version(db), set(db.execute(sql))
+    source.backup(db)
+    db.execute("PRAGMA secure_delete = ON")
+    with write_transaction(db):
+        for (name,) in [table for table in db.execute(sql) if table not in own]:
+            db.execute(f"DROP TABLE IF EXISTS {quote_identifier(name)}")
+        db.execute(f"PRAGMA user_version = {version}")
+
+
 def copy_file(source: Path, path: Path) -> None:
     """Copy a database that may be in use to a path, unless another process gets there first."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -132,6 +132,7 @@ def update(
                 if latest != seen_version:
                     seen_version, stamps, waiting = latest, scanner.scan(), None
                 if waiting is None:
+                    _follow_moved_folder(db, folder)
                     waiting = _changes(db, folder, stamps, strays)
                     workers.close()
                     new = workers.enter_context(closing(_examine_new(folder, waiting)))
@@ -151,6 +152,20 @@ def update(
             done += parsed
             progress("Reading notes", done, done + len(waiting))
     scanner.save(found)
+
+
+def forget_work_tree(db: sqlite3.Connection) -> None:
+    """Make a copy of a work tree's index fit for another history, in which conflict markers may mean otherwise."""
+    with write_transaction(db):
+        db.execute("UPDATE files SET stamp = NULL, digest = NULL WHERE broken OR instr(data, '<<<<<<<')")
+        db.execute("DELETE FROM meta WHERE key NOT IN ('folded with', 'generation', 'prefix', 'claim rules')")
+
+
+def _follow_moved_folder(db: sqlite3.Connection, folder: NoteFolder) -> None:
+    """Have every file read again if the notes folder is another, since a note's name is its path inside that."""
+    if get_meta(db, "prefix") != folder.prefix:
+        db.execute("UPDATE files SET stamp = NULL")
+        set_meta(db, "prefix", folder.prefix)
 
 
 def find_unread_paths(db: sqlite3.Connection, folder: NoteFolder) -> list[str]:
@@ -202,7 +217,7 @@ def _examine(folder: NoteFolder, change: _Change, known: str | None = None) -> _
         content: bytes | Exception = folder.read_tracked(name) if change.blob else folder.read(name)
     except (Malformed, OSError) as error:
         content = error
-    digest = _digest(content) + (_digest(json.dumps(change.strays).encode()) if change.strays else "")
+    digest = _digest(content, f"{len(folder.prefix)}{change.strays or ''}")
     # The file may have changed since git looked at it.
     is_other = change.blob and not (isinstance(content, bytes) and _is_blob(content, change.blob))
     stamp = None if is_other else change.stamp
@@ -279,10 +294,12 @@ def _save(
         note_groups.fold(db, folder, list(singles.values()), former, tombstoned)
 
 
-def _digest(content: bytes | Exception) -> str:
+def _digest(content: bytes | Exception, context: str) -> str:
+    """Return a digest of a file's content and of whatever else decides its row."""
     import hashlib
 
-    return hashlib.sha256(content if isinstance(content, bytes) else ascii(content).encode()).hexdigest()[:20]
+    data = content if isinstance(content, bytes) else ascii(content).encode()
+    return hashlib.sha256(f"{context!a}\n".encode() + data).hexdigest()[:20]
 
 
 def _parse(

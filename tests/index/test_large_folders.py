@@ -6,7 +6,11 @@ import time
 import pytest
 
 from hippo import files
-from hippo.index import note_listing, note_refresh
+from hippo.git import objects
+from hippo.git.versions import Version
+from hippo.index import note_listing, note_refresh, registry
+from hippo.index.committed import index_of
+from hippo.index.filters import Filters
 from hippo.notes.format.folder import TeamFolder
 from tests.sandbox import Clone
 
@@ -85,3 +89,26 @@ def test_a_new_work_tree_reads_only_the_notes_that_differ(large, tmp_path, monke
     )
     assert (titles(other), read) == (["berry", "lemon"], [NOTE])
     assert titles(large) == ["apple", "berry", "private"]
+
+
+def test_another_commit_is_indexed_from_what_the_work_tree_has_read(large, monkeypatch):
+    large.commit("More", {".hippo/notes/c.md": "cherry\n", ".hippo/notes/d.md": "damson\n"})
+    large.commit("Change one", {NOTE: "lemon\n"})
+    large.note("mine.md", "zyzzyva")
+    titles(large)
+    read, examine = [], note_refresh._examine
+    monkeypatch.setattr(
+        note_refresh, "_examine", lambda *given: read.append(given[1].path) or examine(*given)
+    )
+
+    def index(view):
+        repo, directory = view.store.repo, view.store.settings.notes_dir
+        blobs, db = objects.tree_files(repo, "HEAD~", directory), view.connect(registry.DREAM)
+        found = index_of(view, Version(repo, large.git("rev-parse", "HEAD~").strip()), directory, blobs, db)
+        return sorted(note.title for note in found.select(Filters()))
+
+    for _ in range(2):
+        assert (large.brain._run(index), read) == (["apple", "berry", "cherry", "damson"], [NOTE])
+    assert b"zyzzyva" not in (large.root / ".git/hippo/dream.sqlite").read_bytes()
+    hits = large.brain.recall("apple lemon zyzzyva", at="HEAD~").hits
+    assert ([hit.title for hit in hits], read) == (["apple"], [NOTE, NOTE])

@@ -93,3 +93,12 @@ def test_other_processes_give_the_same_index(tmp_path, monkeypatch):
     read, here = NoteFolder.read, []
     monkeypatch.setattr(NoteFolder, "read", lambda folder, name: here.append(name) or read(folder, name))
     assert (indexed(tmp_path, name="db"), here) == (alone, ["old.md"])
+
+
+def test_notes_get_new_names_when_the_folder_above_theirs_is_chosen(tmp_path):
+    (tmp_path / "docs/adr").mkdir(parents=True)
+    (tmp_path / "docs/adr/one.md").write_text("Apple\n")
+    with closing(connect(None, registry.note_schema(), in_memory=True)) as db:
+        for directory, name in (("docs/adr", "one"), ("docs", "adr/one")):
+            index = NoteIndex(db, NoteFolder(tmp_path, directory, f"{directory}/")).refreshed()
+            assert [note.id for note in index.select(Filters())] == [name]
