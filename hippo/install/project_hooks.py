@@ -48,6 +48,7 @@ def _plugin_files(agent: Agent, root: Path) -> dict[Path, str]:
     texts = {
         path.relative_to(setup.settings.parent).as_posix(): files.read_template(f"plugins/{template}")
         for path, template in setup.copies.items()
+        if path.is_relative_to(setup.settings.parent)
     }
     settings = {"by": COPY_MARK.decode(), "command": [portable_commands.PROGRAM], "tools": False}
     texts["hippo/settings.json"] = json.dumps(settings, indent=2) + "\n"
