@@ -36,7 +36,7 @@ _MAX_REPLY = 1000
 _INDEX_SECONDS = 2
 _ERROR_LEAD = "hippo checked your change. Put each of these right, or tell the user why it should stand."
 _ADVICE_LEAD = "hippo has advice on your change. It blocks nothing, so act only on what applies."
-_TESTS_LEAD = "These tests cover the change, and have not been run since the last edit:"
+_TESTS_LEAD = "These tests cover the change, and hippo has seen no run of them since the last edit:"
 
 
 def _own(hook: HookCall, findings: Sequence[Finding], base: str | None, baseline: Entry) -> list[Finding]:
