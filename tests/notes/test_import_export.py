@@ -285,3 +285,10 @@ def test_what_hippo_memory_marks_as_wrong_is_not_current(repo, tmp_path, mirror)
     for memory, status in MARKED:
         assert header.load(header.split(written[memory["id"]])).get("status", "current") == status, memory
     assert sorted(repo.found("zebra")) == ["mem_second", "mem_unused"]
+
+
+def test_a_pattern_that_excludes_files_is_named_as_skipped(repo):
+    repo.write(".cursor/rules/api.mdc", "---\nglobs: src/**, !src/old/**\n---\nValidate input\n")
+    result = repo.brain.import_from(repo.root / ".cursor/rules/api.mdc")
+    assert repo.brain.show(result.imported[0].path).anchors == ("src/**",)
+    assert "!src/old/**" in str(result.skipped)

@@ -38,16 +38,23 @@ def _header_values(typed: str) -> dict[str, list[str]]:
     return values
 
 
+def _typed_patterns(values: dict[str, list[str]]) -> list[str]:
+    """Return the patterns in a rule's header, without quotes."""
+    typed = ",".join(line for key in _PATH_KEYS for line in values.get(key, ()))
+    listed = typed[1:-1] if typed.startswith("[") and typed.endswith("]") else typed
+    return [
+        item.strip(_QUOTES).replace("\\", "/").removeprefix("./").rstrip("/")
+        for item in globs.split_at_commas(listed)
+    ]
+
+
 def _patterns(values: dict[str, list[str]], scope: str) -> list[str]:
     """Return the patterns that a rule applies to, from the root of the repository.
 
     A rule in a subfolder names files from there. A name with no folder, such as `Makefile`, is meant anywhere.
     """
-    typed = ",".join(line for key in _PATH_KEYS for line in values.get(key, ()))
-    listed = typed[1:-1] if typed.startswith("[") and typed.endswith("]") else typed
     patterns = []
-    for item in globs.split_at_commas(listed):
-        pattern = item.strip(_QUOTES).replace("\\", "/").removeprefix("./").rstrip("/")
+    for pattern in _typed_patterns(values):
         if pattern in ("", "null", "~") or pattern.startswith("!"):
             continue
         pattern = pattern.lstrip("/") if "/" in pattern or pattern == "**" else f"**/{pattern}"
@@ -138,6 +145,11 @@ def from_instructions(text: str, name: str, reading: ImportSource) -> None:
     is_placed = path.name.lower() in NAMES or any(part.startswith(".") for part in path.parts[:-1])
     scope = scope_of(path.parent.as_posix()) if is_placed else ""
     patterns = _patterns(values, scope)
+    reading.skipped += [
+        SkippedEntry(f"{name}, {pattern}", "a note cannot exclude files, so say that in its text")
+        for pattern in _typed_patterns(values)
+        if pattern.startswith("!")
+    ]
     if not (patterns or path.suffix.lower() == ".mdc"):
         _add_rules(text, name, scope, reading, personal=name.lower().endswith(PERSONAL))
         return
