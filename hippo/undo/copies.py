@@ -1,23 +1,25 @@
-"""Keeps a copy of each uncommitted change to the brain, as a JSON file in the git folder.
+"""Keeps a copy of each uncommitted change to the brain, under a local ref that hippo never pushes.
 
-A copy is no object of git's, so no push can take it, and deleting its file erases it.
+The ref names one commit with no parent, which is replaced at every change. Each file in it is one copy, as JSON
+with a random name inside. No other object in the repository can have those bytes, so a copy can be erased.
 """
 
 import json
 import os
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from hippo import config, files
 from hippo.errors import Malformed
+from hippo.git import objects, runner
 from hippo.git.locate import Repo
 from hippo.notes.pending import kind_of
 from hippo.store import Store
 
-COPIES_DIR = "hippo/copies"
+REF = "refs/hippo/copies"
 KEPT_DAYS = 90
 _KINDS = ("note", "event", "session", "brief")
 
@@ -39,9 +41,14 @@ class Copy(NamedTuple):
         return int(self.name.partition("-")[0])
 
 
-def _listing(repo: Repo) -> list[Path]:
-    """Return the file of each copy, oldest first."""
-    return sorted((repo.common_dir / COPIES_DIR).glob("[0-9]*-*.json"))
+def _listing(repo: Repo) -> dict[str, str]:
+    """Return the blob id of each copy, by name."""
+    try:
+        return objects.tree_files(repo, REF)
+    except runner.GitError:
+        if runner.ask(repo, "rev-parse", "--quiet", "--verify", REF):
+            raise
+        return {}
 
 
 def _has_expired(name: str) -> bool:
@@ -50,17 +57,28 @@ def _has_expired(name: str) -> bool:
 
 def read_copies(repo: Repo) -> list[Copy]:
     """Return the copies that have not expired, oldest first."""
-    copies = []
-    for file in _listing(repo):
-        # Another command may have dropped it since it was listed.
-        with suppress(FileNotFoundError):
-            if not _has_expired(file.stem):
-                copies.append(Copy(**json.loads(file.read_bytes())))
-    return copies
+    blobs = [blob for name, blob in sorted(_listing(repo).items()) if not _has_expired(name)]
+    return [Copy(**json.loads(data)) for data in objects.read_blobs(repo, blobs) if data]
+
+
+def _write(repo: Repo, kept: Mapping[str, str], new: Sequence[Copy]) -> None:
+    """Replace the commit with one that holds the kept blobs and the new copies. The caller holds the lock."""
+    if not (kept or new):
+        runner.run(repo, "update-ref", "-d", REF, env=runner.without_hooks())
+        return
+    message = "hippo's copies of uncommitted changes"
+    lines = [f"commit {REF}", f"committer hippo <> {int(time.time())} +0000", f"data {len(message)}", message]
+    lines += [f"M 100644 {blob} {name}" for name, blob in kept.items()]
+    for copy in new:
+        text = json.dumps(copy._asdict(), indent=1)
+        lines += [f"M 100644 inline {copy.name}", f"data {len(text)}", text]
+    # Loose objects can be erased one by one, and those in a pack cannot.
+    env = runner.without_hooks("fastimport.unpackLimit=2000000000")
+    runner.run(repo, "fast-import", "--quiet", "--force", stdin="\n".join([*lines, ""]), env=env)
 
 
 def _text(content: bytes | None) -> str | None:
-    """Return a file's text without its credentials."""
+    """Return a file's text without its credentials, which must never become objects of git's."""
     from hippo.header import redact_note
 
     return None if content is None else redact_note(files.decode(content)).text
@@ -96,15 +114,32 @@ def save_copies(store: Store, changed: Mapping[Path, bytes | None]) -> None:
                             _text(after),
                         )
                     )
-    for copy in new:
-        file = store.repo.common_dir / COPIES_DIR / f"{copy.name}.json"
-        files.write_text(file, json.dumps(copy._asdict(), indent=1))
     if new:
-        drop_copies(store, ())
+        with store.lock():
+            kept = {name: blob for name, blob in _listing(store.repo).items() if not _has_expired(name)}
+            _write(store.repo, kept, new)
 
 
-def drop_copies(store: Store, names: Collection[str]) -> None:
-    """Delete these copies, and those that have expired."""
-    for file in _listing(store.repo):
-        if file.stem in names or _has_expired(file.stem):
-            file.unlink(missing_ok=True)
+def drop_copies(store: Store, names: Collection[str]) -> list[str]:
+    """Take these copies off the ref, and those that have expired. Return the blob id of each."""
+    with store.lock():
+        listing = _listing(store.repo)
+        kept = {name: blob for name, blob in listing.items() if not (name in names or _has_expired(name))}
+        if kept != listing:
+            _write(store.repo, kept, [])
+    return [blob for name, blob in listing.items() if name not in kept]
+
+
+def erase_copies(store: Store, names: Collection[str]) -> bool:
+    """Drop these copies and delete their objects. Return False if git has packed any, which only it can remove."""
+    repo = store.repo
+    with store.lock():
+        blobs = drop_copies(store, names)
+        # Where every ref has a log, that would go on naming the earlier commits.
+        runner.ask(repo, "reflog", "expire", "--expire=now", REF)
+        folder = repo.root / runner.run(repo, "rev-parse", "--git-path", "objects")
+        loose = [file for blob in blobs if (file := folder / blob[:2] / blob[2:]).exists()]
+        for file in loose:
+            file.chmod(0o600)  # Windows does not delete a read-only file.
+            file.unlink()
+    return len(loose) == len(blobs)

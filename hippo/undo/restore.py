@@ -17,7 +17,7 @@ from hippo.search.lookup import find_note
 from hippo.setup import ensure_set_up
 from hippo.store import Store
 from hippo.undo import reversal
-from hippo.undo.copies import drop_copies, read_copies
+from hippo.undo.copies import erase_copies, read_copies
 from hippo.undo.vanished import Lost, describe, find_lost, split_committed, stashed_texts
 
 
@@ -127,7 +127,8 @@ def erase(view: View, typed: str | None, now: datetime) -> Erased:
     names = {copy.name for copy in copies if copy.path in paths}
     if not (names or deleted):
         raise HippoError("nothing has vanished, so there is no copy to erase", "name a note by its id")
-    drop_copies(store, names)
+    if not erase_copies(store, names):
+        warnings.append("git has packed a copy since; `git gc --prune=now` removes it from the disk")
     # A personal note's path is outside the repository.
     in_git = sorted(path for path in paths if not path.startswith("$"))
     if in_git and _unstage_new_files(store, in_git):

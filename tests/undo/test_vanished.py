@@ -1,7 +1,6 @@
 """Whatever hippo acknowledges has a second copy until it is committed."""
 
 import time
-from pathlib import Path
 
 from hippo.undo import copies
 from tests.sandbox import AWS_KEY, Clone
@@ -11,10 +10,8 @@ def vanished(repo):
     return [(each.kind, each.id) for each in repo.brain.status().vanished]
 
 
-def kept_text(repo):
-    """Return every object of git's, and every second copy."""
-    kept = (repo.root / ".git" / copies.COPIES_DIR).glob("*")
-    return repo.git("cat-file", "--batch-all-objects", "--batch") + "".join(map(Path.read_text, kept))
+def every_object(repo):
+    return repo.git("cat-file", "--batch-all-objects", "--batch")
 
 
 def test_what_git_clean_takes_is_named_and_comes_back(repo):
@@ -99,12 +96,12 @@ def test_erase_leaves_the_words_in_no_object(repo):
         "copies": 1,
         "warnings": [],
     }
-    assert "okapi" not in kept_text(repo).lower()
+    assert "okapi" not in every_object(repo).lower()
     repo.git("clean", "-fdq")
     repo.json("forget", "--erase", "fix/a")
     assert vanished(repo) == [("note", kept.id)]
     repo.json("forget", "--erase", "--vanished")
-    assert not any(word in kept_text(repo) for word in ("Zebra", "Walrus"))
+    assert not any(word in every_object(repo) for word in ("Zebra", "Walrus"))
     repo.git("fsck", "--full")
     repo.git("gc", "-q")
 
@@ -115,24 +112,21 @@ def test_no_personal_note_or_credential_enters_git(repo):
     repo.brain.forget(mine.id, delete=True)
     repo.note("leak.md", f"Use {AWS_KEY}\n")
     repo.brain.forget("leak", delete=True)
-    assert "Okapi" not in kept_text(repo)
-    assert AWS_KEY not in kept_text(repo)
+    assert "Okapi" not in every_object(repo)
+    assert AWS_KEY not in every_object(repo)
 
 
 def test_copies_expire_and_are_never_pushed(repo, tmp_path, monkeypatch):
     clone = repo.clone(tmp_path / "clone")
     clone.brain.remember("Soon forgotten")
     clone.git("clean", "-fdq")
-    mirror = tmp_path / "mirror.git"
-    clone.git("init", "-q", "--bare", str(mirror))
-    clone.git("push", "-q", "--mirror", str(mirror))
-    assert "Soon forgotten" not in clone.git("-C", str(mirror), "cat-file", "--batch-all-objects", "--batch")
-    assert "Soon forgotten" in kept_text(clone)
+    clone.brain.sync()
+    assert repo.git("for-each-ref", "refs/hippo") == ""
     later = time.time_ns() + (copies.KEPT_DAYS + 1) * 86_400 * 10**9
     monkeypatch.setattr(time, "time_ns", lambda: later)
     assert vanished(clone) == []
     clone.brain.commit()
-    assert "Soon forgotten" not in kept_text(clone)
+    assert clone.git("for-each-ref", copies.REF) == ""
 
 
 def test_bringing_a_note_back_can_be_undone_as_it_says(repo):
@@ -154,7 +148,7 @@ def test_an_erased_note_that_was_staged_is_not_in_the_next_commit(repo):
     assert "git gc --prune=now" in warning
     assert repo.status() == [f"A  {kept.path}"]
     repo.git("gc", "-q", "--prune=now")
-    assert "okapi" not in kept_text(repo).lower()
+    assert "okapi" not in every_object(repo).lower()
 
 
 def test_erase_names_a_stash_or_worktree_that_still_has_the_note(repo, tmp_path):
