@@ -201,6 +201,15 @@ class CommitIndex(Index):
         )
         return {path: _commit(row) for path, *row in self.db.execute(sql, values)}
 
+    def changes_to(self, paths: Iterable[str]) -> list[tuple[int, str, str, str | None]]:
+        """Return the commit's row, the status, the path and any former path of each change to these files."""
+        sql = (
+            "SELECT r.n, r.status, p.path, old.path FROM paths p CROSS JOIN changes r ON r.path = p.id"
+            " LEFT JOIN paths old ON old.id = r.old_path"
+            f" WHERE p.path IN (SELECT value FROM json_each(?)) AND {self.reached}"
+        )
+        return self.db.execute(sql, [json.dumps(list(paths))]).fetchall()
+
     def recent_changes(self, commits: int, max_files: int) -> list[tuple[int, str]]:
         """Return the row and path of each change in about the latest `commits` commits, latest first.
 

@@ -5,22 +5,34 @@ import gzip
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Browser, Error, sync_playwright
 
 from benchmarks.harness import HIPPO, cost, scratch
-from real_browser import brains, checks
+from real_browser import brains, checks, journeys
 
 _ANY = (checks.views, checks.phone, checks.dark_mode)
 _WITH_NOTES = (checks.search, checks.keyboard, checks.without_scripts)
+_BY_BRAIN = {"given": [checks.timings], "generated": [checks.timings], "markup": [checks.markup_stays_text]}
+_BRAINS = ("given", "generated", "story", "shallow", "empty", "markup")
 
 
 def _write(repo: Path, file: Path) -> str:
     before = os.times()
     seconds = cost([HIPPO, "dashboard", "--out", str(file)], repo).seconds
     return f"{seconds:.1f} s ({sum(os.times()[2:4]) - sum(before[2:4]):.1f} s of CPU)"
+
+
+def _report(name: str, run: Callable[[], str | None]) -> bool:
+    try:
+        passed, said = True, run() or "ok"
+    except (AssertionError, Error) as error:
+        passed, said = False, f"FAILED: {error}"
+    print(f"  {name.replace('_', ' ')}: {said}", flush=True)
+    return passed
 
 
 def check(browser: Browser, repo: Path, file: Path) -> bool:
@@ -32,15 +44,12 @@ def check(browser: Browser, repo: Path, file: Path) -> bool:
         f"written in {first}, and again in {again}"
     )
     chosen = [*_ANY, *(_WITH_NOTES if notes else ())]
-    chosen.append(checks.markup_stays_text if file.stem == "markup" else checks.timings)
-    passed = True
-    for each in chosen:
-        try:
-            said = each(browser, file) or "ok"
-        except (AssertionError, Error) as error:
-            passed, said = False, f"FAILED: {error}"
-        print(f"  {each.__name__.replace('_', ' ')}: {said}", flush=True)
-    return passed
+    chosen += _BY_BRAIN.get(file.stem, ())
+    runs = [(each.__name__, partial(each, browser, file)) for each in chosen]
+    for journey in journeys.BY_BRAIN.get(file.stem, ()):
+        runs.append((journey.__name__, partial(journeys.on_each_device, journey, browser, file)))
+    passed = [_report(name, run) for name, run in runs]
+    return all(passed)
 
 
 def main() -> None:
@@ -48,6 +57,7 @@ def main() -> None:
     parser.add_argument("repo", type=Path, metavar="REPO", help="a repository, with or without a brain")
     parser.add_argument("--notes", type=int, default=10_000, metavar="N", help="the generated brain's size")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="put the pages and screenshots here")
+    parser.add_argument("--only", nargs="+", choices=_BRAINS, default=_BRAINS, help="open only these brains")
     given = parser.parse_args()
     if not (chromium := shutil.which("chromium")):
         parser.error("chromium is not on PATH")
@@ -57,15 +67,25 @@ def main() -> None:
         pages = (given.keep or home).resolve()
         pages.mkdir(parents=True, exist_ok=True)
         # Chromium's sandbox refuses to start as root. Playwright passes --no-sandbox when this is false.
-        browser = playwright.chromium.launch(executable_path=chromium, chromium_sandbox=os.geteuid() != 0)
+        browser = playwright.chromium.launch(
+            executable_path=chromium,
+            args=["--disable-gpu", "--disable-quic"],
+            chromium_sandbox=os.geteuid() != 0,
+        )
         print(f"Chromium {browser.version}")
         makers = {
             "given": partial(brains.given, given.repo),
             "generated": partial(brains.generated, given.notes),
+            "story": brains.story,
+            "shallow": brains.shallow,
             "empty": brains.empty,
             "markup": brains.full_of_markup,
         }
-        passed = [check(browser, make(home).root, pages / f"{name}.html") for name, make in makers.items()]
+        passed = [
+            check(browser, make(home).root, pages / f"{name}.html")
+            for name, make in makers.items()
+            if name in given.only
+        ]
     sys.exit(0 if all(passed) else "Some checks failed.")
 
 

@@ -6,11 +6,12 @@ from itertools import accumulate, product
 from pathlib import Path
 
 from benchmarks.harness import clone, commit_brain
-from tests.reports.dashboard_page import fill_with_markup
+from tests.reports.dashboard_page import fill_with_history, fill_with_markup
 from tests.sandbox import Clone
 from tests.scripted import Model, Shop
 
 _FILES = 200
+MANY_FIXES = 231
 # Half of English prose is words like these, and the rest thins out by Zipf's law.
 _COMMON = ("the", "a", "of", "to", "in", "is", "and", "that", "for", "it", "with", "on", "as", "by", "this")
 
@@ -51,6 +52,19 @@ def generated(notes: int, home: Path) -> Clone:
         repo.note(f"n{n}.md", f"---\n{header}---\n# {sentence(8)}\n\n{body}{links}")
     commit_brain(repo.root)
     return repo
+
+
+def story(home: Path) -> Clone:
+    """One of each thing that a reader looks for."""
+    shop = Shop(Clone.new(home / "story").root).story()
+    fill_with_history(shop, MANY_FIXES)
+    return shop
+
+
+def shallow(home: Path) -> Clone:
+    source = Shop(Clone.new(home / "deep").root).story()
+    source.fix("pool")
+    return source.clone(home / "shallow", "--depth=1")
 
 
 def empty(home: Path) -> Clone:

@@ -9,7 +9,7 @@ from playwright.sync_api import Browser, Page, expect
 from real_browser.visit import PHONE, go, visit
 from tests.reports.dashboard_page import PLACES, markup
 
-VIEWS = ("overview", "notes", "fixes", "links", "dreams", "conflicts", "tasks", "activity")
+VIEWS = ("overview", "notes", "fixes", "reverts", "links", "dreams", "conflicts", "tasks", "activity")
 RUNS = 5
 
 
@@ -38,6 +38,8 @@ def views(browser: Browser, file: Path) -> None:
             "#notes?sort=__proto__&show=x",
             "#activity?span=length",
             "#fixes?in=x/",
+            "#notes?at=x",
+            "#reverts?commit=x",
         ):
             go(page, odd)
             expect(page.locator(".view:visible")).to_have_count(1)
@@ -117,7 +119,7 @@ def keyboard(browser: Browser, file: Path) -> None:
             press("Enter")
             expect(page.locator("#hotspots [open] summary")).to_be_focused()
         if page.locator("#graph").count():
-            press("4")
+            press("5")
             tab_to("#graph a")
             press("Enter")
             expect(page.locator("#neighbours h3")).to_be_focused()
@@ -140,6 +142,9 @@ def markup_stays_text(browser: Browser, file: Path) -> None:
         seen = ""
         for address in (*(f"#{view}" for view in VIEWS), *notes, "#notes?q=img", *typed):
             go(page, address)
+            if address == "#fixes":
+                for summary in page.locator("#hotspots summary").all():
+                    summary.click()
             seen += page.locator("main").inner_text()
             expect(
                 page.locator("img, [onerror], body script, body style, body [href]:not([href^='#'])")

@@ -1,12 +1,4 @@
-// The address says what is shown, so that every state can be linked to, and Back works.
-const VIEWS = {
-  overview: () => drawMap(byId("small-map")),
-  notes: showNotes,
-  fixes: showFixes,
-  links: showLinks,
-  activity: showActivity,
-};
-
+// The keyboard, the search box, dark mode, and the start of the page.
 function showActivity(settings) {
   const [links, spans] = [all(".spans a"), all(".span")];
   const chosen = spans[settings.get("span")] instanceof Element ? Number(settings.get("span")) : 1;
@@ -14,54 +6,40 @@ function showActivity(settings) {
   setCurrent(links, links[chosen]);
 }
 
-function route() {
-  const [name, query] = location.hash.slice(1).split("?");
-  const isNote = name.startsWith("note/");
-  const tab = all("nav a").find((link) => link.hash === (isNote ? "#notes" : `#${name}`)) ?? all("nav a")[0];
-  const view = byId(tab.hash.slice(1));
-  const before = document.querySelector(".view.shown");
-  before?.classList.remove("shown");
-  view.classList.add("shown");
-  setCurrent(all("nav a"), tab);
-  document.title = `${tab.firstChild.data.trim()} · ${document.querySelector("h1").textContent} · hippo`;
-  if (before && before !== view && !document.activeElement.closest("header")) view.firstElementChild.focus({ preventScroll: true });
-  if (before !== view) scrollTo(0, 0);
-  const note = isNote && notesByKey().get(name);
-  if (note) showNote(note);
-  else VIEWS[view.id]?.(new URLSearchParams(isNote ? { q: name.slice(5), show: "all" } : query));
-}
-
-function go(hash, replace = false) {
-  history[replace ? "replaceState" : "pushState"](null, "", hash);
-  route();
+function showReverts(settings) {
+  const chosen = all("#reverts article").find((revert) => revert.dataset.commit === settings.get("commit"));
+  chosen?.scrollIntoView({ block: "center" });
+  return chosen;
 }
 
 const inNotes = () => byId("notes").classList.contains("shown");
 
+// A search takes one entry of the history, however many keys it took.
 function search() {
   const q = byId("query").value;
-  go(inNotes() ? notesAddress({ q }) : address("notes", { q }), inNotes());
+  go(inNotes() ? notesAddress({ q }) : address("notes", { q }), { replace: history.state?.isSearch, isSearch: true, keepFocus: true });
 }
 
 function onKey(event) {
   const { key, target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || target.matches("select")) return;
-  const browsing = inNotes() && byId("browser");
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const step = { j: 1, k: -1, ...(target.closest("#results") && { ArrowDown: 1, ArrowUp: -1 }) }[key];
-  if (target === byId("query")) {
-    if (key === "Escape" && !target.value) target.blur();
+  if (key === "Escape") {
+    if (target === byId("query") && !target.value && !history.state?.isSearch) currentTab().focus();
+    else goBack();
+  } else if (target.matches("select")) {
+    return;
+  } else if (target === byId("query")) {
     if (key !== "ArrowDown" && key !== "Enter") return;
-    search();
-    if (browser.found.length) rowOf(browser.found[0]).focus();
+    if (!inNotes() || byId("browser")?.classList.contains("opened")) search();
+    if (browser.found.length) rowOf(browser.chosen)?.focus();
   } else if (key === "/") {
     byId("query").focus();
     byId("query").select();
-  } else if (/^[1-8]$/.test(key)) {
+  } else if (/^[1-9]$/.test(key)) {
     go(all("nav a")[key - 1].hash);
-  } else if (browsing && step) {
+  } else if (step && inNotes() && byId("browser")) {
     stepThroughNotes(step);
-  } else if (browsing && key === "Escape") {
-    go(location.hash.startsWith("#note/") ? notesAddress() : "#notes");
   } else return;
   event.preventDefault();
 }
@@ -95,18 +73,14 @@ function prepareMode() {
 
 prepareMode();
 addEventListener("DOMContentLoaded", () => {
-  prepareNotes(go);
+  prepareNotes();
+  prepareFixes();
+  for (const view of ["reverts", "dreams"]) linkCommits(byId(view));
   byId("query").addEventListener("input", search);
   document.querySelector(".skip").addEventListener("click", (event) => {
     event.preventDefault();
     byId("main").focus();
   });
   addEventListener("keydown", onKey);
-  addEventListener("hashchange", route);
-  // A phone's address bar changes the height as it scrolls, which needs no new drawing.
-  let width = innerWidth;
-  addEventListener("resize", () => {
-    if (width !== (width = innerWidth) && !inNotes()) route();
-  });
-  route();
+  startRouter();
 });

@@ -152,5 +152,5 @@ function showLinks(settings) {
   const ways = chosen && element("p", {}, element("a", { href: `#${chosen.key}` }, "Read it"), " · ", element("a", { href: "#links" }, "Most linked"));
   byId("neighbours").replaceChildren(heading, ways ?? "", element("ul", { class: "rows" }, ...rows));
   byId("neighbours").scrollTop = 0;
-  if (chosen) heading.focus({ preventScroll: true });
+  return chosen && heading;
 }

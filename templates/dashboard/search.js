@@ -1,9 +1,18 @@
 // Finding words in notes: without case or accents, and inside longer words.
 const folded = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 
-// Words in quotes are one term.
-const termsOf = (query) =>
-  [...folded(query).matchAll(/["“]([^"“”]+)["”]|[^\s"“”]+/g)].map((found) => (found[1] ?? found[0]).trim()).filter(Boolean);
+const FILLERS = new Set("a an and are do does for how i in is it of on the to we what when where which who why".split(" "));
+
+// A word without the punctuation of the sentence around it.
+const bare = (word) => word.replace(/^[(['‘`¿¡]+|[?!.,;:()\]'’`？。]+$/g, "") || word;
+
+// Words in quotes are one term, as typed. The small words of a question count only if there is no other.
+function termsOf(query) {
+  const found = [...folded(query).matchAll(/["“]([^"“”]+)["”]|[^\s"“”]+/g)];
+  const terms = found.map(([word, phrase]) => ({ phrase, text: phrase?.trim() ?? bare(word) })).filter(({ text }) => text);
+  const telling = terms.filter(({ phrase, text }) => phrase || !(FILLERS.has(text) || /^[?!.,]+$/.test(text)));
+  return (telling.length ? telling : terms).map(({ text }) => text);
+}
 
 const allNotes = once(() =>
   all("#all-notes > article").map((article) => {
@@ -22,7 +31,7 @@ const bodyOf = (note) => note.article.children[1].textContent.replace(/\s+/g, " 
 function wordsOf(note) {
   if (!note.words) {
     const id = note.article.lastElementChild.lastElementChild.textContent;
-    const keys = all("[data-tag], [data-file], [data-scope]", note.article).map(({ dataset: d }) => d.tag ?? d.file ?? d.scope);
+    const keys = all("[data-tag], [data-file], [data-scope], .author", note.article).map((node) => node.dataset.file ?? node.textContent);
     note.words = { title: folded(note.title), rest: folded([bodyOf(note), id, ...keys].join(" ")) };
   }
   return note.words;

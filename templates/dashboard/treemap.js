@@ -1,9 +1,4 @@
-// The map of fixes: folders and files as nested rectangles, and the list under it.
-const FIRST_FILES = 20;
-
-const hotspots = once(() =>
-  all("#hotspots details").map((row) => ({ row, path: row.dataset.path, fixes: +row.dataset.fixes, commits: +row.dataset.commits })),
-);
+// The map of fixes: folders and files as nested rectangles.
 
 // What is directly in a folder. A chain of folders with nothing else in them is one entry.
 function entriesOf(files, folder) {
@@ -56,7 +51,7 @@ function* mapCells(files, folder, box, view) {
     const isFolder = entry.inside.length > 1;
     const opened = isFolder && width > 4 * unit && height > 4 * unit;
     const labelled = width > 2.6 * unit && height > 1.4 * unit;
-    const title = isFolder ? `${entry.path}: ${counted(entry.inside.length, "file")}` : `${entry.path}: ${entry.fixes} of ${counted(entry.commits, "commit")}`;
+    const title = isFolder ? `${entry.path}: ${counted(entry.inside.length, "file")}` : `${entry.path}: ${counted(entry.fixes, "fix", "fixes")} in ${counted(entry.commits, "commit")}`;
     const href = address("fixes", isFolder ? { in: entry.path } : { in: view.folder, file: entry.path });
     const attributes = { class: opened ? "folder" : "file", href, title, "aria-label": title, "aria-current": entry.path === view.file && "true" };
     // The list has every file, so the keyboard need not visit the specks.
@@ -74,41 +69,4 @@ function* mapCells(files, folder, box, view) {
 function drawMap(map, folder = "", file = "") {
   const files = hotspots().filter((each) => each.path.startsWith(folder));
   map?.replaceChildren(...mapCells(files, folder, [0, 0, map.clientWidth, map.clientHeight], { folder, file, unit: rem() }));
-}
-
-function showFixes(settings) {
-  if (!byId("hotspots")) return;
-  const [asked, file] = [settings.get("in") ?? "", settings.get("file")];
-  const folder = asked.endsWith("/") && hotspots().some((each) => each.path.startsWith(asked)) ? asked : "";
-  const parts = folder.split("/").slice(0, -1);
-  const crumb = (name, depth) =>
-    depth === parts.length
-      ? element("strong", {}, name)
-      : element("a", { href: address("fixes", { in: parts.slice(0, depth).map((part) => `${part}/`).join("") }) }, name);
-  byId("crumbs").replaceChildren(...["All files", ...parts].flatMap((name, depth) => [depth ? " / " : "", crumb(name, depth)]));
-  drawMap(byId("large-map"), folder, file);
-  const inside = hotspots().filter((each) => each.path.startsWith(folder));
-  const list = (size) => {
-    const shown = new Set(inside.slice(0, size));
-    for (const each of hotspots()) each.row.hidden = !shown.has(each) && each.path !== file;
-    byId("more-files").hidden = inside.length <= size;
-  };
-  list(FIRST_FILES);
-  byId("more-files").onclick = () => {
-    list(Infinity);
-    inside[FIRST_FILES].row.firstElementChild.focus();
-  };
-  for (const { row, path } of hotspots()) {
-    row.ontoggle = () => row.open && linkToNotes(row, path);
-    row.open = path === file;
-  }
-  const chosen = inside.find((each) => each.path === file)?.row;
-  chosen?.firstElementChild.focus({ preventScroll: true });
-  chosen?.scrollIntoView({ block: "nearest" });
-}
-
-function linkToNotes(row, path) {
-  const number = row.querySelector("a") ? 0 : allNotes().filter((note) => note.active && cites(note, path)).length;
-  const link = element("a", { href: address("notes", { file: path }) }, `${counted(number, "note")} on this file`);
-  if (number) row.lastElementChild.prepend(element("li", {}, link));
 }

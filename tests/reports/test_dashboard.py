@@ -12,7 +12,8 @@ import pytest
 from hippo import HippoError
 from hippo.reports.dashboard.activity import build_activity
 from hippo.reports.dashboard.dreams import diff_lines
-from tests.reports.dashboard_page import PLACES, fill_with_markup, markup
+from hippo.reports.dashboard.forge import parse_remote
+from tests.reports.dashboard_page import FORGE, PLACES, fill_with_history, fill_with_markup, markup
 from tests.sandbox import AWS_KEY, GITHUB_TOKEN
 from tests.scripted import Model, Shop
 from tests.transcripts import Transcript
@@ -30,7 +31,7 @@ class Page(HTMLParser):
         self.tags.append((tag, dict(attrs)))
         if tag in ("section", "article", "script", "style"):
             self._inside.append(dict(attrs).get("id", tag))
-        elif tag in ("dd", "td"):
+        elif tag in ("dd", "dt", "td"):
             self.handle_data(" ")
 
     def handle_endtag(self, tag):
@@ -79,7 +80,8 @@ def test_a_note_has_its_strength_staleness_provenance_and_links(repo):
         "Strength 1.00",
         "src/app.py:3-3 changed or gone",
         "Written by Test User",
-        f"hippo verify {stale}",
+        "not yet committed",
+        *(f"hippo {command} {stale}" for command in ("verify", "edit", "forget")),
     ):
         assert said in page[f"note/{stale}"]
     assert "Links to Old way Links to New way [[nothing]] leads nowhere" in page["note/map"]
@@ -94,9 +96,105 @@ def test_fixes_follow_a_rename_and_a_shallow_clone_says_so(repo, tmp_path):
     repo.commit("Rename the pool")
     page = Page(repo)
     assert page.values("data-path") == ["src/handles.py"]
-    assert "src/handles.py 1 of 3 commits" in page["fixes"] and "shallow" not in page["fixes"]
+    assert "src/handles.py 1 fix in 3 commits" in page["fixes"] and "shallow" not in page["fixes"]
     assert "Commits 4" in page["activity"] and "Fixes 1" in page["activity"]
-    assert "shallow clone" in Page(repo.clone(tmp_path / "shallow", "--depth=1"))["fixes"]
+    shallow = Page(repo.clone(tmp_path / "shallow", "--depth=1"))
+    for view in ("overview", "fixes", "reverts", "activity"):
+        assert "git fetch --unshallow" in shallow[view]
+    assert "in the history" not in shallow["overview"]
+
+
+def test_what_a_reader_looks_for_in_a_history(shop, tmp_path):
+    made = fill_with_history(shop, fixes=7)
+    page = Page(shop)
+    lesson = page[f"note/{made.lesson}"]
+    assert f"Mined from a fix {made.fix[:10]} Fix descriptor leak in pool · Ada Okafor · 2024-03-05" in lesson
+    assert "Cites src/handles.py" in lesson and "stale" not in lesson
+    assert f"Written by Noor Haddad on 2024-06-07 Added in {made.written[:10]}" in page["note/proxy0"]
+    assert "stale It names what has left the code: old_login." in page["note/doubted"]
+    assert len(max(page.values("data-fixes"), key=len).split()) == 7
+    assert all(f"Fix crash number {n}" in page["fixes"] for n in range(7))
+    assert (
+        "Cache the rates Customers were charged at the rate of the day before. "
+        f"Tried {made.tried[:10]} by Ada Okafor on 2024-03-05 Reverted {made.revert[:10]} by Noor Haddad"
+    ) in page["reverts"]
+    assert "Releases go out every Friday." in page["conflicts"] and "train" not in page["conflicts"]
+    assert "Nothing ships in the days before a weekend." in page["conflicts"]
+    warnings = shop.brain.tasks().warnings
+    assert len(warnings) == 2 and all(each.replace("`", "") in page["tasks"] for each in warnings)
+    assert page["tasks"].count("see the warning above") == 3
+    assert "mined from the history" in page["dreams"] and "Fix descriptor leak in cart" in page["dreams"]
+    assert "Fix descriptor leak in pool follows its moved code" in page["dreams"]
+    assert page.values("data-commit-url") == [f"{FORGE}/commit/"]
+    assert GITHUB_TOKEN not in page.source and "ada:" not in page.source
+
+    for event in (shop.root / ".hippo/ledger").rglob("*.yaml"):
+        if "put it" in event.read_text():
+            event.write_text(event.read_text().replace("source: cli", "source: clerk"))
+    shop.commit("Say that the clerk worded both")
+    shop.commit("Cache the rates", {"src/rates.py": "CACHE = True\n"}, GIT_COMMITTER_DATE="2099-01-01T00:00Z")
+    page = Page(shop.clone(tmp_path / "fresh"))
+    assert "put it" not in page.source and "Worded by the clerk" in page["tasks"]
+    assert f"Landed again {shop.head()[:10]}" in page["reverts"]
+
+
+def test_a_note_keeps_its_first_commit_through_a_merge_a_move_and_an_edit(repo):
+    text = "---\nid: tip\n---\n# A tip\n\nIt is long enough for git to follow.\n"
+    repo.git("switch", "-qc", "side")
+    repo.note("a.md", text)
+    added = repo.commit("Add a tip", GIT_AUTHOR_NAME="Ada Okafor")
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "--no-edit", "side")
+    repo.git("mv", ".hippo/notes/a.md", ".hippo/notes/b.md")
+    repo.commit("Move the tip")
+    repo.note("b.md", f"{text}Really.\n")
+    edited = repo.commit("Insist")
+    said = Page(repo)["note/tip"]
+    assert "Written by Ada Okafor" in said
+    assert f"Added in {added[:10]} Add a tip" in said and f"Edited in {edited[:10]} Insist" in said
+
+
+@pytest.mark.parametrize(
+    ("remote", "site"),
+    [
+        ("https://github.com/o/r.git", "GitHub https://github.com/o/r"),
+        ("https://me:p@ss@GitHub.com/o/.github/?private_token=x", "GitHub https://github.com/o/.github"),
+        ("git@github.com:o/r.js.git", "GitHub https://github.com/o/r.js"),
+        ("git@github.com-work:o/r", "GitHub https://github.com/o/r"),
+        ("ssh://git@ssh.github.com:443/o/r.git", "GitHub https://github.com/o/r"),
+        ("ssh://git@gitlab.example.org:2222/a/b/r.git", "GitLab https://gitlab.example.org/a/b/r"),
+        ("http://ci:x@gitea.example.org:3000/o/r", "Gitea http://gitea.example.org:3000/o/r"),
+        ("https://me@bitbucket.org/o/r.git", "Bitbucket https://bitbucket.org/o/r"),
+        ("codeberg.org:o/r.git", "Codeberg https://codeberg.org/o/r"),
+        ("https://github.com:123/secret@example.org/o/r", None),
+        ("https://github.com@example.org/o/r", None),
+        ("https://github.com/o/../r", None),
+        ("git@github-work:o/r", None),
+        ("git@example.org:o/r.git", None),
+        ("/srv/github.com/o/r", None),
+        ("javascript://github.com/o/r", None),
+    ],
+)
+def test_only_a_remote_that_names_a_forge_gives_a_site(remote, site):
+    found = parse_remote(remote)
+    assert (found and f"{found.layout.name} {found.url}") == site
+
+
+def test_only_what_is_pushed_is_linked(repo):
+    repo.brain.remember("Step three is slow", files=["src/app.py:3-3"])
+    pushed = repo.commit("Note it")
+    repo.git("remote", "add", "origin", "git@gitlab.example.invalid:o/r.git")
+    assert Page(repo).values("data-file-url") == []
+    repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    page = Page(repo)
+    assert page.values("data-file-url") == [f"https://gitlab.example.invalid/o/r/-/blob/{pushed}/"]
+    assert "L3-3" in page.values("data-forge") and f'"sha">{pushed[:10]}' in page.source
+    local = repo.commit(
+        "Shift", {"src/app.py": "import os\n" + repo.read("src/app.py"), ".hippo/notes/new.md": "# New\n"}
+    )
+    page = Page(repo)
+    assert page.values("data-file-url") == [f"https://gitlab.example.invalid/o/r/-/blob/{pushed}/"]
+    assert not any(page.values("data-forge")) and f"<code>{local[:10]}" in page.source
 
 
 def test_conflicts_tasks_and_priors(repo):
@@ -158,7 +256,9 @@ def test_markup_stays_text_and_the_page_loads_nothing(shop, model):
     assert [place for place in PLACES if markup(place) not in page["page"]] == []
     assert "<script>alert(1)</script> {{ 6 * 7 }}" in page["notes"]
     assert any("using the default theme" in warning for warning in page.result.warnings)
-    (policy,) = (attrs["content"] for _, attrs in page.tags if "http-equiv" in attrs)
+    (policy,) = (
+        attrs["content"] for _, attrs in page.tags if attrs.get("http-equiv") == "Content-Security-Policy"
+    )
     assert policy.startswith("default-src 'none';")
     for kind in ("script", "style"):
         assert page.raw(kind) == clean.raw(kind)
@@ -193,6 +293,7 @@ def test_an_empty_brain_says_how_to_fill_each_view_in_the_users_theme(empty):
     page = Page(empty)
     assert page.result.notes == 0 and "font-size: 137.5%" in page.raw("style")
     assert "No notes yet" in page["notes"] and "No fixes yet" in page["fixes"] and "No tasks" in page["tasks"]
+    assert "hippo ingest records" in page["activity"] and "As a table" not in page["activity"]
 
 
 def test_the_command_prints_a_path_or_json_and_git_sees_no_change(repo):

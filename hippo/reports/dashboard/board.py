@@ -3,6 +3,7 @@
 The clerk takes its wording from sessions, so only titles and notes that someone typed are shown.
 """
 
+import re
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -28,6 +29,10 @@ class Board(NamedTuple):
     cells: list[ExecutorStats]
     advice: list[str]
     warnings: tuple[str, ...]
+    notices: list[str]
+    """The warnings as the page shows them, such as for a dependency cycle or an id that was given twice."""
+    flagged: set[str]
+    """The ids of the tasks that those name."""
 
     @property
     def open(self) -> int:
@@ -49,6 +54,12 @@ def build_board(view: View, now: datetime) -> Board:
         for task in listed.tasks
     ]
     cells = priors.compute_statistics(ledger.states.all_states(Dispatch))
+    # The message about an unreadable event may quote it. The others quote only titles that someone typed.
+    malformed = ledger.malformed()
+    notices = [each for each in listed.warnings if each not in malformed]
+    named = {word for notice in notices for word in re.split(r"[\s,;]+", re.sub('"[^"]*"', "", notice))}
+    if malformed:
+        notices.append("some of the ledger's files could not be read; `hippo task` names them")
     return Board(
         [task for task in tasks if task.status == "active"],
         [task for task in tasks if task.status == "open" and not task.waiting_on],
@@ -57,4 +68,6 @@ def build_board(view: View, now: datetime) -> Board:
         cells,
         list(priors.advise(cells)),
         listed.warnings,
+        notices,
+        named & {task.id for task in tasks},
     )

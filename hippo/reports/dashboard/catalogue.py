@@ -27,7 +27,7 @@ class Listed(NamedTuple):
 
 
 class Catalogue:
-    """The team's notes and the packs', whatever their status, newest first."""
+    """The team's notes and the packs', whatever their status."""
 
     def __init__(self, view: View, scrub: Scrub) -> None:
         self.entries: list[Listed] = []
@@ -52,7 +52,6 @@ class Catalogue:
                 for title in (note.title, *note.aliases):
                     by_title.setdefault(link_name(title), entry)
         self._named = by_title | by_name | {link_name(name): entry for name, entry in self.by_id.items()}
-        self.entries.sort(key=lambda entry: entry.note.time or "", reverse=True)
 
     def target(self, link: str, source: Note) -> Listed | None:
         """Return the note on the page that a wiki link or a path in `source` points to, if any."""

@@ -15,14 +15,17 @@ from typing import NamedTuple
 from hippo import config
 from hippo.dream import quotations
 from hippo.dream.change_details import ShownProposal
+from hippo.dream.format.anchor_message import AnchorUpdate
 from hippo.dream.format.receipt import Receipt
 from hippo.dream.records import RecordReader
 from hippo.dream.waiting import list_waiting
+from hippo.dream.waiting_lessons import WaitingLesson
 from hippo.errors import HippoError
 from hippo.git import refs
-from hippo.index.commit_index import Commit
 from hippo.index.view import View
 from hippo.reports.dashboard.catalogue import Catalogue, Listed
+from hippo.reports.dashboard.commits import ShownCommit, show_commits
+from hippo.reports.dashboard.forge import Forge
 from hippo.reports.dashboard.scrub import Scrub
 
 # Comparing words takes time with the square of their number.
@@ -53,7 +56,7 @@ class Dream(NamedTuple):
     at: str
     approved_by: tuple[str, ...]
     lines: list[Line]
-    commits: list[tuple[str, Commit | None]]
+    commits: list[ShownCommit]
     notes: list[Listed]
     sessions: int
     """How many pieces of its evidence are turns or sessions."""
@@ -66,6 +69,14 @@ class Dreams(NamedTuple):
     other_commits: int = 0
     warnings: tuple[str, ...] = ()
     unreadable: bool = False
+    lessons: Sequence[tuple[WaitingLesson, ShownCommit | None]] = ()
+    """The mined lessons, each with the commit that it was mined from."""
+    anchors: Sequence[AnchorUpdate] = ()
+
+    @property
+    def total(self) -> int:
+        """Return the number of changes, lessons and updates of anchors that wait."""
+        return len(self.waiting) + len(self.lessons) + len(self.anchors)
 
 
 def _compared(old: str, new: str) -> tuple[Line, Line]:
@@ -110,11 +121,12 @@ def _masked(diff: str, session_texts: Sequence[str]) -> str:
 
 
 def _dream(
-    change: ShownProposal, view: View, catalogue: Catalogue, scrub: Scrub, read_turn: ReadTurn
+    change: ShownProposal, view: View, catalogue: Catalogue, forge: Forge, scrub: Scrub, read_turn: ReadTurn
 ) -> Dream:
     session_texts, note = list(_spoken(change, read_turn)), catalogue.at.get(change.note)
     cited = [each.id for each in change.evidence]
     shas = [name.removeprefix("commit:") for name in cited if name.startswith("commit:")]
+    commits = show_commits(view.commits, forge, shas)
     return Dream(
         change.id,
         change.kind,
@@ -125,13 +137,15 @@ def _dream(
         change.approved_by,
         # The diff is scrubbed whole, since a credential would not be recognised in pieces.
         list(diff_lines(_masked(scrub(change.diff.replace("\r\n", "\n")), session_texts))),
-        [(sha, view.commits.get(sha)) for sha in shas],
+        [commits[sha] for sha in shas],
         [catalogue.by_id[name] for name in cited if name in catalogue.by_id],
         sum(name.startswith(_SESSION_IDS) for name in cited),
     )
 
 
-def waiting_dreams(view: View, catalogue: Catalogue, scrub: Scrub, read_turn: ReadTurn) -> Dreams:
+def waiting_dreams(
+    view: View, catalogue: Catalogue, forge: Forge, scrub: Scrub, read_turn: ReadTurn
+) -> Dreams:
     """Return the changes that wait on the dream branch, or a warning if they cannot be read."""
     repo, name = view.store.repo, config.DREAM_BRANCH
     if not (repo.head and refs.list_refs(repo, f"refs/heads/{name}", f"refs/remotes/*/{name}")):
@@ -140,8 +154,10 @@ def waiting_dreams(view: View, catalogue: Catalogue, scrub: Scrub, read_turn: Re
         found = list_waiting(view)
     except HippoError as error:
         return Dreams([], 0, (f"the waiting dreams are left out: {error.message}; {error.hint}",), True)
-    waiting = [_dream(change, view, catalogue, scrub, read_turn) for change in found.changes]
-    return Dreams(waiting, len(found.other_commits), found.warnings)
+    waiting = [_dream(change, view, catalogue, forge, scrub, read_turn) for change in found.changes]
+    commits = show_commits(view.commits, forge, (lesson.commit for lesson in found.lessons if lesson.commit))
+    lessons = [(lesson, commits.get(lesson.commit or "")) for lesson in found.lessons]
+    return Dreams(waiting, len(found.other_commits), found.warnings, lessons=lessons, anchors=found.anchors)
 
 
 def landed_receipts(view: View) -> list[Receipt]:

@@ -32,6 +32,11 @@ class Hotspots(NamedTuple):
     commits: list[Commit]
     """Every commit but hippo's own and merges, which repeat the changes that they bring in."""
 
+    def listed_fixes(self) -> dict[Commit, int]:
+        """Number the fixes of the listed files from 0, so that the page can hold each of them once."""
+        listed = dict.fromkeys(commit for file in self.files for commit in file.fixes)
+        return {commit: number for number, commit in enumerate(listed)}
+
 
 def find_hotspots(view: View) -> Hotspots:
     """Return the files that were fixed most often, following renames.

@@ -27,7 +27,7 @@ def title_html(title: str) -> str:
 
     Only code spans and escapes are interpreted, since a title is as often a commit's subject as markdown.
     """
-    parts = re.split(r"`([^`]+)`", title)
+    parts = re.split(r"``?([^`]+)``?", title)
     return "".join(
         f"<code>{escape(part)}</code>" if index % 2 else escape(re.sub(r"\\([<(\[_*#])", r"\1", part))
         for index, part in enumerate(parts)

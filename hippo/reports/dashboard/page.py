@@ -15,9 +15,12 @@ from hippo.reports.dashboard.activity import Span, build_activity
 from hippo.reports.dashboard.board import build_board
 from hippo.reports.dashboard.cards import Cards, NoteCard, links_of
 from hippo.reports.dashboard.catalogue import Catalogue
+from hippo.reports.dashboard.conflicts import conflict_sides
 from hippo.reports.dashboard.destination import choose_destination, write
 from hippo.reports.dashboard.dreams import ReadTurn, landed_receipts, waiting_dreams
+from hippo.reports.dashboard.forge import Forge
 from hippo.reports.dashboard.hotspots import Hotspots, find_hotspots
+from hippo.reports.dashboard.reverts import find_reverts
 from hippo.reports.dashboard.scrub import make_scrubber
 from hippo.reports.dashboard.templates import render
 from hippo.search.conflicts import open_conflicts
@@ -48,17 +51,16 @@ def _cards(view: View, catalogue: Catalogue, builder: Cards) -> list[NoteCard]:
         cards.append(builder.card_for(entry))
         if done % _PROGRESS_EVERY == 0 or done == total:
             view.progress("Drawing notes", done, total)
-    return cards
+    return sorted(cards, key=lambda card: card.time, reverse=True)
 
 
 def _activity(
-    view: View, catalogue: Catalogue, history: Hotspots, runs: list[run_history.DreamRun], now: datetime
+    view: View, cards: list[NoteCard], history: Hotspots, runs: list[run_history.DreamRun], now: datetime
 ) -> list[Span]:
-    notes = [entry.note for entry in catalogue.entries if not entry.note.pack]
     happened = {
         "Commits": [times.iso_from_epoch(commit.authored) for commit in history.commits],
         "Fixes": [times.iso_from_epoch(commit.authored) for commit in history.fixes],
-        "Notes": [note.time for note in notes if note.time],
+        "Notes": [card.time for card in cards if card.time and not card.listed.note.pack],
         "Agent sessions": list({r.session: r.ended for r in view.sessions.records()}.values()),
         "Task and delegation events": [event.at for event in view.events.of_types(tuple(work.FAMILY_OF))],
         "Dreams": [times.iso(run.at) for run in runs],
@@ -71,10 +73,11 @@ def build_dashboard(view: View, out: Path | None, now: datetime, read_turn: Read
     store, scrub = view.store, make_scrubber(view.store)
     path, chosen = choose_destination(store.repo, out), chosen_theme(store)
     catalogue, disputes, history = Catalogue(view, scrub), open_conflicts(view), find_hotspots(view)
-    links = links_of(catalogue, disputes)
-    waiting = waiting_dreams(view, catalogue, scrub, read_turn)
+    links, forge = links_of(catalogue, disputes), Forge(store.repo)
+    waiting = waiting_dreams(view, catalogue, forge, scrub, read_turn)
     tasks = build_board(view, now)
-    cards = _cards(view, catalogue, Cards(view, catalogue, links, landed_receipts(view), scrub, now))
+    cards = _cards(view, catalogue, Cards(view, catalogue, links, landed_receipts(view), forge, scrub, now))
+    card_at = {card.listed.note.path: card for card in cards}
     runs = run_history.read_runs(store.repo)
     facts = {
         "project": store.project,
@@ -84,18 +87,21 @@ def build_dashboard(view: View, out: Path | None, now: datetime, read_turn: Read
         "made": times.iso(now),
         "cards": cards,
         "active": [card for card in cards if card.listed.note.status.active],
-        "card_at": {card.listed.note.path: card for card in cards},
+        "card_at": card_at,
+        "forge": forge,
         "flagged": Counter(flag for card in cards for flag in card.flags),
         "unreadable": sum(len(index.broken()) for index in view.committed),
         "links": links,
         "history": history,
+        "reverts": find_reverts(view.commits, history, catalogue, forge),
         "dreams": waiting,
         "last_dream": next((run for run in reversed(runs) if run.command == "dream"), None),
         "conflicts": disputes,
+        "conflict_sides": list(conflict_sides(disputes, card_at, scrub)),
         "board": tasks,
-        "activity": _activity(view, catalogue, history, runs, now),
+        "activity": _activity(view, cards, history, runs, now),
     }
-    page = render(facts, chosen.theme, scrub).encode("utf-8", "replace")
+    page = render(facts, chosen.theme, scrub)
     write(path, page)
     warnings = (
         *chosen.warnings,

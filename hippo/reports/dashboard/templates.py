@@ -2,8 +2,10 @@
 
 import base64
 import hashlib
+import io
 import shlex
 from collections.abc import Mapping
+from functools import cache
 
 import jinja2
 from markupsafe import Markup
@@ -15,7 +17,17 @@ from hippo.reports.dashboard.scrub import Scrub
 from hippo.safe_text import one_line, pluralise
 
 _STYLES = ("page.css", "notes.css", "views.css")
-_SCRIPTS = ("dom.js", "search.js", "notes.js", "treemap.js", "graph.js", "app.js")
+_SCRIPTS = (
+    "dom.js",
+    "forge.js",
+    "search.js",
+    "notes.js",
+    "treemap.js",
+    "fixes.js",
+    "graph.js",
+    "router.js",
+    "app.js",
+)
 
 
 def _allowed(source: str) -> str:
@@ -23,7 +35,7 @@ def _allowed(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def render(facts: Mapping[str, object], theme: Theme, scrub: Scrub) -> str:
+def render(facts: Mapping[str, object], theme: Theme, scrub: Scrub) -> bytes:
     """Return the page's HTML, with its styles and scripts inline under a Content Security Policy."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(files.templates_folder() / "dashboard"),
@@ -40,6 +52,7 @@ def render(facts: Mapping[str, object], theme: Theme, scrub: Scrub) -> str:
         day=lambda time: (time if isinstance(time, str) else times.iso_from_epoch(time))[:10],
         line=lambda text, limit=160: one_line(scrub(text), limit),
         word=lambda text: shlex.quote(scrub(text)),
+        cached=cache,
         heading=lambda title: Markup(title_html(scrub(title))),
     )
     style = "\n".join(
@@ -54,4 +67,8 @@ def render(facts: Mapping[str, object], theme: Theme, scrub: Scrub) -> str:
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
     parts = {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
-    return environment.get_template("page.html").render(**facts, **parts)
+    # As one string and the list of its pieces, the page would take several times its size in memory.
+    page, pieces = io.BytesIO(), environment.get_template("page.html").stream(**facts, **parts)
+    pieces.enable_buffering(1000)
+    pieces.dump(page, "utf-8", "replace")
+    return page.getvalue()

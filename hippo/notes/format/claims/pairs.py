@@ -20,6 +20,8 @@ class Pair(NamedTuple):
     one: Note
     other: Note
     reason: str
+    sentences: tuple[str, str] = ("", "")
+    """What each note says, where that is known."""
 
 
 class _Side(NamedTuple):
@@ -65,7 +67,7 @@ def recorded_pairs(notes: Iterable[Note]) -> Iterator[Pair]:
             for other in (other for other in by_text.get(entry.there_text, ()) if can_conflict(note, other)):
                 sides = {note.path: (note, entry.here), other.path: (other, entry.there)}
                 (first, said), (second, denied) = (sides[path] for path in sorted(sides))
-                yield Pair(first, second, f'meaning: "{said}" against "{denied}"')
+                yield Pair(first, second, f'meaning: "{said}" against "{denied}"', (said, denied))
 
 
 def _share_subject(one: _Side, other: _Side) -> bool:
@@ -95,7 +97,8 @@ def _disagreements(sides: list[_Side]) -> Iterator[Pair]:
             and _apply_together(one.note, other.note)
         ):
             first, second = (one_line(side.claim.shown, _SIDE_LENGTH) for side in (one, other))
-            yield Pair(one.note, other.note, f'{one.claim.kind}: "{first}" against "{second}"')
+            reason = f'{one.claim.kind}: "{first}" against "{second}"'
+            yield Pair(one.note, other.note, reason, (one.statement.text, other.statement.text))
 
 
 def find_pairs(notes: Iterable[Note], frames: Container[str] | None = None) -> list[Pair]:
