@@ -33,7 +33,10 @@ def main(source: Path, notes: int, kept: Path | None) -> None:
         def add_worktree() -> None:
             if worktree.exists():
                 git(repo, "worktree", "remove", "--force", str(worktree))
-            git(repo, "worktree", "add", "--quiet", "--detach", str(worktree))
+            # A worktree of the same name would find the last one's commits in the index.
+            added = str(home / f"worktree-{time.time_ns()}")
+            git(repo, "worktree", "add", "--quiet", "--detach", added)
+            git(repo, "worktree", "move", added, str(worktree))
 
         cases = {
             "first recall in a new clone": recall._replace(before=lambda: remove_indexes("*.sqlite*")),

@@ -11,7 +11,7 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from itertools import cycle, islice
@@ -52,24 +52,23 @@ def run_in_subprocess(work: Callable[[], Iterable[Result]]) -> Generator[Result,
         raise HelperStopped from error
 
 
-def _in_chunks(work: Callable[[Item], Result], chunks: Sequence[Sequence[Item]]) -> Iterator[list[Result]]:
-    return (list(map(work, chunk)) for chunk in chunks)
-
-
-def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> Generator[Result, None, None]:
-    """Map `work` over the items on several cores, and yield the results in order.
+def parallel_map(
+    work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]
+) -> Generator[Result, None, None]:
+    """Give `work` the items in chunks, on several cores, and yield the items' results in order.
 
     If a helper stops, the rest is done in this process, where its error can be seen.
     """
     chunks = [items[at : at + _CHUNK] for at in range(0, len(items), _CHUNK)]
     done, count = 0, min(os.cpu_count() or 1, _MOST)
     with suppress(HelperStopped), ExitStack() as stack:
-        shares = (partial(_in_chunks, work, chunks[n::count]) for n in range(count))
+        shares = (partial(map, work, chunks[n::count]) for n in range(count))
         helpers = [stack.enter_context(closing(run_in_subprocess(share))) for share in shares]
         for helper in islice(cycle(helpers), len(chunks)):
             yield from next(helper)
-            done += _CHUNK
-    yield from map(work, items[done:])
+            done += 1
+    for chunk in chunks[done:]:
+        yield from work(chunk)
 
 
 def serve() -> None:

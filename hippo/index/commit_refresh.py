@@ -48,6 +48,7 @@ def refresh(
         with write_transaction(db):
             generation = _start_generation(db, cut, grafts)
             set_id, old_head = _open_set(db, set_name)
+            old_head = old_head or _copy_another_set(db, set_id, head)
             if old_head == head:
                 return set_id
             moved = log.diverging_commits(repo, old_head, head) if old_head else None
@@ -89,6 +90,16 @@ def _open_set(db: sqlite3.Connection, name: str) -> tuple[int, str | None]:
     db.execute("INSERT OR IGNORE INTO views(name) VALUES (?)", [name])
     set_id, head = db.execute("SELECT view, head FROM views WHERE name = ?", [name]).fetchone()
     return set_id, head
+
+
+def _copy_another_set(db: sqlite3.Connection, set_id: int, head: str) -> str | None:
+    """Start a new set as a copy of another, so that only the difference is read. Return its head, if any."""
+    sql = "SELECT view, head FROM views WHERE head IS NOT NULL ORDER BY head = ? DESC, view LIMIT 1"
+    if not (other := db.execute(sql, [head]).fetchone()):
+        return None
+    db.execute("INSERT OR IGNORE INTO reach SELECT ?, n FROM reach WHERE view = ?", [set_id, other[0]])
+    db.execute("UPDATE views SET head = ? WHERE view = ?", [other[1], set_id])
+    return str(other[1])
 
 
 def _unindexed(db: sqlite3.Connection, shas: Sequence[str]) -> list[str]:

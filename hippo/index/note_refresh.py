@@ -7,56 +7,21 @@ import json
 import marshal
 import sqlite3
 import zlib
-from collections.abc import Collection, Generator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
-from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 from hippo import files
-from hippo.errors import Malformed, describe_error
-from hippo.index import note_listing, stray_edits
+from hippo.index import note_files, note_listing, stray_edits
 from hippo.index.database import Batches, data_version, get_meta, make_room, set_meta, write_transaction
+from hippo.index.note_files import Change, Examined
 from hippo.ledger.format.tombstones import REPRIEVED, SPARED
 from hippo.notes.format.folder import NoteFolder, Stamp, TeamFolder
 from hippo.notes.format.note import is_text_key
 from hippo.progress import Progress
 
-if TYPE_CHECKING:
-    from hippo.index.note_groups import Single
-
 # Work is saved after this many notes, so that a hook that runs out of time gets further the next time.
 _BATCH = 1500
-# With this many new notes, worker processes are faster even counting their start-up (benchmarks/scale.py).
-_MANY = 2000
-
-
-class _Change(NamedTuple):
-    """Describes a file whose row in the index may be out of date."""
-
-    path: str
-    name: str | None = None
-    """None for a file that is gone."""
-    stamp: str | None = None
-    """None for a file that changed so recently that it may change again unnoticed."""
-    new: bool = False
-    strays: Sequence[stray_edits.Saved] = ()
-    """The edits that git merged into this file, though they were meant for another."""
-    blob: str | None = None
-    """The blob that git says the file holds."""
-
-
-_Row = tuple[str | None, bool, str | None, str | None]
-"""A file's identities, whether it is broken, its problem, and its note as JSON."""
-
-
-class _Examined(NamedTuple):
-    """Holds what was found in a file."""
-
-    stamp: str | None
-    digest: str
-    row: _Row | None = None
-    """None if the digest is the known one."""
-    single: "Single | None" = None
 
 
 def _checksum(value: Any) -> str:
@@ -121,7 +86,7 @@ def update(
     if get_meta(db, "listing") == found:
         scanner.save(found)
         return
-    waiting: list[_Change] | None = None
+    waiting: list[Change] | None = None
     done = 0
     with ExitStack() as workers:
         while waiting is None or waiting:
@@ -135,10 +100,11 @@ def update(
                     _follow_moved_folder(db, folder)
                     waiting = _changes(db, folder, stamps, strays)
                     workers.close()
-                    new = workers.enter_context(closing(_examine_new(folder, waiting)))
+                    new_files = [change for change in reversed(waiting) if change.new]
+                    new = workers.enter_context(closing(note_files.examine_new(folder, new_files)))
                     if len(waiting) > _BATCH:
                         make_room(db)
-                batch: list[tuple[_Change, _Examined | None]] = []
+                batch: list[tuple[Change, Examined | None]] = []
                 parsed = 0
                 while waiting and parsed < _BATCH:
                     change = waiting.pop()
@@ -179,7 +145,7 @@ def _changes(
     folder: NoteFolder,
     stamps: Mapping[str, Stamp],
     strays: Sequence[stray_edits.Saved],
-) -> list[_Change]:
+) -> list[Change]:
     """Return the changes as a stack. Popping gives the deleted files, and then the others in path order."""
     known, stale = dict(db.execute("SELECT path, stamp FROM files")), []
     for name, stamp in stamps.items():
@@ -190,10 +156,10 @@ def _changes(
         if known.pop(path, None) == state:
             continue
         if isinstance(stamp, str):
-            stale.append(_Change(path, name, state, new, own, stamp))
+            stale.append(Change(path, name, state, new, own, stamp))
         else:
-            stale.append(_Change(path, name, state if files.is_settled(*stamp[:2]) else None, new, own))
-    return [*sorted(stale, key=lambda change: change.path, reverse=True), *map(_Change, known)]
+            stale.append(Change(path, name, state if files.is_settled(*stamp[:2]) else None, new, own))
+    return [*sorted(stale, key=lambda change: change.path, reverse=True), *map(Change, known)]
 
 
 def _newly_marked(db: sqlite3.Connection, tombstoned: Collection[str]) -> list[str]:
@@ -208,53 +174,12 @@ def _newly_marked(db: sqlite3.Connection, tombstoned: Collection[str]) -> list[s
     return sorted({key for keys in marked for key in keys.split("\n") if not is_text_key(key)})
 
 
-def _examine(folder: NoteFolder, change: _Change, known: str | None = None) -> _Examined:
-    """Read a file, and parse it unless its digest is the `known` one."""
-    path, name = change.path, str(change.name)
-    try:
-        if path != folder.prefix + name:
-            raise Malformed("its name is not UTF-8")
-        content: bytes | Exception = folder.read_tracked(name) if change.blob else folder.read(name)
-    except (Malformed, OSError) as error:
-        content = error
-    digest = _digest(content, f"{len(folder.prefix)}{change.strays or ''}")
-    # The file may have changed since git looked at it.
-    is_other = change.blob and not (isinstance(content, bytes) and _is_blob(content, change.blob))
-    stamp = None if is_other else change.stamp
-    if digest == known:
-        return _Examined(stamp, digest)
-    return _Examined(stamp, digest, *_parse(content, digest, folder, change))
-
-
-def _is_blob(content: bytes, blob: str) -> bool:
-    """Tell whether a file holds this blob, as it is or with the line ends that git may give it."""
-    import hashlib
-
-    algorithm = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
-    forms = dict.fromkeys([content, content.replace(b"\r\n", b"\n")])
-    return any(algorithm(b"blob %d\0%s" % (len(form), form)).hexdigest() == blob for form in forms)
-
-
-def _examine_new(folder: NoteFolder, waiting: Sequence[_Change]) -> Generator[_Examined, None, None]:
-    """Examine the new files in the order in which they are popped, in parallel if there are many.
-
-    A file that changes after it is read here differs from its stamp, so the next refresh reads it again.
-    """
-    new, examine = [change for change in reversed(waiting) if change.new], partial(_examine, folder)
-    # A folder of another class reads from git, with what this process has fetched.
-    if len(new) < _MANY or type(folder) not in (NoteFolder, TeamFolder):
-        return (examine(change) for change in new)
-    from hippo.parallel import parallel_map
-
-    return parallel_map(examine, new)
-
-
-def _examine_again(db: sqlite3.Connection, folder: NoteFolder, change: _Change) -> _Examined | None:
+def _examine_again(db: sqlite3.Connection, folder: NoteFolder, change: Change) -> Examined | None:
     """Examine a file that has a row, or return None if it is gone."""
     if change.name is None:
         return None
     (known,) = db.execute("SELECT digest FROM files WHERE path = ?", [change.path]).fetchone()
-    return _examine(folder, change, known)
+    return note_files.examine(folder, change, known)
 
 
 def _remove(db: sqlite3.Connection, path: str) -> list[str]:
@@ -270,7 +195,7 @@ def _remove(db: sqlite3.Connection, path: str) -> list[str]:
 def _save(
     db: sqlite3.Connection,
     folder: NoteFolder,
-    batch: Sequence[tuple[_Change, _Examined | None]],
+    batch: Sequence[tuple[Change, Examined | None]],
     tombstoned: Collection[str],
 ) -> None:
     """Write what was found in these files, and fold the groups that this or a tombstone has changed."""
@@ -292,36 +217,3 @@ def _save(
         from hippo.index import note_groups
 
         note_groups.fold(db, folder, list(singles.values()), former, tombstoned)
-
-
-def _digest(content: bytes | Exception, context: str) -> str:
-    """Return a digest of a file's content and of whatever else decides its row."""
-    import hashlib
-
-    data = content if isinstance(content, bytes) else ascii(content).encode()
-    return hashlib.sha256(f"{context!a}\n".encode() + data).hexdigest()[:20]
-
-
-def _parse(
-    content: bytes | Exception, digest: str, folder: NoteFolder, change: _Change
-) -> "tuple[_Row, Single | None]":
-    """Parse a file's content into its row. An error in place of the content gives a broken row."""
-    from hippo.index.note_groups import as_single
-    from hippo.notes.format.merge_faults import StrayEdit, require_sound
-    from hippo.notes.format.parse import parse_note
-
-    path = change.path
-    try:
-        if isinstance(content, Exception):
-            raise content
-        text = files.decode(content)
-        note = parse_note(text, path, str(change.name))
-        if folder.repo:
-            require_sound(folder.repo, path, text, [StrayEdit(*edit) for edit in change.strays])
-    except (Malformed, OSError) as error:
-        return (None, True, f"{path} is skipped: {describe_error(error)}", None), None
-    flaws = list(note.flaws)
-    if note.has_credential:
-        flaws.append("it holds a credential; take that out")
-    single, problem = as_single(note, digest, folder), f"{path}: {'; '.join(flaws)}" if flaws else None
-    return ("\n".join(single.identities), False, problem, single.rows.data), single

@@ -8,7 +8,7 @@ import pytest
 from hippo import files
 from hippo.git import objects
 from hippo.git.versions import Version
-from hippo.index import note_listing, note_refresh, registry
+from hippo.index import note_files, note_listing, registry
 from hippo.index.committed import index_of
 from hippo.index.filters import Filters
 from hippo.notes.format.folder import TeamFolder
@@ -82,11 +82,9 @@ def test_a_new_work_tree_reads_only_the_notes_that_differ(large, tmp_path, monke
     large.note("mine.md", "private")
     titles(large)
     large.git("worktree", "add", "-q", "-b", "other", str(tmp_path / "other"))
-    other, read, examine = Clone(tmp_path / "other"), [], note_refresh._examine
+    other, read, examine = Clone(tmp_path / "other"), [], note_files.examine
     other.commit("Change one", {NOTE: "lemon\n"})
-    monkeypatch.setattr(
-        note_refresh, "_examine", lambda *given: read.append(given[1].path) or examine(*given)
-    )
+    monkeypatch.setattr(note_files, "examine", lambda *given: read.append(given[1].path) or examine(*given))
     assert (titles(other), read) == (["berry", "lemon"], [NOTE])
     assert titles(large) == ["apple", "berry", "private"]
 
@@ -96,10 +94,8 @@ def test_another_commit_is_indexed_from_what_the_work_tree_has_read(large, monke
     large.commit("Change one", {NOTE: "lemon\n"})
     large.note("mine.md", "zyzzyva")
     titles(large)
-    read, examine = [], note_refresh._examine
-    monkeypatch.setattr(
-        note_refresh, "_examine", lambda *given: read.append(given[1].path) or examine(*given)
-    )
+    read, examine = [], note_files.examine
+    monkeypatch.setattr(note_files, "examine", lambda *given: read.append(given[1].path) or examine(*given))
 
     def index(view):
         repo, directory = view.store.repo, view.store.settings.notes_dir
