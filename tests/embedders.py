@@ -5,6 +5,8 @@ import struct
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests import scripted_embedder
 
 
@@ -55,6 +57,7 @@ def _message(*fields):
 
 def tiny_model(folder, salt=""):
     """An ONNX graph that looks each token up in a table. The field numbers are those of onnx.proto."""
+    pytest.importorskip("onnxruntime")
     words = ["?", *scripted_embedder.SYNONYMS, *scripted_embedder.SYNONYMS.values()]
     size, (floats, integers) = scripted_embedder.SIZE, (1, 7)
     numbers = [number for word in words for number in scripted_embedder.vector(word, salt)]
