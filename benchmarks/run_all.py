@@ -48,6 +48,7 @@ BENCHMARKS = (
     Benchmark("dream_speed", "repo", ("10000",), ("100",), once=True),
     Benchmark("prompt_hook", "repo", PROMPTS, PROMPTS[:1], once=True),
     Benchmark("ingest_speed", "repo", small=("20",), once=True),
+    Benchmark("served_recall", "repo", once=True),
     Benchmark("server_load", "repo", small=("10",), once=True),
     Benchmark("new_clone", "repo", small=("--notes", "500"), once=True),
     Benchmark("scale", "repo", small=("--notes", "500", "--turns", "5000"), once=True),

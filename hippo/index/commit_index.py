@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from hippo.git import log
 from hippo.git.locate import Repo
-from hippo.index.corpus import Corpus
+from hippo.index.corpus import Corpus, PostingsCache
 from hippo.index.database import Batches, Index, UnreadableRow, get_meta
 from hippo.index.filters import Filters, path_condition
 from hippo.progress import Progress
@@ -81,6 +81,7 @@ class CommitIndex(Index):
         self._name = f"{os.path.relpath(repo.git_dir, repo.common_dir)}#{set_name}"
         self._progress = progress
         self._set_id = 0
+        self._postings = PostingsCache()
 
     @property
     def reached(self) -> str:
@@ -297,6 +298,7 @@ class CommitIndex(Index):
             size,
             tuple(conditions),
             tuple(values),
+            postings=self._postings.valid_for(self.db),
         )
 
     def revert_corpus(self) -> Corpus:

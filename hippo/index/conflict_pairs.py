@@ -7,13 +7,13 @@ To list every pair, each note's claims are read once and kept in the index.
 
 from collections.abc import Collection, Iterable
 
-from hippo import sentences
 from hippo.index import tokens
-from hippo.index.database import get_meta, read_transaction, set_meta, source_digest, write_transaction
+from hippo.index.database import read_transaction
+from hippo.index.note_claims import NoteClaims
 from hippo.index.note_index import NoteIndex
-from hippo.notes.format import claims
+from hippo.notes.format.claims import MAX_ALIKE
 from hippo.notes.format.claims.claim import read_claims
-from hippo.notes.format.claims.pairs import MAX_ALIKE, Pair, find_pairs, recorded_pairs
+from hippo.notes.format.claims.pairs import Pair, find_pairs, recorded_pairs
 from hippo.notes.format.claims.statements import MAX_CHARACTERS, read_statements
 from hippo.notes.format.note import Note, Status
 
@@ -23,15 +23,6 @@ _CANDIDATE_ROWS = f"""
 SELECT r.n FROM note_text CROSS JOIN notes r ON r.n = note_text.rowid
 WHERE note_text MATCH ? AND r.status = ? AND NOT r.mined AND length(note_text.body) <= {2 * MAX_CHARACTERS}
 ORDER BY length(note_text.title) + length(note_text.body), r.path LIMIT {_CANDIDATES}
-"""
-_UNREAD_ROWS = """
-SELECT n FROM notes r WHERE status = ? AND NOT mined AND n > ?
-AND NOT EXISTS (SELECT 1 FROM note_claims c WHERE c.n = r.n) ORDER BY n LIMIT 1000
-"""
-_DISPUTED = f"""
-SELECT frame, n FROM note_claims WHERE frame IN (
-    SELECT frame FROM note_claims WHERE frame IS NOT NULL
-    GROUP BY frame HAVING count(*) <= {MAX_ALIKE} AND min(value) != max(value))
 """
 
 
@@ -64,27 +55,11 @@ def _once_each(pairs: Iterable[Pair]) -> list[Pair]:
     return [found[paths] for paths in sorted(found)]
 
 
-def _read_new_claims(index: NoteIndex) -> None:
-    """Store the claims of the notes that have no row of claims. A note that makes none gets an empty row."""
-    db, rules, last = index.db, source_digest(claims) + source_digest(sentences), 0
-    if get_meta(db, "claim rules") != rules:
-        with write_transaction(db):
-            db.execute("DELETE FROM note_claims")
-            set_meta(db, "claim rules", rules)
-    while db.execute(_UNREAD_ROWS, [Status.CURRENT, last]).fetchall():
-        with write_transaction(db):
-            for (row,) in db.execute(_UNREAD_ROWS, [Status.CURRENT, last]).fetchall():
-                made = (each for said in read_statements(index.at(row)) for each in read_claims(said.text))
-                rows: list[tuple[object, ...]] = [(row, claim.frame_name, claim.value) for claim in made]
-                db.executemany("INSERT INTO note_claims VALUES (?, ?, ?)", rows or [(row, None, None)])
-                last = row
-
-
 def all_pairs(index: NoteIndex) -> list[Pair]:
     """Return every pair of notes in the index that contradict each other."""
-    _read_new_claims(index)
+    claims = NoteClaims(index).refreshed()
     with read_transaction(index.db):
-        disputed = index.db.execute(_DISPUTED).fetchall()
+        disputed = claims.disputed()
         found = find_pairs(index.at_rows(row for _, row in disputed), {frame for frame, _ in disputed})
         recording = index.find_by_prefix("contradicts", "")
         recorded = {note.path: note for note in (*recording, *_recorded_with(index, recording))}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from hippo import globs, times
 from hippo.index import note_refresh, stray_edits
-from hippo.index.corpus import Corpus
+from hippo.index.corpus import Corpus, PostingsCache
 from hippo.index.database import Batches, Index, UnreadableRow, get_meta
 from hippo.index.filters import Filters, path_condition
 from hippo.notes.format.folder import NoteFolder
@@ -91,6 +91,7 @@ class NoteIndex(Index):
         """Open the index. `tombstoned` holds the identities that tombstones name."""
         self.db, self.folder = db, folder
         self._tombstoned, self._progress = tombstoned, progress
+        self._postings = PostingsCache()
 
     def _update(self) -> Batches:
         return note_refresh.update(self.db, self.folder, self._tombstoned, self._progress)
@@ -265,7 +266,15 @@ class NoteIndex(Index):
         conditions, values = _conditions(self.db, filters)
         size = self.db.execute("SELECT count(*) FROM note_text_docsize").fetchone()[0]
         return Corpus(
-            self.db, "note_text", "notes", "r.path", size, tuple(conditions), tuple(values), _NOTE_BOOST
+            self.db,
+            "note_text",
+            "notes",
+            "r.path",
+            size,
+            tuple(conditions),
+            tuple(values),
+            _NOTE_BOOST,
+            postings=self._postings.valid_for(self.db),
         )
 
 

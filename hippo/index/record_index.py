@@ -282,6 +282,7 @@ class EventIndex(RecordIndex):
             sql = (
                 f"SELECT used, good, bad, losses FROM standings WHERE name IN ({','.join('?' * len(names))})"
             )
-            return strength.sum_stats([NoteStats(*row) for row in self._db.execute(sql, names)])
+            found = [NoteStats(*row) for row in self._db.execute(sql, names)]
+            return strength.sum_stats(found) if found else NoteStats()
 
         return lookup

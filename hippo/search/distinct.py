@@ -21,6 +21,7 @@ def drop_duplicates(
     A lesson stands in for its commit, and a merge that repeats its commit's title is the same hit.
     """
     seen: set[str] = set()
+    checked_out = view.notes if note_indexes else []
     for match in matches:
         found: Note | Commit
         if match.corpus.row_table in ("turns", "handoffs"):
@@ -29,7 +30,7 @@ def drop_duplicates(
         if match.corpus.row_table == "notes":
             holder = next(index for index in note_indexes if index.db is match.corpus.db)
             found = holder.at(match.row)
-            if (found.shared or found.pack or holder not in view.notes) and _team_has(view, found):
+            if (found.shared or found.pack or holder not in checked_out) and _team_has(view, found):
                 continue  # The team has it too, as after its branch was squashed.
             if note_filters and _is_withheld(view, found, note_filters):
                 continue

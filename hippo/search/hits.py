@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from hippo import times
 from hippo.index.commit_index import Commit
@@ -19,7 +19,7 @@ from hippo.search.handoffs import ID_PREFIX, handoff_title
 from hippo.search.passages import best_passage
 from hippo.search.ranking import Match
 from hippo.search.sections import find_best_section
-from hippo.search.strengths import Strengths
+from hippo.search.strengths import Strength, Strengths
 from hippo.serialise import OMIT_IF_EMPTY
 
 if TYPE_CHECKING:
@@ -70,6 +70,21 @@ class Hit:
     why: Why | None = field(default=None, metadata=OMIT_IF_EMPTY)
 
 
+class Weighed(NamedTuple):
+    """Holds a match with the factor that its note's strength and staleness give it."""
+
+    match: Match
+    found: Note | Commit | None
+    """None for a turn or a handoff."""
+    strength: Strength | None
+    stale: bool
+    factor: float
+
+    @property
+    def score(self) -> float:
+        return self.match.score * self.factor
+
+
 def _excerpt(text: str, words: Sequence[str], near: Closeness | None) -> str:
     """Return the passage that holds the matched words or, with none, the one closest in meaning."""
     return best_passage(near.text_from_passage(text) if near and not words else text, words)
@@ -85,9 +100,8 @@ def _note_excerpt(note: Note, match: Match, words: Sequence[str], near: Closenes
     return f"{' > '.join(section.headings)}: {passage}" if section.headings else passage
 
 
-def _turn_hit(search: TurnSearch, match: Match, near: Closeness | None) -> Hit:
+def _turn_hit(search: TurnSearch, match: Match, words: tuple[str, ...], near: Closeness | None) -> Hit:
     session, turn = search.at(match.row)
-    words = tuple(ranking.matched_words(match))
     return Hit(
         id=turn.id,
         kind="turn",
@@ -104,8 +118,8 @@ def _turn_hit(search: TurnSearch, match: Match, near: Closeness | None) -> Hit:
     )
 
 
-def _handoff_hit(view: View, match: Match) -> Hit:
-    record, words = view.handoffs.at(match.row), tuple(ranking.matched_words(match))
+def _handoff_hit(view: View, match: Match, words: tuple[str, ...]) -> Hit:
+    record = view.handoffs.at(match.row)
     return Hit(
         id=ID_PREFIX + record.id,
         kind="handoff",
@@ -120,8 +134,9 @@ def _handoff_hit(view: View, match: Match) -> Hit:
     )
 
 
-def _note_or_commit_hit(view: View, found: Note | Commit, match: Match, near: Closeness | None) -> Hit:
-    words = tuple(ranking.matched_words(match))
+def _note_or_commit_hit(
+    view: View, found: Note | Commit, match: Match, words: tuple[str, ...], near: Closeness | None
+) -> Hit:
     if isinstance(found, Commit):
         return Hit(
             id=f"commit:{found.sha}",
@@ -169,34 +184,42 @@ class HitBuilder:
         self.view, self.turns, self.strengths, self.branches = view, turns, strengths, branches
         self.meaning, self.with_commits, self.explains = meaning, with_commits, explains
 
-    def build(self, match: Match, found: Note | Commit | None, floor: float) -> Hit | None:
-        """Return the hit for a match, weighted by its note's strength and staleness.
-
-        `found` is None for a turn or a handoff. The result is None if the note is too weak to score over `floor`.
-        """
-        branch = self.branches.get(match.corpus.db)
-        note = found if isinstance(found, Note) and not branch else None
+    def weigh(self, match: Match, found: Note | Commit | None, floor: float) -> Weighed | None:
+        """Weigh a match by its note's strength and staleness, or return None if it is too weak to score over `floor`."""
+        note = found if isinstance(found, Note) and not self.branches.get(match.corpus.db) else None
         strength = self.strengths.for_note(note) if self.strengths and note else None
         factor = strength_weight(strength.value) if strength else 1.0
         if floor >= match.score * factor:
             return None
+        stale = bool(note and self.view.is_stale(note))
+        return Weighed(match, found, strength, stale, factor * _STALE_WEIGHT if stale else factor)
+
+    def build(self, best: Sequence[Weighed]) -> list[Hit]:
+        """Return the hits for these matches, with scores relative to the first."""
+        words = ranking.matched_words_of_each([each.match for each in best])
+        return [self._hit(each, tuple(own), best[0].score) for each, own in zip(best, words, strict=True)]
+
+    def _hit(self, weighed: Weighed, words: tuple[str, ...], best_score: float) -> Hit:
+        match, found, strength, stale, factor = weighed
         near = self.meaning.closeness(match) if self.meaning else None
         if found is not None:
-            hit = _note_or_commit_hit(self.view, found, match, near)
+            hit = _note_or_commit_hit(self.view, found, match, words, near)
         elif match.corpus.row_table == "handoffs":
-            hit = _handoff_hit(self.view, match)
+            hit = _handoff_hit(self.view, match, words)
         else:
-            hit = _turn_hit(cast("TurnSearch", self.turns), match, near)
+            hit = _turn_hit(cast("TurnSearch", self.turns), match, words, near)
         if self.with_commits and hit.commit and (revert := self.view.commits.reverted_by(hit.commit)):
             hit = replace(hit, reverted_by=revert.sha)
-        if note and self.view.is_stale(note):
-            hit, factor = replace(hit, stale=True), factor * _STALE_WEIGHT
         if self.explains:
             from hippo.search.explanation import Meaning, Why
 
             terms = {term.word: round(rarity, 2) for term, rarity in match.terms.items()}
             meaning = Meaning(round(near.similarity, 4), round(near.score, 4)) if near else None
             hit = replace(hit, why=Why(round(match.score, 4), terms, round(factor, 4), strength, meaning))
+        branch = self.branches.get(match.corpus.db)
         return replace(
-            hit, branch=branch and redact_credentials(branch, waivers=False).text, score=match.score * factor
+            hit,
+            branch=branch and redact_credentials(branch, waivers=False).text,
+            stale=stale,
+            score=round(weighed.score / best_score, 4),
         )

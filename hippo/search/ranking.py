@@ -5,12 +5,14 @@ among three notes every word is common. So each index proposes candidates, and t
 with word rarity pooled over all of them.
 """
 
+import json
 import math
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from hippo.index.corpus import Corpus
+from hippo.index.corpus import Corpus, Postings
 from hippo.index.tokens import QueryTerm
 
 # The weights of the title, the body, and the tags or paths. Checked with benchmarks/retrieval.py.
@@ -26,6 +28,11 @@ _COMMON = 1200
 # In a very large index every word is that common. Then about this many rows are scored: those with the
 # query's rarest words. Timed with benchmarks/scale.py.
 _SCORED = 50_000
+# Where the rare terms are in no more rows than this, reading each one's scores once and adding them up here is
+# quicker than having SQLite score the rows twice. Timed with benchmarks/served_recall.py.
+_ADDED_UP = 6000
+# Looking up one row's matches takes as long as passing over those of about this many rows.
+_ROWS_A_LOOKUP = 1500
 
 
 class Match(NamedTuple):
@@ -50,7 +57,25 @@ class TermCounts(NamedTuple):
     absent: frozenset[QueryTerm]
 
 
+def _cached_postings(corpus: Corpus, term: QueryTerm) -> Postings | None:
+    return corpus.postings.by_term.get(term.fts) if corpus.postings else None
+
+
+def _postings(corpus: Corpus, term: QueryTerm) -> Postings:
+    """Return every row that holds a term, whatever the corpus's conditions, with the term's score there."""
+    if cached := _cached_postings(corpus, term):
+        return cached
+    text = corpus.text_table
+    found = corpus.db.execute(f"SELECT rowid, bm25({text}, {_WEIGHTS}) FROM {text}(?)", [term.fts]).fetchall()
+    postings = array("i", [row for row, _ in found]), array("d", [score for _, score in found])
+    if corpus.postings:
+        corpus.postings.add(term.fts, postings)
+    return postings
+
+
 def _frequency(corpus: Corpus, term: QueryTerm) -> int:
+    if cached := _cached_postings(corpus, term):
+        return len(cached[0])
     sql = f"SELECT count(*) FROM {corpus.text_table}(?)"
     return int(corpus.db.execute(sql, [term.fts]).fetchone()[0])
 
@@ -106,6 +131,30 @@ def _select_rows(
     return [row for (row,) in corpus.db.execute(sql, [*values, *corpus.parameters])]
 
 
+def _select_by_rare_terms(corpus: Corpus, counts: Mapping[QueryTerm, int], limit: int) -> list[int]:
+    """Return what `_select_rows` does for any of these terms."""
+    if not corpus.postings or sum(counts.values()) > _ADDED_UP:
+        return _select_rows(corpus, _any_of(counts), limit)
+    # As in FTS5, the best score is the lowest.
+    scores: dict[int, float] = {}
+    for term in counts:
+        for row, score in zip(*_postings(corpus, term), strict=True):
+            scores[row] = scores.get(row, 0.0) + score
+    sql = (
+        f"SELECT r.n FROM json_each(?) listed CROSS JOIN {corpus.row_table} r ON r.n = listed.value"
+        f" WHERE {' AND '.join(corpus.conditions) or 1} ORDER BY {corpus.tie_break}"
+    )
+    ordered, wanted = sorted(scores.values()), limit
+    while True:
+        worst = ordered[wanted - 1] if wanted < len(ordered) else math.inf
+        best = json.dumps([row for row, score in scores.items() if score <= worst])
+        rows = [row for (row,) in corpus.db.execute(sql, [best, *corpus.parameters])]
+        if len(rows) >= limit or wanted >= len(ordered):
+            return sorted(rows, key=scores.__getitem__)[:limit]
+        # The conditions have left out some of the best.
+        wanted *= 3
+
+
 def find_candidates(
     corpus: Corpus, counts: Mapping[QueryTerm, int], depth: int, expression: str | None
 ) -> list[int]:
@@ -117,9 +166,11 @@ def find_candidates(
         return _select_rows(corpus, expression, depth)
     if not counts:
         return []
-    rare = [term for term in counts if counts[term] <= _COMMON]
-    if 0 < len(rare) < len(counts):
-        rows = _select_rows(corpus, _any_of(rare), 3 * depth)
+    rare = {term: count for term, count in counts.items() if count <= _COMMON}
+    if len(rare) == len(counts):
+        return _select_by_rare_terms(corpus, rare, depth)
+    if rare:
+        rows = _select_by_rare_terms(corpus, rare, 3 * depth)
         if len(rows) >= depth:
             return rows
     rarest_first = sorted(counts, key=lambda term: counts[term])
@@ -140,14 +191,15 @@ def score_rows(
     found: dict[int, dict[QueryTerm, float]] = {row: {} for row in rows}
     text = corpus.text_table
     # The + keeps SQLite from running the match once a row, each time counting the term anew.
-    sql = (
-        f"SELECT rowid, bm25({text}, {_WEIGHTS}) FROM {text}(?) WHERE +rowid IN ({','.join(map(str, rows))})"
-    )
+    sql = f"SELECT rowid, bm25({text}, {_WEIGHTS}) FROM {text}(?) WHERE +rowid IN (SELECT value FROM json_each(?))"
     for term, frequency in counts.items():
         scale = rarity[term] / _fts5_rarity(frequency, corpus.size)
-        for row, score in corpus.db.execute(sql, [term.fts]):
-            scores[row] += _PRESENCE * rarity[term] - score * scale
-            found[row][term] = rarity[term]
+        cached, own = _cached_postings(corpus, term), rarity[term]
+        held = zip(*cached, strict=True) if cached else corpus.db.execute(sql, [term.fts, json.dumps(rows)])
+        for row, score in held:
+            if row in scores:
+                scores[row] += _PRESENCE * own - score * scale
+                found[row][term] = own
     return [Match(corpus, row, round(scores[row] * corpus.boost, 9), found[row]) for row in rows]
 
 
@@ -169,11 +221,34 @@ def terms_in_columns(corpus: Corpus, columns: str, matches: Sequence[Match]) -> 
 
 def matched_words(match: Match) -> list[str]:
     """Return the row's own words that matched, such as `retries` where the query had `retry`."""
-    if not match.terms:
-        return []
-    text = match.corpus.text_table
+    return matched_words_of_each([match])[0]
+
+
+def matched_words_of_each(matches: Sequence[Match]) -> list[list[str]]:
+    """Return the `matched_words` of each of one query's matches."""
+    by_corpus: dict[int, list[Match]] = {}
+    for match in matches:
+        if match.terms:
+            by_corpus.setdefault(id(match.corpus), []).append(match)
+    found = {key: _highlighted_words(own) for key, own in by_corpus.items()}
+    return [found[id(match.corpus)].get(match.row, []) if match.terms else [] for match in matches]
+
+
+def _highlighted_words(matches: Sequence[Match]) -> dict[int, list[str]]:
+    """Return the words that matched in each of these rows of one corpus."""
+    corpus = matches[0].corpus
+    text = corpus.text_table
     marked = " || ' ' || ".join(f"highlight({text}, {column}, char(1), char(2))" for column in range(3))
-    sql = f"SELECT {marked} FROM {text}(?) WHERE rowid = ?"
-    row = match.corpus.db.execute(sql, [_any_of(match.terms), match.row]).fetchone()
-    pieces = row[0].split("\x01")[1:] if row else []
-    return list(dict.fromkeys(piece.partition("\x02")[0][:80] for piece in pieces))[:_MAX_TERMS]
+    sql = f"SELECT rowid, {marked} FROM {text}(?) WHERE"
+    if len(matches) > 1 and corpus.size < _ROWS_A_LOOKUP * len(matches):
+        terms = dict.fromkeys(term for match in matches for term in match.terms)
+        values = [_any_of(terms), json.dumps([match.row for match in matches])]
+        rows = corpus.db.execute(f"{sql} +rowid IN (SELECT value FROM json_each(?))", values).fetchall()
+    else:
+        lookups = (corpus.db.execute(f"{sql} rowid = ?", [_any_of(each.terms), each.row]) for each in matches)
+        rows = [row for lookup in lookups for row in lookup]
+    found = {}
+    for row, highlighted in rows:
+        words = (piece.partition("\x02")[0][:80] for piece in highlighted.split("\x01")[1:])
+        found[row] = list(dict.fromkeys(words))[:_MAX_TERMS]
+    return found

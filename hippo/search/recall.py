@@ -13,15 +13,15 @@ from hippo.index.commit_index import Commit
 from hippo.index.corpus import Corpus
 from hippo.index.database import read_transaction
 from hippo.index.filters import Filters
+from hippo.index.note_claims import NoteClaims
 from hippo.index.note_index import NoteIndex
 from hippo.index.view import View
 from hippo.notes.format.note import PERSONAL_PREFIX, Note
 from hippo.safe_text import one_line
 from hippo.search.budget import MAX_BUDGET, budget_characters
-from hippo.search.disputes import find_disputes
 from hippo.search.distinct import drop_duplicates
 from hippo.search.handoffs import drop_surplus_handoffs
-from hippo.search.hits import Hit, HitBuilder, OtherSide
+from hippo.search.hits import Hit, HitBuilder, OtherSide, Weighed
 from hippo.search.passages import best_passage
 from hippo.search.ranking import Match
 from hippo.search.retrieve import DEFAULT_DEPTH, retrieve
@@ -125,12 +125,20 @@ def record_usage(view: View, request: RecallRequest, result: Recalled) -> Recall
 def _add_conflicts(view: View, hits: Sequence[Hit]) -> list[Hit]:
     """Add to each note's hit the notes that contradict it."""
     paths = [hit.path for hit in hits if hit.path and not hit.branch]
-    disputes = find_disputes(view, (note for index in view.notes for note in index.with_key("name", paths)))
+    indexes = filter(None, [view.team, view.personal]) if paths else ()
+    disputable = [(index, found) for index in indexes if (found := NoteClaims(index).disputable(paths))]
+    if not disputable:
+        return list(hits)
+    from hippo.search.disputes import find_disputes
+
+    disputes = find_disputes(
+        view, (note for index, found in disputable for note in index.with_key("name", found))
+    )
     marked = []
     for hit in hits:
         own = disputes.get(hit.path, []) if hit.path and not hit.branch else []
         sides = (OtherSide(number, other.id, one_line(other.body, 300)) for number, other in own)
-        marked.append(replace(hit, conflicts=tuple(sides)))
+        marked.append(replace(hit, conflicts=tuple(sides)) if own else hit)
     return marked
 
 
@@ -235,14 +243,14 @@ def _best_hits(
 
     Stale and weak hits drop down the list, so it is full only when nothing further down could enter it.
     """
-    hits: list[Hit] = []
+    best: list[Weighed] = []
     for match, found in candidates:
-        floor = hits[limit - 1].score if len(hits) >= limit else -1
+        floor = best[limit - 1].score if len(best) >= limit else -1
         if floor >= match.score:
             break
-        if hit := builder.build(match, found, floor):
-            insort(hits, hit, key=lambda each: -each.score)
-    return [replace(hit, score=round(hit.score / hits[0].score, 4)) for hit in hits[:limit]]
+        if weighed := builder.weigh(match, found, floor):
+            insort(best, weighed, key=lambda each: -each.score)
+    return builder.build(best[:limit])
 
 
 def _matches_by_commit_id(view: View, query: str, corpus: Corpus, matches: Sequence[Match]) -> list[Match]:

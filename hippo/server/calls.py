@@ -66,13 +66,13 @@ def _without_waivers(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Calls:
-    """Runs operations on worker threads: a few reads at once, and one write at a time in each project."""
+    """Runs operations on worker threads: one write and one recall at a time in each project, and a few other reads."""
 
     def __init__(self, home: Path, *, shared: bool = False, replicas: Replicas | None = None) -> None:
         self.home, self._shared, self._replicas = home, shared, replicas
         self._deadline = number_from_env("HIPPO_REQUEST_DEADLINE_MS", _DEFAULT_DEADLINE_MS) / 1000
         self._readers = anyio.CapacityLimiter(_READERS)
-        self._writers: dict[Path, anyio.CapacityLimiter] = {}
+        self._queues: dict[tuple[Path, bool], anyio.CapacityLimiter] = {}
         self._workspaces: dict[Path, WarmWorkspace] = {}
 
     def offered(self, caller: Caller) -> dict[str, Operation]:
@@ -129,6 +129,16 @@ class Calls:
             )
         return result
 
+    def _limiter(self, operation: Operation, folder: Path) -> anyio.CapacityLimiter:
+        """Return the queue in which an operation waits for a thread.
+
+        A project's writes wait in order, and not by polling its lock file. Its recalls have a queue too, so that
+        they wait for no slow read, and do not take Python's lock from each other at every row.
+        """
+        if operation.writes or operation is OPERATIONS["recall"]:
+            return self._queues.setdefault((folder, operation.writes), anyio.CapacityLimiter(1))
+        return self._readers
+
     async def call(self, name: str, given: Mapping[str, Any], caller: Caller) -> object:
         """Check and run an operation, and return its result. Any failure is raised as a HippoError."""
         if not (operation := OPERATIONS.get(name)):
@@ -144,12 +154,7 @@ class Calls:
         values = check_arguments(operation.arguments, _without_waivers(given) if operation.writes else given)
         if values.get("personal") and not caller.access.private:
             raise RequestRefused(403, "personal notes are not served to this key", "leave out personal")
-        # A project's writes wait here, in order, and not by polling its lock file.
-        limiter = (
-            self._writers.setdefault(caller.folders[0], anyio.CapacityLimiter(1))
-            if operation.writes
-            else self._readers
-        )
+        limiter = self._limiter(operation, caller.folders[0])
         try:
             with anyio.move_on_after(self._deadline or None):
                 return await anyio.to_thread.run_sync(

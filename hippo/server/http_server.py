@@ -97,12 +97,15 @@ def _listening(options: ServerOptions) -> socket.socket:
         )
     try:
         family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
-        return socket.create_server((options.host, options.port), family=family, backlog=1024)
+        listener = socket.create_server((options.host, options.port), family=family, backlog=1024)
     except OSError as error:
         raise HippoError(
             f"cannot listen on {options.host}:{options.port}: {describe_error(error)}",
             "stop what has that port, or give --port",
         ) from None
+    # Otherwise a body waits for the client to acknowledge its headers: 40 ms on a connection that is kept open.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _configured(application: Application, options: ServerOptions) -> uvicorn.Config:

@@ -193,3 +193,15 @@ def test_a_real_server_reads_its_own_writes_and_hand_edits(repo):
         for word in ("two", "six", "ten"):
             repo.write(path, f"walrus {word}\n")
             assert found() == [f"walrus {word}"]
+
+
+def test_a_conflict_comes_and_goes_with_a_hand_edit(repo, served):
+    def disputed():
+        return [bool(hit.conflicts) for hit in served.brain().recall("uploads").hits]
+
+    repo.note("b.md", "Retry uploads 3 times.\n")
+    assert disputed() == [False]
+    repo.note("c.md", "Retry uploads 5 times.\n")
+    assert disputed() == [True, True]
+    repo.note("c.md", "Uploads are slow.\n")
+    assert disputed() == [False, False]

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -24,29 +24,48 @@ class Use(NamedTuple):
     """False once it is published, or if it renews nothing. It may still be rated."""
 
 
+_last_read: dict[Path, tuple[bytes, dict[str, str]]] = {}
+"""Each log's lines and their latest times, so that a server parses only the lines that have been added."""
+
+
+def _parse(content: bytes) -> list[Use]:
+    found = []
+    for line in content.splitlines():
+        with suppress(ValueError, TypeError):
+            found.append(Use(*json.loads(line)))
+    return found
+
+
 class UseLog:
     """A local file of recalls, which is compacted as it grows."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
 
+    def _read(self) -> bytes:
+        try:
+            return self._path.read_bytes()
+        except OSError:
+            return b""
+
     def uses(self) -> list[Use]:
         """Return the logged recalls, skipping damaged lines."""
-        found = []
-        with suppress(OSError):
-            for line in self._path.read_bytes().splitlines():
-                with suppress(ValueError, TypeError):
-                    found.append(Use(*json.loads(line)))
-        return found
+        return _parse(self._read())
 
-    def latest(self) -> dict[str, str]:
+    def latest(self) -> Mapping[str, str]:
         """Return when each note was last recalled, among the recalls that still count."""
-        return {
-            name: use.at
-            for use in sorted(self.uses(), key=lambda u: u.at)
-            if use.counts
-            for name in use.notes
-        }
+        content = self._read()
+        earlier, known = _last_read.get(self._path, (b"", {}))
+        if not content.startswith(earlier):
+            earlier, known = b"", {}
+        latest = dict(known)
+        # The last line may have been half written, so it is read again.
+        for use in _parse(content[earlier.rfind(b"\n") + 1 :]):
+            for name in use.notes if use.counts else ():
+                if use.at > latest.get(name, ""):
+                    latest[name] = use.at
+        _last_read[self._path] = content, latest
+        return latest
 
     def add(self, use: Use) -> None:
         """Append a recall. In a sandbox that forbids writing, it goes unrecorded."""
@@ -66,7 +85,7 @@ class UseLog:
         """Drop the recall times that have been written to the ledger."""
         self._rewrite({name: at for name, at in self.latest().items() if notes.get(name) != at})
 
-    def _rewrite(self, latest: dict[str, str]) -> None:
+    def _rewrite(self, latest: Mapping[str, str]) -> None:
         """Replace the log with these recall times, and each recent caller's last recall for rating."""
         by_time: dict[str, list[str]] = {}
         for name, at in latest.items():

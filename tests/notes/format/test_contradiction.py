@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from hippo.notes.format.claims.pairs import MAX_ALIKE, find_pairs
+from hippo.notes.format.claims import MAX_ALIKE
+from hippo.notes.format.claims.pairs import find_pairs
 from hippo.notes.format.parse import parse_note
 
 

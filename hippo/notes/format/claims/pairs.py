@@ -4,13 +4,12 @@ from collections.abc import Container, Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
+from hippo.notes.format.claims import MAX_ALIKE
 from hippo.notes.format.claims.claim import Claim, read_claims, subject_roots
 from hippo.notes.format.claims.statements import Statement, read_statements
 from hippo.notes.format.note import Note, Status
 from hippo.safe_text import one_line
 
-MAX_ALIKE = 20
-"""More notes than this with one frame come from a template, and are not a dispute."""
 _SIDE_LENGTH = 60
 
 
