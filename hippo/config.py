@@ -5,7 +5,6 @@ Anything that names a program is a user setting, because a repository is untrust
 
 import os
 import re
-import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -220,6 +219,8 @@ def read_table(path: Path, name: str) -> dict[str, Any]:
 
 def parse_table(read: Callable[[], str], name: str) -> dict[str, Any]:
     """Return a settings file's keys, or none if there is no file. Only its format version is checked."""
+    import tomllib
+
     try:
         table = tomllib.loads(files.normalise_newlines(read()))
     except (FileNotFoundError, NotADirectoryError):
@@ -285,6 +286,11 @@ class UserSettings(NamedTuple):
     words_refused: bool
     """`share_transcript_words` is set to false, which is more than not having been asked."""
     warnings: tuple[str, ...]
+
+
+def home_folder(given: str | os.PathLike[str] | None = None) -> Path:
+    """Return the user's hippo folder: the one given, else `$HIPPO_HOME`, else `~/.hippo`."""
+    return Path(given or os.environ.get("HIPPO_HOME") or "~/.hippo").expanduser()
 
 
 def user_settings(home: Path) -> UserSettings:

@@ -7,12 +7,12 @@ from functools import lru_cache
 from hippo.errors import Malformed
 
 MAX_ALTERNATIVES = 256
-_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
+_BRACES = r"\{([^{},]*,[^{}]*)\}"
 
 
 def is_glob(text: str) -> bool:
     """Return whether a text is a pattern. Brackets alone make none, since `app/[id]/page.tsx` is a real path."""
-    return "*" in text or "?" in text or ("{" in text and bool(_BRACES.search(text)))
+    return "*" in text or "?" in text or ("{" in text and bool(re.search(_BRACES, text)))
 
 
 def split_at_commas(text: str) -> list[str]:
@@ -34,7 +34,7 @@ def expand_braces(pattern: str) -> tuple[str, ...]:
     waiting, expanded = [pattern], list[str]()
     while waiting:
         each = waiting.pop()
-        if braces := _BRACES.search(each):
+        if braces := re.search(_BRACES, each):
             start, end = each[: braces.start()], each[braces.end() :]
             waiting += [start + choice.strip() + end for choice in reversed(braces[1].split(","))]
         else:

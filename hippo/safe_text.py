@@ -3,7 +3,7 @@
 import re
 
 # Control characters, and the overrides that make a terminal show text in another order.
-_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_ACTIVE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 # What GitHub Actions, Azure Pipelines and TeamCity obey in a job's log, up to the mark's first character.
 _CI_COMMAND = (
     r"(?im)#(?=#\w*\[)|^[^\S\n]*+:(?=:(?:error|warning|notice|debug|echo|(?:end)?group|stop-commands"
@@ -13,13 +13,13 @@ _CI_COMMAND = (
 
 def escape_for_terminal(text: str) -> str:
     """Make text safe for a terminal or a CI log, by replacing control characters and breaking CI commands."""
-    text = _ACTIVE.sub("\ufffd", text)
+    text = re.sub(_ACTIVE, "\ufffd", text)
     return re.sub(_CI_COMMAND, r"\g<0> ", text) if "::" in text or "#" in text else text
 
 
 def escape_json_for_terminal(encoded: str) -> str:
     """Make encoded JSON safe for a terminal or a CI log, with escapes that leave its value the same."""
-    escaped = _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded)
+    escaped = re.sub(_ACTIVE, lambda match: f"\\u{ord(match[0]):04x}", encoded)
     return re.sub(r"#(?=#\w*\[)", r"\\u0023", escaped) if "##" in escaped else escaped
 
 
@@ -35,6 +35,11 @@ def shorten(text: str, limit: int) -> str:
     cut = text[: max(limit - 1, 0)]
     space = cut.rfind(" ")
     return (cut[:space] if space > limit // 2 else cut).rstrip() + "…"
+
+
+def slugify(text: str) -> str:
+    """Return up to 40 lower-case letters, digits and hyphens of a text, for use in a file name."""
+    return "-".join(re.findall("[a-z0-9]+", text.lower()))[:40] or "x"
 
 
 def pluralise(number: int, noun: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 
 Json = Mapping[str, Any]
 
-_COPILOT_TRANSCRIPT = re.compile(r"(?i)[/\\]events\.jsonl$|copilot-chat[/\\]")
+_COPILOT_TRANSCRIPT = r"(?i)[/\\]events\.jsonl$|copilot-chat[/\\]"
 # Cursor documents only a permission as the answer to these, and may refuse the action for any other.
 _CURSOR_GATES = ("preToolUse", "subagentStart")
 
@@ -25,7 +25,7 @@ def identify_agent(named: str, given: Json) -> str:
         return "cursor"
     transcript = str(given.get("transcript_path") or given.get("transcriptPath") or "")
     # Claude Code sends no time, and always names a transcript of its own.
-    if "timestamp" in given and (not transcript or _COPILOT_TRANSCRIPT.search(transcript)):
+    if "timestamp" in given and (not transcript or re.search(_COPILOT_TRANSCRIPT, transcript)):
         return "copilot"
     return named
 

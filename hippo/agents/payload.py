@@ -8,8 +8,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from hippo.agents import hosts, injected, tools
-from hippo.agents.wrappers import unwrap_prompt
-from hippo.redact.private import remove_private
 
 EVENTS = {
     "session-start": "SessionStart",
@@ -72,6 +70,14 @@ def parse_payload(given: Mapping[str, Any]) -> Payload:
         value = given.get(key)
         return value.encode("utf-8", "replace").decode() if isinstance(value, str) else ""
 
+    prompt, reply = text("prompt"), text("last_assistant_message")
+    if prompt or reply:
+        from hippo.agents.wrappers import unwrap_prompt
+        from hippo.redact.private import remove_private
+
+        # A mark would be searched for as if it were the user's words.
+        prompt = remove_private(unwrap_prompt(prompt), mark="").strip()
+        reply = remove_private(injected.strip_injected(reply))
     response = given.get("tool_response")
     output = text("error") or _output(response)
     status = isinstance(response, Mapping) and any(
@@ -84,9 +90,8 @@ def parse_payload(given: Mapping[str, Any]) -> Payload:
         event=text("hook_event_name"),
         lane=text("agent_id") or ("subagent" if text("hook_event_name") == "SubagentStart" else ""),
         cause=text("source") or text("reason"),
-        # A mark would be searched for as if it were the user's words.
-        prompt=remove_private(unwrap_prompt(text("prompt")), mark="").strip(),
-        reply=remove_private(injected.strip_injected(text("last_assistant_message"))),
+        prompt=prompt,
+        reply=reply,
         call=tools.describe_call(text("tool_name"), given.get("tool_input")) if text("tool_name") else None,
         arguments=given.get("tool_input"),
         output=output,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from hippo import files
+from hippo.config import home_folder
 from hippo.errors import HippoError, NoSuchNote
 from hippo.index.workspace import Workspace
 from hippo.progress import Progress, ignore_progress
@@ -23,11 +24,6 @@ Result = TypeVar("Result")
 def as_tuple(values: str | Sequence[str]) -> tuple[str, ...]:
     """Return the values as a tuple, taking a lone string as one value and not as its characters."""
     return (values,) if isinstance(values, str) else tuple(values)
-
-
-def home_folder(given: str | os.PathLike[str] | None = None) -> Path:
-    """Return the user's hippo folder: the one given, else `$HIPPO_HOME`, else `~/.hippo`."""
-    return Path(given or os.environ.get("HIPPO_HOME") or "~/.hippo").expanduser()
 
 
 def _keep_copies(view: View, changed: dict[Path, bytes | None]) -> None:

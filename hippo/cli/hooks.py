@@ -156,7 +156,7 @@ def run(message_file: str, as_json: bool) -> None:
     try:
         result = open_brain().check_commit(message_file)
     except Exception as error:
-        from hippo.brain.base import home_folder
+        from hippo.config import home_folder
         from hippo.crash_log import log_crash
 
         output.warn([f"hippo did not check this commit: {error}"])

@@ -158,7 +158,7 @@ def _fail_usage(message: str, hint: str) -> None:
 
 def _fail_unexpectedly(error: Exception) -> None:
     """Say where the error's traceback is kept, or let Python print it if it cannot be kept."""
-    from hippo.brain.base import home_folder
+    from hippo.config import home_folder
     from hippo.crash_log import log_crash
     from hippo.redact import redact
 

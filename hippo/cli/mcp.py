@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from hippo.brain.base import home_folder
 from hippo.cli import output
 from hippo.cli.common import json_option, never_asks, open_brain
 from hippo.cli.hooks import project_option, render_hooks
+from hippo.config import home_folder
 from hippo.errors import HippoError
 
 _CLIENTS = "claude, claude-desktop, cursor, vscode, codex, gemini, opencode or dsh"

@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 @cache
 def _theme() -> Terminal:
     """Return the terminal styles of the user's theme, printing its warnings the first time."""
-    from hippo.brain.base import home_folder
+    from hippo.config import home_folder
     from hippo.packs.format.theme_choice import chosen_theme
     from hippo.store import Store
 

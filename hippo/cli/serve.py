@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hippo.brain.base import home_folder
 from hippo.cli import output
 from hippo.cli.common import json_option, never_asks, number_option
+from hippo.config import home_folder
 from hippo.errors import HippoError, describe_error
 from hippo.safe_text import escape_for_terminal
 

@@ -2,34 +2,41 @@
 
 import os
 import subprocess
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from hippo import files
 from hippo.git import runner
 from hippo.git.locate import Repo
 
 _CHECK = ("diff-files", "--raw", "-z", "--ignore-submodules", "--")
 
-_started: "dict[tuple[Path, str], tuple[subprocess.Popen[bytes], int]]" = {}
-"""The checks that are under way, by work tree and folder, each with the number of writes before it."""
+_started: "dict[tuple[Repo, str], subprocess.Popen[bytes]]" = {}
+"""The checks that are under way, by repository and folder."""
 
 
-def start_check(repo: Repo, folder: str) -> None:
-    """Have git start on what `find_changed` will ask, while this process goes on to other things."""
-    process = runner.start(repo, [*_CHECK, folder], None, subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _started[repo.root, folder] = process, files.writes_so_far()
+@contextmanager
+def checking(repo: Repo, folder: str) -> Iterator[None]:
+    """Have git work on the answer of `find_changed` during the block. It is stopped at the end if nobody asked."""
+    with runner.start(
+        repo, [*_CHECK, folder], None, subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        _started[repo, folder] = process
+        try:
+            yield
+        finally:
+            _started.pop((repo, folder), None)
+            process.terminate()
 
 
-def find_changed(repo: Repo, folder: str) -> list[str]:
+def find_changed(repo: Repo, folder: str, *, early: bool = False) -> list[str]:
     """Return the tracked files in a folder whose size or times are not the index's.
 
-    The answer of `start_check` serves once, and only if this process has written nothing since.
+    With `early`, the answer may be the one that `checking` asked for, which serves once.
     """
     output = None
-    if started := _started.pop((repo.root, folder), None):
-        process, writes = started
-        output, _ = process.communicate()
-        output = output if process.returncode == 0 and writes == files.writes_so_far() else None
+    if (process := _started.pop((repo, folder), None)) and early:
+        answer, _ = process.communicate()
+        output = None if process.returncode else answer
     if output is None:
         output = runner.run_bytes(repo, *_CHECK, folder)
     return list(map(os.fsdecode, output.split(b"\0")[1::2]))

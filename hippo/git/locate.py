@@ -64,6 +64,9 @@ class Repo(NamedTuple):
         return self.head
 
 
+_located_ahead: list[Repo] = []
+
+
 def git_program() -> str:
     """Return the full path of the user's git."""
     if program := files.find_program("git"):
@@ -76,8 +79,16 @@ def unlocated_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _LOCATING}
 
 
+def locate_ahead() -> Repo:
+    """Find the repository here as a command starts, and keep it as the answer to the next `locate(None)`."""
+    _located_ahead[:] = [locate(None)]
+    return _located_ahead[0]
+
+
 def locate(start: Path | None) -> Repo:
     """Find the repository that holds `start`, or with None the one that git would use here."""
+    if start is None and _located_ahead:
+        return _located_ahead.pop()
     if start is not None and not start.is_dir():
         raise HippoError(f"{start} is not a folder", "name a folder inside a git repository")
     named = start is None and "GIT_WORK_TREE" in os.environ and "GIT_DIR" in os.environ

@@ -79,9 +79,7 @@ def still_holds(repo: Repo, folder: TeamFolder, witness: Witness) -> bool:
         return False
     try:
         ignored = _ask_if_ignored(repo, witness.untracked)
-        return (ignored, clean_files.find_changed(repo, folder.directory)) == (
-            witness.ignored,
-            witness.changed,
-        )
+        changed = clean_files.find_changed(repo, folder.directory, early=True)
+        return (ignored, changed) == (witness.ignored, witness.changed)
     except runner.GitError:
         return False

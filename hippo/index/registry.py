@@ -12,6 +12,7 @@ from typing import NamedTuple
 from hippo import redact
 from hippo.history import format as history_format
 from hippo.index.database import source_digest, text_table
+from hippo.index.early_check import RECORDS_FILE
 from hippo.ledger import format as ledger_format
 from hippo.notes import format as note_format
 from hippo.sessions import format as session_format
@@ -186,9 +187,7 @@ class IndexFile(NamedTuple):
         return self.folder(store) / self.name
 
 
-RECORDS = IndexFile(
-    _worktree, "records.sqlite", lambda: f"{note_schema()};{record_schema()};{_HANDOFF_TABLES}"
-)
+RECORDS = IndexFile(_worktree, RECORDS_FILE, lambda: f"{note_schema()};{record_schema()};{_HANDOFF_TABLES}")
 PACKS = IndexFile(_worktree, "packs.sqlite", note_schema)
 COMMITS = IndexFile(_clone, "commits.sqlite", commit_schema)
 CODE = IndexFile(_clone, "code.sqlite", code_schema)

@@ -5,9 +5,9 @@ The word lists and thresholds of this package were tuned with `benchmarks/redact
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from hippo.redact import assignments, commands, personal, tokens, web
 from hippo.redact.private import remove_private
 from hippo.redact.scanner import Scanner, SecretSpan, compile_lazily
 
@@ -21,9 +21,6 @@ _MARK = r"\[redacted:[a-z]{2,9}\]"
 # Where findings begin at one place, the first of these names the kind.
 _KINDS = "pem aws github hippo jwt provider auth url cookie kv password email phone aadhaar".split()
 _PERSONAL_KINDS = frozenset({"email", "phone", "aadhaar"})
-_RULES = (*web.RULES, *assignments.RULES, *commands.RULES, *personal.RULES)
-_PLAIN_SCANNER = Scanner(_RULES)
-_TOKEN_SCANNER = Scanner((*_RULES, *tokens.TOKEN_RULES, *web.TOKEN_RULES, *assignments.TOKEN_RULES))
 
 
 class Redacted(NamedTuple):
@@ -90,10 +87,22 @@ def find_credentials(text: str, *, waivers: bool = True) -> list[tuple[int, str]
     return list(found.items())
 
 
+@cache
+def _scanner(with_tokens: bool) -> Scanner:
+    """Load the rules on first use. Most commands import this package, and redact nothing."""
+    from hippo.redact import assignments, commands, personal, tokens, web
+
+    rules = (*web.RULES, *assignments.RULES, *commands.RULES, *personal.RULES)
+    token_rules = (*tokens.TOKEN_RULES, *web.TOKEN_RULES, *assignments.TOKEN_RULES)
+    return Scanner(rules + token_rules if with_tokens else rules)
+
+
 def _find(text: str, personal_data: bool, waivers: bool) -> list[SecretSpan]:
     """Return what to redact, in order and with no overlaps."""
+    from hippo.redact import personal, tokens
+
     runs = tokens.token_like_runs(text)
-    findings = (_TOKEN_SCANNER if runs else _PLAIN_SCANNER).scan(text)
+    findings = _scanner(bool(runs)).scan(text)
     for start, end in runs:
         findings += tokens.find_tokens(text, start, end)
     if personal_data:

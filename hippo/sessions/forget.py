@@ -13,8 +13,9 @@ from hippo.index.database import write_transaction
 from hippo.index.turns import database, forgotten, writer
 from hippo.index.vector_removal import drop_sessions
 from hippo.index.view import View
+from hippo.safe_text import slugify
 from hippo.sessions.format.journal import Journal
-from hippo.sessions.format.record import DRAFTS_DIR, LOCAL_DIR, WAITING_DIR, parse_record, slugify
+from hippo.sessions.format.record import DRAFTS_DIR, LOCAL_DIR, WAITING_DIR, parse_record
 from hippo.sessions.session_log import remove_log_of
 from hippo.store import Store
 

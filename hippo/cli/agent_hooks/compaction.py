@@ -1,8 +1,7 @@
 """Keeps a session's task and files in its journal, and gives them again after its context is compacted."""
 
-from pathlib import Path
-
 from hippo.cli.agent_hooks.hook_call import HookCall
+from hippo.cli.agent_hooks.quiet_calls import unseen_summary
 from hippo.context.budget import Part
 from hippo.safe_text import one_line
 from hippo.sessions.format.journal import entry_text, filter_by_type
@@ -55,15 +54,9 @@ def work_in_hand_parts(hook: HookCall) -> list[Part]:
 
 def note_new_summary(hook: HookCall) -> bool:
     """Record that Gemini's transcript shows a compaction not seen before, and tell whether it does."""
-    if hook.journal.agent != "gemini" or not (hook.journal.session and hook.payload.transcript):
-        return False
-    from hippo.agents.gemini import last_compaction
-
-    mark = last_compaction(Path(hook.payload.transcript))
-    if not mark or mark in (entry.get("mark") for entry in filter_by_type(hook.journal.entries, "compacted")):
-        return False
-    hook.record("compacted", mark=mark)
-    return True
+    if mark := unseen_summary(hook.journal, hook.payload.transcript):
+        hook.record("compacted", mark=mark)
+    return bool(mark)
 
 
 def missed_start(hook: HookCall) -> str:

@@ -7,7 +7,6 @@ from hippo.agents import injected
 from hippo.agents.payload import Payload
 from hippo.context.budget import Part, fit_parts
 from hippo.context.loaded_rules import LoadedRules
-from hippo.context.note_text import render_note
 from hippo.index.view import View
 from hippo.notes.format.note import Note
 from hippo.safe_text import shorten
@@ -80,11 +79,12 @@ class HookCall:
 
     def new_parts(self, notes: Iterable[Note]) -> list[Part]:
         """Return parts for the first few notes that are new to the model."""
-        share = self.room // MAX_NOTES - 100
-        return [
-            Part(note.id, render_note(self.view, note, share), note=note)
-            for note in self.new_notes(notes)[:MAX_NOTES]
-        ]
+        share, new = self.room // MAX_NOTES - 100, self.new_notes(notes)[:MAX_NOTES]
+        if not new:
+            return []
+        from hippo.context.note_text import render_note
+
+        return [Part(note.id, render_note(self.view, note, share), note=note) for note in new]
 
     @property
     def told(self) -> set[str]:

@@ -15,7 +15,6 @@ from typing import Any, NoReturn
 from hippo import agents
 from hippo.agents import hosts, payload
 from hippo.errors import HippoError
-from hippo.safe_text import escape_for_terminal, one_line
 
 # Each is under the timeout that `templates/plugins/` asks of the agent, where the agent allows that.
 _SECONDS = {"session-start": 8, "prompt": 4, "tool": 4, "stop": 20, "session-end": 5}
@@ -29,6 +28,8 @@ def _write(descriptor: int, text: str) -> None:
 
 
 def _complain(problem: str) -> None:
+    from hippo.safe_text import escape_for_terminal, one_line
+
     _write(2, escape_for_terminal(f"hippo hook: {one_line(problem, 500)}"))
 
 
@@ -118,7 +119,7 @@ def _run(arguments: Sequence[str]) -> None:
 
 def _report_crash(arguments: Sequence[str], error: BaseException) -> None:
     _complain(f"{type(error).__name__}: {error}")
-    from hippo.brain.base import home_folder
+    from hippo.config import home_folder
     from hippo.crash_log import log_crash
 
     event = next((word for word in arguments if word in _SECONDS), "")
@@ -133,6 +134,8 @@ def main(arguments: Sequence[str]) -> NoReturn:
             _run(arguments)
     except HippoError as error:
         _complain(f"{error.message}; {error.hint}")
+    except OSError as error:
+        _complain(f"{error}; check the path, its permissions and the free space")
     except BaseException as error:
         _report_crash(arguments, error)
     finally:

@@ -1,11 +1,11 @@
 """Suggests `hippo remember`, once, for a rule that the user has stated or a stubborn failure that is solved."""
 
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterable
 
 from hippo.agents.turns import RESULT_MARK, Action, TurnKind
+from hippo.cli.agent_hooks.failed_commands import command_key, digest, unsolved_failures
 from hippo.cli.agent_hooks.hook_call import HookCall
 from hippo.context.budget import Part
 from hippo.index import tokens
@@ -29,14 +29,9 @@ _SAME_SHARE = 0.6
 _NOTES_READ = 10
 
 
-def _digest(text: str) -> int:
-    """Return a checksum, which lets the journal recognise a text without holding it."""
-    return zlib.crc32(text.encode("utf-8", "replace"))
-
-
 def _stems(text: str) -> set[int]:
     words = filter(is_specific, tokens.distinct_words(text))
-    return {_digest(re.sub("(?:ing|ed|es|e|s)$", "", word)) for word in words}
+    return {digest(re.sub("(?:ing|ed|es|e|s)$", "", word)) for word in words}
 
 
 def _holds_most(known: Iterable[int], stems: set[int]) -> bool:
@@ -73,35 +68,15 @@ def rule_parts(hook: HookCall, notes: Iterable[Note]) -> list[Part]:
     return [Part(_NAME, _RULE)]
 
 
-def _command_key(command: str) -> int:
-    """Return the same key for runs of a command that differ only in how much of the output they show."""
-    return _digest(re.sub(r"(?: 2>&1)?(?: \| (?:head|tail)\b[^|;&]*)?$", "", " ".join(command.split())))
-
-
 def note_failure(hook: HookCall, command: str, output: str, *, is_known: bool) -> None:
     """Record a failed command. `is_known` says that a note tells of this failure already."""
     if not failures.only_reads(command) and (signature := failures.failure_signature(output)):
-        hook.record("failed", command=_command_key(command), error=_digest(signature), known=is_known)
-
-
-def _unsolved(hook: HookCall) -> list[dict[str, int]]:
-    """Return the failures whose command has not passed since, unless a note or a suggestion covers them."""
-    open_failures, covered = list[dict[str, int]](), set[int]()
-    for entry in filter_by_type(hook.journal.entries, "failed", "passed"):
-        if entry["lane"] != hook.payload.lane:
-            continue
-        if entry["type"] == "passed":
-            open_failures = [each for each in open_failures if each["command"] != entry["command"]]
-        else:
-            open_failures.append(entry)
-        if entry["known"]:
-            covered.add(entry["error"])
-    return [each for each in open_failures if each["error"] not in covered]
+        hook.record("failed", command=command_key(command), error=digest(signature), known=is_known)
 
 
 def solved_parts(hook: HookCall, command: str) -> list[Part]:
     """Record that a command has passed, and return the suggestion if that ends a stubborn failure."""
-    key, unsolved = _command_key(command), _unsolved(hook)
+    key, unsolved = command_key(command), unsolved_failures(hook.journal, hook.payload.lane)
     counts = Counter(each["error"] for each in unsolved)
     own = [each["error"] for each in unsolved if each["command"] == key]
     if not own:
@@ -115,14 +90,20 @@ def solved_parts(hook: HookCall, command: str) -> list[Part]:
 
 def solved_in_transcript_parts(hook: HookCall) -> list[Part]:
     """Return the suggestion for an agent whose hooks hear only of failures, from its commands' last runs."""
-    if max(Counter(each["error"] for each in _unsolved(hook)).values(), default=0) < _STUBBORN:
+    if (
+        max(
+            Counter(each["error"] for each in unsolved_failures(hook.journal, hook.payload.lane)).values(),
+            default=0,
+        )
+        < _STUBBORN
+    ):
         return []
     from hippo.context.unrun_tests import read_last_turns
 
     turns = read_last_turns(hook.journal.agent, hook.journal.session, hook.payload.transcript)
     results = {turn.key: turn for turn in turns if turn.kind is TurnKind.RESULT}
     calls = (turn for turn in turns if turn.kind is TurnKind.CALL and turn.action is Action.SHELL)
-    for call in {_command_key(call.text): call for call in calls}.values():
+    for call in {command_key(call.text): call for call in calls}.values():
         result = results.get(call.key + RESULT_MARK)
         has_passed = result and not (result.failed or failures.looks_failed(call.text, result.text))
         if has_passed and (parts := solved_parts(hook, call.text)):

@@ -1,8 +1,6 @@
 """Handles the tool hook: tells of the lines that are being edited, or of a command that has failed."""
 
-import os
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from hippo import agents
 from hippo.agents.replacements import parse_replacements
@@ -10,7 +8,7 @@ from hippo.agents.tools import ToolCall
 from hippo.agents.turns import Action
 from hippo.cli.agent_hooks.compaction import missed_start
 from hippo.cli.agent_hooks.hook_call import MAX_NOTES, HookCall
-from hippo.cli.agent_hooks.suggestions import note_failure, solved_parts
+from hippo.cli.agent_hooks.quiet_calls import in_repository
 from hippo.context.budget import Part
 from hippo.context.citations import is_lesson_of
 from hippo.context.edited_fixes import fix_parts
@@ -24,17 +22,6 @@ from hippo.sessions.format import failures
 _TELLING_LINE = 12
 _REFRESH_SECONDS = 2
 _MAX_NAMED = 8
-
-
-def _in_repository(hook: HookCall, paths: Sequence[str]) -> Iterator[str]:
-    """Yield the paths that are inside the repository, relative to its root."""
-    root = hook.store.repo.root
-    for path in paths:
-        if "\0" in path:
-            continue
-        real = Path(os.path.realpath(hook.store.cwd / path))
-        if real.is_relative_to(root):
-            yield real.relative_to(root).as_posix()
 
 
 def _edits_cited_lines(hook: HookCall, note: Note, paths: Sequence[str], call: ToolCall) -> bool:
@@ -79,7 +66,7 @@ def _fixes_for_edit(hook: HookCall, call: ToolCall) -> list[Part]:
     replacements = [
         each._replace(path=path)
         for each in parse_replacements(call, hook.payload.arguments)
-        for path in _in_repository(hook, [each.path])
+        for path in in_repository(hook.store, [each.path])
     ]
     if not (replacements and hook.store.repo.head):
         return []
@@ -102,7 +89,7 @@ def _name_the_rest(notes: Sequence[Note]) -> list[Part]:
 
 def _for_edit(hook: HookCall, call: ToolCall) -> str:
     """Return the fixes that wrote the edited lines, and the notes on them and on their files."""
-    paths = list(_in_repository(hook, call.files))
+    paths = list(in_repository(hook.store, call.files))
     new_paths = set(paths).difference(*(entry["files"] for entry in hook.in_context("edit")))
     if new_paths or not set(paths) <= {
         path for entry in hook.journal.stretch for path in entry.get("files", ())
@@ -119,6 +106,7 @@ def _for_edit(hook: HookCall, call: ToolCall) -> str:
 
 def _for_failure(hook: HookCall, command: str, output: str) -> str:
     """Return the notes on a failed command, and how an earlier session fixed the same failure."""
+    from hippo.cli.agent_hooks.suggestions import note_failure
     from hippo.context.known_fix import earlier_fix, notes_on_failure
 
     notes = notes_on_failure(hook.view, command, output)
@@ -141,6 +129,8 @@ def _for_call(hook: HookCall) -> str:
         if hook.payload.failed or (guessing and failures.looks_failed(call.text, output)):
             return _for_failure(hook, call.text, output)
         if not failures.looks_failed(call.text, output):
+            from hippo.cli.agent_hooks.suggestions import solved_parts
+
             return hook.give(solved_parts(hook, call.text))
     return ""
 

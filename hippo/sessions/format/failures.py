@@ -3,12 +3,12 @@
 import re
 
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
-_TROUBLE = re.compile(
+_TROUBLE = (
     r"(?i)error\b|exception\b|\bfatal\b|\bpanic|\bfail(?:ed|ure)?\b|not found|no such |denied|refused|timed out"
     r"|\bcannot\b|can't|could not|couldn't|unable to|undefined|segmentation fault|\bERR!|(?-i:\bE[A-Z]{4,}\b)"
 )
 # Lines that appear in any failure, and so do not help to tell one from another.
-_FRAME = re.compile(
+_FRAME = (
     r"(?i)\[?(?:process exited with code|exit code|process group|wall time|chunk id|original token)|traceback \("
     r"|</?untrusted_context>|(?:raise|at|except|catch|throw) |file \"|=+ |_+ |make(?:\[\d+\])?: \*\*\* \[|\W*$"
     r"|.*\b(?:0|no) (?:errors?|fail\w+)\b|\d+ (?:failed|errors?)\b|.*complete log of this run"
@@ -21,8 +21,8 @@ def error_lines(output: str) -> list[str]:
     """Return the few lines that name the error, the most telling first, or else the last line."""
     plain = re.sub(_COLOUR, "", output if len(output) < 40_000 else f"{output[:20_000]}\n{output[-20_000:]}")
     lines = [" ".join(line.removeprefix("Output: ").split())[:300] for line in plain.splitlines()]
-    lines = [line.removeprefix("E ") for line in lines if not _FRAME.match(line)]
-    named = list(dict.fromkeys(filter(_TROUBLE.search, lines)))
+    lines = [line.removeprefix("E ") for line in lines if not re.match(_FRAME, line)]
+    named = list(dict.fromkeys(line for line in lines if re.search(_TROUBLE, line)))
     # A compiler's first complaint is the cause, and a traceback's last.
     ends = [*named[-1:], *named[:2]] if "Traceback (" in plain else [*named[:2], *named[-1:]]
     return list(dict.fromkeys(ends)) or lines[-1:]

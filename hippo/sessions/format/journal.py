@@ -16,8 +16,7 @@ from typing import Any
 
 from hippo.files import count_write
 from hippo.git.locate import Repo
-from hippo.redact import redact_conversation
-from hippo.sessions.format.record import slugify
+from hippo.safe_text import slugify
 
 Entry = dict[str, Any]
 
@@ -125,6 +124,8 @@ class Journal:
 
 def entry_text(entry: Entry) -> str:
     """Return an entry's task, prompt, reply or query, redacted by rules that may be newer than the entry."""
+    from hippo.redact import redact_conversation
+
     return redact_conversation(entry.get("text") or entry.get("query") or "")
 
 

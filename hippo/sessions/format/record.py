@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from hippo import files, times
 from hippo.errors import Malformed
 from hippo.redact import redact_conversation, redact_credentials
-from hippo.safe_text import one_line, shorten
+from hippo.safe_text import one_line, shorten, slugify
 
 LOCAL_DIR = "hippo/sessions/records"
 """Holds the records, and the words of records, that never leave this clone."""
@@ -65,11 +65,6 @@ class Record(NamedTuple):
         """Return a copy without the task or handoff that was taken from the transcript."""
         task = None if "task" in self.derived else self.task
         return self._replace(task=task, handoff="" if "handoff" in self.derived else self.handoff, derived=())
-
-
-def slugify(text: str) -> str:
-    """Return up to 40 lower-case letters, digits and hyphens of a text, for use in a file name."""
-    return "-".join(re.findall("[a-z0-9]+", text.lower()))[:40] or "x"
 
 
 def format_record(record: Record) -> str:
