@@ -36,6 +36,7 @@ BENCHMARKS = (
     Benchmark("redaction", "repo"),
     Benchmark("retrieval", "set"),
     Benchmark("recall_speed", "repo"),
+    Benchmark("silent_hook", "repo", once=True),
     Benchmark("first_index", "repo"),
     Benchmark("check_speed", "repo"),
     Benchmark("cold_check", "repo"),

@@ -1,13 +1,18 @@
 """Cites commits to an agent. What an author wrote stays in quotation marks, on one line."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from hippo import times
 from hippo.agents import injected
-from hippo.index.commit_index import Commit
 from hippo.notes.format.note import Note
 from hippo.safe_text import one_line
+
+if TYPE_CHECKING:
+    from hippo.index.commit_index import Commit
 
 _TITLE_CHARACTERS = 110
 

@@ -47,6 +47,12 @@ def _has_work(store: "Store", agent: str, event: str, payload: Payload) -> bool:
     """Tell whether the event needs the indexes: there is a brain, it may call for an answer, and none is on its way."""
     if not store.repo_if_any:
         return False
+    if event == "tool":
+        from hippo.cli.agent_hooks.quiet_calls import is_quiet
+
+        if is_quiet(store, agent, payload):
+            return False
+    from hippo.cli.agent_hooks.duplicates import is_duplicate
     from hippo.private_files import protect_existing_files
     from hippo.sessions.format import lanes
 
@@ -54,13 +60,6 @@ def _has_work(store: "Store", agent: str, event: str, payload: Payload) -> bool:
     # A lane's work tree has no brain where that is not committed yet.
     if not (store.is_set_up or (event in ("session-start", "prompt") and lanes.ledger_root(store))):
         return False
-    if event == "tool":
-        from hippo.cli.agent_hooks.quiet_calls import is_quiet
-
-        if is_quiet(store, agent, payload):
-            return False
-    from hippo.cli.agent_hooks.duplicates import is_duplicate
-
     return not is_duplicate(store.repo.common_dir, agent, event, payload)
 
 

@@ -9,17 +9,10 @@ from hippo.cli.agent_hooks.advice import keep_advice
 from hippo.cli.agent_hooks.hook_call import HookCall
 from hippo.cli.agent_hooks.suggestions import solved_in_transcript_parts
 from hippo.context.budget import Part, fit_parts
-from hippo.context.warm_up import FOR_CHECKS, HistoryIndexes
 from hippo.git import reflog, worktree
-from hippo.git.changes import diff_version
-from hippo.git.versions import WORK_TREE
-from hippo.guard import scope
-from hippo.guard.check import check
 from hippo.guard.finding import Finding, Severity
-from hippo.history.format.roles import Role, role_of
 from hippo.index.turns import redaction
 from hippo.safe_text import one_line
-from hippo.sessions.authorship import Authorship, opened_here
 from hippo.sessions.format import lanes
 from hippo.sessions.format.journal import Entry, filter_by_type
 from hippo.sessions.format.turn_directives import TurnDirectives
@@ -44,6 +37,11 @@ def _own(hook: HookCall, findings: Sequence[Finding], base: str | None, baseline
 
     That leaves out what was uncommitted when the session began, and what somebody else has changed since.
     """
+    from hippo.git.changes import diff_version
+    from hippo.git.versions import WORK_TREE
+    from hippo.history.format.roles import Role, role_of
+    from hippo.sessions.authorship import Authorship, opened_here
+
     repo = hook.store.repo
     authorship = Authorship(repo, hook.journal, opened_here(repo, baseline["at"]), baseline["at"])
     diffs = {diff.path: diff for diff in diff_version(repo, base, WORK_TREE)}
@@ -99,6 +97,8 @@ def _without_tests_that_ran(hook: HookCall, findings: Sequence[Finding]) -> list
 
 def _rules_that_are_ready(hook: HookCall) -> Sequence[str]:
     """Return the rules whose indexes are up to date, or get so in good time."""
+    from hippo.context.warm_up import FOR_CHECKS, HistoryIndexes
+
     indexes = HistoryIndexes(hook.view)
     if indexes.refresh_within(FOR_CHECKS, _REFRESH_SECONDS):
         return (*_UNDO_RULES, *_OTHER_RULES)
@@ -112,9 +112,12 @@ def _new_findings(hook: HookCall) -> list[Finding]:
     made = []
     if baseline and baseline["head"] != repo.head:
         made = reflog.commits_made(reflog.read_moves(repo), baseline["at"], now.timestamp(), baseline["head"])
-    chosen = scope.session_scope(repo, made)
     if not (made or worktree.read_status(repo)):
         return []
+    from hippo.guard import scope
+    from hippo.guard.check import check
+
+    chosen = scope.session_scope(repo, made)
     rules = _rules_that_are_ready(hook)
     reported = {key for entry in filter_by_type(entries, "reported") for key in entry["keys"]}
     found = [

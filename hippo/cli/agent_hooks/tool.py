@@ -11,8 +11,7 @@ from hippo.cli.agent_hooks.hook_call import MAX_NOTES, HookCall
 from hippo.cli.agent_hooks.quiet_calls import in_repository
 from hippo.context.budget import Part
 from hippo.context.citations import is_lesson_of
-from hippo.context.edited_fixes import fix_parts
-from hippo.context.warm_up import FOR_EDITS, HistoryIndexes
+from hippo.context.removed_lines import find_removals
 from hippo.notes.format.note import Note
 from hippo.notes.format.staleness import cites_here, locate_anchor
 from hippo.safe_text import one_line
@@ -68,13 +67,17 @@ def _fixes_for_edit(hook: HookCall, call: ToolCall) -> list[Part]:
         for each in parse_replacements(call, hook.payload.arguments)
         for path in in_repository(hook.store, [each.path])
     ]
-    if not (replacements and hook.store.repo.head):
+    repo, has_run = hook.store.repo, hook.payload.output is not None
+    if not (repo.head and (removals := find_removals(repo, replacements, has_run=has_run))):
         return []
+    from hippo.context.edited_fixes import fix_parts
+    from hippo.context.warm_up import FOR_EDITS, HistoryIndexes
+
     indexes = HistoryIndexes(hook.view)
     # The fixes that are indexed so far can be named before the rest are.
     if not (indexes.refresh_within(FOR_EDITS, _REFRESH_SECONDS) or indexes.are_fresh("commits", "code")):
         return []
-    return fix_parts(indexes, replacements, hook.told, has_run=hook.payload.output is not None)
+    return fix_parts(indexes, removals, hook.told)
 
 
 def _name_the_rest(notes: Sequence[Note]) -> list[Part]:
