@@ -155,7 +155,8 @@ class NoteMethods(Base):
             # What a commit writes on its way needs no second copy.
             with files.watch_changes():
                 result = commit(view, message, verify=not no_verify)
-            view.store.reread_head()
+            if result.commit:
+                view.store.repo = view.store.repo._replace(head=result.commit)
             release_committed(view.store)
             return result
 

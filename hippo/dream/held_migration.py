@@ -160,9 +160,8 @@ def find_receipts_to_hold(store: Store, branch: DreamBranch) -> set[str]:
     return {receipt.id for receipt in _Screening(store, branch, steps).removed} if steps else set()
 
 
-def screen_branch(store: Store) -> list[str]:
+def screen_branch(store: Store, branch: DreamBranch) -> list[str]:
     """Hold what may not leave this clone, and return what to tell the user. The caller holds the branch's lock."""
-    branch = DreamBranch(store)
     steps = _unscreened(store, branch)
     if not steps:
         return []
@@ -184,6 +183,7 @@ def screen_branch(store: Store) -> list[str]:
     moves: dict[str, tuple[str | None, str | None]] = {REF: (branch.local, replay.tip)}
     moves |= {r.snapshot: (snapshots.get(r.snapshot), None) for r in screening.removed}
     refs.move_ref(store.repo, moves, "hippo: hold changes that draw on transcripts")
+    branch.local = replay.tip
     pending = sum(change.is_pending for change in screening.held.values())
     if not pending:
         return replay.warnings

@@ -19,7 +19,6 @@ from hippo.dream.tidy import tidy
 from hippo.dream.window import commit_mark, commits_not_tidied, read_window
 from hippo.dream.workspace import DreamWorkspace
 from hippo.errors import HippoError
-from hippo.git import objects
 from hippo.index.filters import Filters
 from hippo.notes.format.folder import team_folder
 from hippo.notes.format.note import Note, new_id
@@ -64,7 +63,7 @@ def _chosen(pipeline: ProposalPipeline, wanted: Sequence[str]) -> list[Pass]:
 
 def _unseen_notes(workspace: DreamWorkspace) -> list[str]:
     """Return a warning if the work tree has notes that the dream branch lacks."""
-    committed = objects.tree_files(workspace.repo, workspace.tip, workspace.notes_dir)
+    committed = workspace.builder.files(workspace.tip, workspace.notes_dir)
     folder = team_folder(workspace.view.store)
     missing = sum(folder.prefix + name not in committed for name in folder.scan())
     if not missing:

@@ -18,7 +18,6 @@ from hippo.dream.prompts import ModelJob
 from hippo.dream.run_log import OK, OMISSIONS, DreamResult
 from hippo.dream.run_state import RunState
 from hippo.dream.workspace import DreamWorkspace
-from hippo.git import objects
 from hippo.index.view import View
 from hippo.model import ModelError
 from hippo.model_programs.choice import why_no_model
@@ -144,8 +143,8 @@ class DreamRun:
         workspace.warnings = state.warnings
         report = Report(state.id, state.command, OK, state.at, workspace.by, state.head, None, ())
         left = len(state.queue) + len(state.unfinished)
-        notes = objects.tree_files(workspace.repo, workspace.tip, workspace.notes_dir).items()
-        before = objects.tree_files(workspace.repo, state.start, workspace.notes_dir).items()
+        notes = workspace.builder.files(workspace.tip, workspace.notes_dir).items()
+        before = workspace.builder.files(state.start, workspace.notes_dir).items()
         others = {path for path, _ in notes - before} - {each.note for each in workspace.written}
         result = pipeline.log.close(workspace, report)
         return replace(result, drafts=state.drafts, left=left, other_notes=len(others))

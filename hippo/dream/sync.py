@@ -171,7 +171,7 @@ class _Exchange:
 def sync(store: Store) -> Synced:
     """Sync the dream branch and its snapshots with the remote, trying again if the remote moves meanwhile."""
     with lock_branch(store):
-        warnings = screen_branch(store)
+        warnings = screen_branch(store, DreamBranch(store))
         for _ in range(_ATTEMPTS):
             try:
                 exchange = _Exchange(store)

@@ -16,7 +16,7 @@ from hippo.dream.rebase import EDITED, REDUNDANT, find_dropped_commits, reconcil
 from hippo.dream.records import RecordReader
 from hippo.dream.write_path import ChangeVerdict, ChangeWriter, PlannedChange
 from hippo.errors import HippoError, Malformed
-from hippo.git import objects, refs
+from hippo.git import refs
 from hippo.git.builder import CommitBuilder
 from hippo.git.versions import Version
 from hippo.index import registry
@@ -47,8 +47,8 @@ class DreamWorkspace(ChangeWriter):
         self.repo = store.repo
         self.notes_dir = store.settings.notes_dir
         self.dry_run = dry_run
-        screened = [] if dry_run else screen_branch(store)
         self.branch = branch = DreamBranch(store)
+        screened = [] if dry_run else screen_branch(store, branch)
         if not dry_run:
             branch.require_movable()
         super().__init__(CommitBuilder(self.repo, sign=not dry_run), branch.base, branch.base)
@@ -93,7 +93,7 @@ class DreamWorkspace(ChangeWriter):
         """Return the index of the notes at the tip, refreshing it if they have changed."""
         seen, index = self._indexed
         if (folder := self.builder.entry(self.tip, self.notes_dir)) != seen or not index:
-            blobs = objects.tree_files(self.repo, self.tip, self.notes_dir)
+            blobs = self.builder.files(self.tip, self.notes_dir)
             db = self.view.connect(registry.DREAM)
             index = index_of(self.view, Version(self.repo, self.tip), self.notes_dir, blobs, db)
             self._indexed = (folder, index)

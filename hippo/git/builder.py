@@ -52,18 +52,30 @@ class CommitBuilder:
         self._sign = sign and is_signing_enabled(repo)
         self._format = SHA256 if len(repo.require_head()) == 64 else SHA1
         self._blobs: dict[str, bytes | None] = {}
+        self._files: dict[tuple[str, TreeEntry | None], dict[str, str]] = {}
+        """The last answer of `files`."""
         self._roots: dict[str, str] = {}
         self._trees: dict[str, dict[bytes, TreeEntry]] = {}
 
     def _root(self, commit: str) -> str:
         if commit not in self._roots:
-            self._roots[commit] = runner.run(self.repo, "rev-parse", f"{commit}^{{tree}}")
+            self._roots[commit] = self._read_tree(commit)
         return self._roots[commit]
+
+    def _read_tree(self, name: str) -> str:
+        """Read a tree, or the tree of a commit, into the cache, and return its id."""
+        output = runner.run_bytes(self.repo, "cat-file", "--batch", stdin=f"{name}^{{tree}}\n".encode())
+        header, _, content = output.partition(b"\n")
+        tree, kind, *_ = header.decode().split()
+        if kind != "tree":
+            raise runner.GitError("cat-file", f"fatal: {name} is missing")
+        parsed = parse_tree(content[:-1], len(tree) // 2)
+        self._trees[tree] = {file: TreeEntry(mode, sha.decode()) for file, mode, sha in parsed}
+        return tree
 
     def _listing(self, tree: str) -> dict[bytes, TreeEntry]:
         if tree not in self._trees:
-            parsed = parse_tree(runner.run_bytes(self.repo, "cat-file", "tree", tree), len(tree) // 2)
-            self._trees[tree] = {name: TreeEntry(mode, sha.decode()) for name, mode, sha in parsed}
+            self._read_tree(tree)
         return self._trees[tree]
 
     def entry(self, commit: str, path: str) -> TreeEntry | None:
@@ -72,6 +84,13 @@ class CommitBuilder:
         for name in filter(None, _names(path)):
             found = self._listing(found.id).get(name) if found and found.is_folder else None
         return found
+
+    def files(self, commit: str, folder: str) -> Mapping[str, str]:
+        """Return the blob id of each regular file under a folder of a commit, by path."""
+        key = (folder, self.entry(commit, folder))
+        if key not in self._files:
+            self._files = {key: objects.tree_files(self.repo, commit, folder)}
+        return self._files[key]
 
     def obstacle(self, commit: str, path: str) -> str | None:
         """Return the path of a file, link or submodule that sits where this path needs a folder."""

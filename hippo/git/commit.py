@@ -48,7 +48,9 @@ def add_trailer(repo: Repo, message: str, trailer: str) -> str:
     if trailer in message.splitlines():
         return message
     message = message.rstrip()
-    others = runner.run(repo, "interpret-trailers", "--parse", "--no-divider", stdin=f"{message}\n")
+    args = ["interpret-trailers", "--parse", "--no-divider"]
+    # A title is never a trailer.
+    others = runner.run(repo, *args, stdin=f"{message}\n") if "\n" in message else ""
     return f"{message}\n{trailer}" if others else f"{message}\n\n{trailer}"
 
 
@@ -98,6 +100,7 @@ def commit_tree(
     try:
         return runner.run(repo, *args, stdin=message.rstrip("\n") + "\n", env=env)
     except runner.GitError as error:
+        require_identity(repo)
         raise HippoError(
             f"git could not write or sign the commit: {error.reason}",
             "check that `git commit` works here; nothing was committed",

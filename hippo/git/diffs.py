@@ -133,7 +133,7 @@ def download_file_history(repo: Repo, commit: str, path: str, *, whole_commits: 
     """
     if not objects.downloads_on_demand(repo):
         return
-    shas = runner.run(repo, "rev-list", "--topo-order", commit, "--", path).split()
+    shas = runner.run(repo, "rev-list", "--topo-order", "--full-history", commit, "--", path).split()
     objects.download_changes(repo, shas, [] if whole_commits else objects.literal_pathspecs([path]))
     for first, diffs in list(commit_diffs(repo, shas[-1:])):
         for diff in diffs:

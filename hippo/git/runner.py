@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
@@ -41,6 +42,8 @@ _INCIDENTAL_HOOKS = (
     "prepare-commit-msg",
     "post-commit",
 )
+
+_answers: ContextVar[dict[object, "bytes | GitError"] | None] = ContextVar("answers", default=None)
 
 
 class GitError(HippoError):
@@ -165,8 +168,34 @@ def stream(
             raise _failure(args, read_back(errors))
 
 
+@contextmanager
+def reusing_answers() -> Iterator[None]:
+    """Run each distinct command only once in this block, which must change nothing in any repository."""
+    token = _answers.set({})
+    try:
+        yield
+    finally:
+        _answers.reset(token)
+
+
 def run_bytes(repo: Repo, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
     """Run git and return its output as bytes. Raises GitError if it fails."""
+    answers = _answers.get()
+    # An environment may name a private index, which can be written even where the repository is not.
+    if answers is None or env:
+        return _communicate(repo, args, stdin, env)
+    key = (repo, args, stdin)
+    if key not in answers:
+        try:
+            answers[key] = _communicate(repo, args, stdin, env)
+        except GitError as error:
+            answers[key] = error
+    if isinstance(answer := answers[key], GitError):
+        raise answer
+    return answer
+
+
+def _communicate(repo: Repo, args: Sequence[str], stdin: bytes, env: Mapping[str, str] | None) -> bytes:
     with start(repo, args, env, subprocess.PIPE) as process:
         try:
             output, errors = process.communicate(stdin)

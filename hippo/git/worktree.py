@@ -80,14 +80,16 @@ def is_ignored(repo: Repo, path: str) -> bool:
     return True
 
 
-def ignoring_rule(repo: Repo, path: str) -> str | None:
-    """Return the rule that ignores a path as `file:line:pattern`, whether or not it exists or is tracked."""
+def ignoring_rules(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
+    """Return the rule that ignores each ignored path as `file:line:pattern`, whether or not it exists or is tracked."""
     args = ["check-ignore", "--verbose", "--no-index", "-z", "--stdin"]
+    listed = "".join(f"{path}\0" for path in paths)
     try:
-        fields = runner.run(repo, *args, stdin=f"{path}\0", env={"GIT_LITERAL_PATHSPECS": "0"}).split("\0")
+        fields = runner.run(repo, *args, stdin=listed, env={"GIT_LITERAL_PATHSPECS": "0"}).split("\0")
     except runner.GitError:
-        return None
-    return None if fields[2].startswith("!") else ":".join(fields[:3])
+        return {}
+    rules = {fields[n + 3]: fields[n : n + 3] for n in range(0, len(fields) - 3, 4)}
+    return {path: ":".join(rule) for path, rule in rules.items() if not rule[2].startswith("!")}
 
 
 def filter_ignored(repo: Repo, paths: Sequence[str], *, whole_folders: bool = False) -> set[str]:

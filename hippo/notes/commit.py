@@ -12,14 +12,13 @@ from hippo.git.commit import (
     changed_paths,
     commit_to_head,
     draft_tree,
-    require_identity,
     verify_draft,
 )
 from hippo.git.locate import Repo
 from hippo.index.commit_index import OWN_TRAILER
 from hippo.index.view import View
 from hippo.notes.change_text import commit_message
-from hippo.notes.changes import describe_range
+from hippo.notes.changes import describe_files, read_texts
 from hippo.notes.pending import hiding_rule, ignored_pack_files, pending_files
 from hippo.notes.ratings import publish_use
 from hippo.notes.waiting import publish_waiting, publish_waiting_events
@@ -114,18 +113,18 @@ def _draft_without_credentials(
 def _commit_draft(view: View, change: DraftTree, typed: str | None, verify: bool) -> Committed:
     """Commit a draft, after running the repository's hooks on it if `verify` is set."""
     repo, output = view.store.repo, ""
-    require_identity(repo)
+    paths = changed_paths(repo, change)
     subject = redact_credentials((typed or "").strip(), waivers=False).text
-    message = add_trailer(
-        repo, subject or commit_message(describe_range(view, repo.head, change.tree)), OWN_TRAILER
-    )
+    message = subject or commit_message(describe_files(view, read_texts(repo, repo.head, change.tree, paths)))
+    message = add_trailer(repo, message, OWN_TRAILER)
     if verify:
         drafted = change
         change, message, output = verify_draft(repo, drafted, message)
         if change != drafted:
             refuse_credentials(*_stored_files(repo, change))
+            paths = changed_paths(repo, change)
         message = add_trailer(repo, message, OWN_TRAILER)
-    if not (paths := changed_paths(repo, change)):
+    if not paths:
         # A hook has undone every edit.
         index.write_entries(repo, change.entries, len(change.tree))
         return Committed(None, (), (), hook_output=output)

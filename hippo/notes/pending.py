@@ -58,7 +58,6 @@ def hiding_rule(store: Store) -> tuple[str, str] | None:
         store.settings.notes_dir: "a.md",
         config.LEDGER_DIR: "2000/01/a.yaml",
     }
-    rules = (
-        (folder, worktree.ignoring_rule(store.repo, f"{folder}/{name}")) for folder, name in probes.items()
-    )
-    return next(((folder, rule) for folder, rule in rules if rule), None)
+    folders = {f"{folder}/{name}": folder for folder, name in probes.items()}
+    rules = worktree.ignoring_rules(store.repo, list(folders))
+    return next(((folder, rules[path]) for path, folder in folders.items() if path in rules), None)

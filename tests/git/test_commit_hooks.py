@@ -207,3 +207,10 @@ def test_a_message_is_prepared_before_it_is_checked(repo):
     repo.write(A, "One")
     repo.brain.commit("docs: one")
     assert repo.git("log", "-1", "--format=%B").strip() == "docs: one\n\nCommitted-by: hippo\nSource: message"
+
+
+def test_a_commit_with_no_identity_says_so_and_changes_nothing(repo):
+    repo.brain.remember("Refunds need an idempotency key")
+    head, status = repo.head(), repo.status()
+    assert "git does not know who you are" in repo.error("commit", env={"GIT_AUTHOR_NAME": ""})
+    assert (repo.head(), repo.status()) == (head, status)

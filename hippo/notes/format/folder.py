@@ -145,7 +145,7 @@ class TeamFolder(NoteFolder):
         """
         paths = worktree.filter_ignored(self._repo, [self.directory], whole_folders=True)
         names = {self.name_of(path) for path in paths if path.lower().endswith((*SUFFIXES, "/"))}
-        if not names or worktree.ignoring_rule(self._repo, f"{self.prefix}a.md"):
+        if not names or worktree.ignoring_rules(self._repo, [f"{self.prefix}a.md"]):
             return set()
         return {name for name in names if name and not re.fullmatch(_WRITTEN_BY_HIPPO, name)}
 

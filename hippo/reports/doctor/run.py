@@ -10,6 +10,7 @@ from hippo import files, times
 from hippo.crash_log import log_crash, log_path
 from hippo.errors import HippoError, describe_error
 from hippo.git.locate import NoRepository
+from hippo.git.runner import reusing_answers
 from hippo.index.connections import Connections, Storage
 from hippo.index.view import View
 from hippo.install.survey import Survey
@@ -148,7 +149,7 @@ def run_checks(
         ctx = DoctorContext(
             View(store, progress, Connections(Storage.COPIES)), installed, now, refusal, ping=ping
         )
-        with ctx.transcripts, closing(ctx.view):
+        with ctx.transcripts, closing(ctx.view), reusing_answers():
             verdicts |= {check.name: _verdict(check, ctx) for check in CHECKS}
     if crash := _recent_crash(store, now):
         verdicts["errors"] = crash
