@@ -213,11 +213,12 @@ def read_transaction(db: sqlite3.Connection) -> Iterator[None]:
             db.execute("RELEASE reading")
 
 
-def make_room(db: sqlite3.Connection) -> None:
-    """Enlarge the page cache before many scattered writes, which would each evict a page
+def make_room(db: sqlite3.Connection, notes: int) -> None:
+    """Enlarge the page cache for an index of so many notes, where scattered writes would each evict a page
     (benchmarks/scale.py).
     """
-    db.execute("PRAGMA cache_size = -32000")
+    kilobytes = min(notes * 3 // 2, 32_000)
+    db.execute(f"PRAGMA cache_size = -{max(kilobytes, 2000)}")
 
 
 def data_version(db: sqlite3.Connection) -> int:

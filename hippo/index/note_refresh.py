@@ -103,7 +103,8 @@ def update(
                     new_files = [change for change in reversed(waiting) if change.new]
                     new = workers.enter_context(closing(note_files.examine_new(folder, new_files)))
                     if len(waiting) > _BATCH:
-                        make_room(db)
+                        make_room(db, len(stamps))
+                        workers.callback(db.execute, "PRAGMA shrink_memory")
                 batch: list[tuple[Change, Examined | None]] = []
                 parsed = 0
                 while waiting and parsed < _BATCH:
