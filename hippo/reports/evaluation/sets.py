@@ -31,7 +31,7 @@ class InvalidEvalSet(HippoError):
     def __init__(self, file: str, problem: object, hint: str = "") -> None:
         super().__init__(
             f"{file} is refused: {problem}",
-            hint or "correct that; docs/evaluating.md has the format of a set",
+            hint or "correct that; docs/benchmarks.md has the format of a set",
         )
 
 
