@@ -56,7 +56,7 @@ def a_note_has_its_author_commit_and_date(page: Page) -> None:
     lesson = _open_note(page, _LESSON)
     expect(lesson).to_contain_text(re.compile(rf"\w{{10}} {_LESSON} · Ada Okafor · 2024-03-05"))
     written = _open_note(page, "Proxy fact A")
-    expect(written).to_contain_text(re.compile(r"\w{10} Write down what we know · Noor Haddad · 2024-06-07"))
+    expect(written).to_contain_text(re.compile(r"by Noor Haddad on 2024-06-07\s*Added in\w{10} Write down"))
 
 
 def the_focus_is_visible(page: Page) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hippo.history import prose
 from hippo.history.format import cues, details
-from hippo.history.format.kinds import CommitKind
+from hippo.history.format.kinds import REVERT_TITLE, CommitKind
 from hippo.index.commit_index import Commit, CommitIndex
 from hippo.reports.dashboard.catalogue import Catalogue, Listed
 from hippo.reports.dashboard.commits import ShownCommit, find_commit, show_commits
@@ -26,7 +26,6 @@ class Revert(NamedTuple):
     tried: ShownCommit | None
     landed_again: ShownCommit | None
     title: str
-    """The title of what was tried or, if that is not known, of the revert."""
     reason: str
     paths: list[str]
     """The files that it changed, by today's names."""
@@ -41,12 +40,22 @@ class Reverts(NamedTuple):
 
     @property
     def notable(self) -> list[Revert]:
-        """Return them with those first that give a reason and have not landed again."""
-        return sorted(self.latest, key=lambda revert: (bool(revert.landed_again), not revert.reason))
+        """Return them with those first that have not landed again, name what was tried and give a reason."""
+        return sorted(
+            self.latest, key=lambda each: (bool(each.landed_again), not each.tried, not each.reason)
+        )
 
 
 def _without_number(title: str) -> str:
     return re.sub(r" \([#!]\d+\)$", "", title)
+
+
+def _describe_unknown(revert: Commit) -> str:
+    """Name what a revert took back, where that commit is not known."""
+    if quoted := re.fullmatch(r'Revert "(.+)"', _without_number(revert.title)):
+        return quoted[1]
+    # A title that does not say "revert" would be read as the thing that was tried.
+    return revert.title if REVERT_TITLE.search(revert.title) else f"What “{revert.title}” took back"
 
 
 def _related(
@@ -80,14 +89,13 @@ def find_reverts(history: CommitIndex, hotspots: Hotspots, catalogue: Catalogue,
     }
     found = []
     for revert, tried, again in stories:
-        quoted = re.fullmatch(r'Revert "(.+)"', _without_number(revert.title))
         reason = prose.extract_reason(revert.title, revert.body, _REASON_CHARACTERS)
         found.append(
             Revert(
                 shown[revert.sha],
                 shown[tried.sha] if tried else None,
                 shown[again.sha] if again else None,
-                tried.title if tried else quoted[1] if quoted else revert.title,
+                tried.title if tried else _describe_unknown(revert),
                 reason if cues.word_count(reason) >= _MIN_REASON_WORDS else "",
                 [history.later_name(path, revert) for path in history.paths(revert)],
                 lessons.get(revert.sha),
