@@ -45,7 +45,7 @@ class Connections:
 
     def __init__(self, storage: Storage = Storage.FILES, *, lasting: bool = False) -> None:
         """Start with none open. With `lasting`, those to disposable files stay open after a request."""
-        self._storage, self._lasting = storage, lasting
+        self._storage, self.lasting = storage, lasting
         self._states: dict[Path, tuple[int | None, int]] = {}
         self._rows_written: dict[Path, int] = {}
         self._disposable: dict[Path, sqlite3.Connection] = {}
@@ -61,7 +61,7 @@ class Connections:
             if file is RECORDS and self._storage is Storage.FILES and not path.exists():
                 _copy_from_another_work_tree(store.repo, path)
             self._disposable[path] = self._connect(path, file.schema())
-            if self._lasting:
+            if self.lasting:
                 self._states[path] = _state(path, self._disposable[path])
         return self._disposable[path]
 
@@ -94,7 +94,7 @@ class Connections:
             if db.total_changes != self._rows_written.get(path, 0):
                 self._rows_written[path] = db.total_changes
                 database.empty_log(db)
-        if not self._lasting:
+        if not self.lasting:
             self.close()
 
     def are_untouched(self) -> bool:
@@ -103,11 +103,11 @@ class Connections:
             states = {path: _state(path, db) for path, db in self._disposable.items()}
         except database.ERRORS:
             return False
-        return self._lasting and states == self._states
+        return self.lasting and states == self._states
 
     def close(self) -> None:
         """Close every connection."""
-        self._lasting = False
+        self.lasting = False
         while self._others:
             self._others.pop().close()
         while self._disposable:

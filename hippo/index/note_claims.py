@@ -1,10 +1,9 @@
 """Keeps each note's claims in its index, which shows at once that most notes are in no conflict.
 
-Reading every note's claims would slow the first index, so searches do it, a part each, and do without until then.
+Only what lists every conflict fills the table, and a server, which outlasts the cost. A search does without until then.
 """
 
 import json
-import time
 from collections.abc import Sequence
 
 from hippo import sentences
@@ -22,7 +21,6 @@ from hippo.notes.format import claims
 from hippo.notes.format.claims import MAX_ALIKE
 from hippo.notes.format.note import Status
 
-_SECONDS_A_SEARCH = 0.2
 _BATCH = 500
 _RULES, _COMPLETE_FOR = "claim rules", "claims complete for"
 _UNREAD = f"""
@@ -88,8 +86,7 @@ class NoteClaims(Index):
         return self._db.execute(_DISPUTED).fetchall()
 
     def disputable(self, paths: Sequence[str]) -> Sequence[str]:
-        """Return the paths without those whose notes are surely in no conflict. This may write."""
-        self.refresh(time.monotonic() + _SECONDS_A_SEARCH)
+        """Return the paths without those whose notes are surely in no conflict."""
         with read_transaction(self._db):
             if not self._is_complete():
                 return paths

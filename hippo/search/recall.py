@@ -1,6 +1,7 @@
 """Implements `hippo recall`: notes, commits, handoffs and turns in one ranking, cut to a token budget."""
 
 import re
+import time
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
 
 SOURCES = ("notes", "history", "sessions")
 _COMMIT_ID = re.compile(r"\s*(?:commit:)?([0-9a-f]{7,64})\s*")
+
+_SERVER_CLAIMS_SECONDS = 0.1
 
 
 class RecallRequest(NamedTuple):
@@ -126,6 +129,8 @@ def _add_conflicts(view: View, hits: Sequence[Hit]) -> list[Hit]:
     """Add to each note's hit the notes that contradict it."""
     paths = [hit.path for hit in hits if hit.path and not hit.branch]
     indexes = filter(None, [view.team, view.personal]) if paths else ()
+    if paths and view.connections.lasting:
+        NoteClaims(view.team).refresh(time.monotonic() + _SERVER_CLAIMS_SECONDS)
     disputable = [(index, found) for index in indexes if (found := NoteClaims(index).disputable(paths))]
     if not disputable:
         return list(hits)
