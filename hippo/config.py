@@ -137,7 +137,7 @@ def _levels(value: Any) -> dict[str, str]:
 
 
 class NewerFormat(HippoError):
-    """The settings are in a newer format than this release reads, so an edit must not try to mend them."""
+    """The settings are in a newer format than this release reads, so an edit must not try to fix them."""
 
 
 class SettingSpec(NamedTuple):

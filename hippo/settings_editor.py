@@ -147,7 +147,7 @@ def change_setting(
 ) -> SettingChange:
     """Set, unset, add to or remove from a setting, once `confirm` agrees.
 
-    A file with an invalid value can still be mended this way.
+    A file with an invalid value can still be fixed this way.
     """
     if action not in ("set", "unset", "add", "remove"):
         raise HippoError(f"{action!r} is not a change to a setting", "choose from set, unset, add, remove")

@@ -19,7 +19,7 @@ def _render(result: Context) -> None:
 @_budget_option
 @json_option
 def context(task: str | None, budget: int | None, as_json: bool) -> None:
-    """Print the notes and history that bear on a task.
+    """Print the notes and history that are relevant to a task.
 
     It stays within budget_bytes, and prints nothing when nothing is relevant.
 

@@ -1,4 +1,4 @@
-"""Finds what is known about a command's failure: a note, or what put it right in an earlier session."""
+"""Finds what is known about a command's failure: a note, or what fixed it in an earlier session."""
 
 import re
 from collections.abc import Sequence

@@ -25,7 +25,7 @@ _MESSAGE_CHARACTERS = 1500
 
 
 def _claims(note: Note) -> list[str]:
-    """Return a short note whole, and a page as its paragraphs and items, lest its length match everything."""
+    """Return a short note whole, and a page as its paragraphs and items, or its length would match everything."""
     if len(note.body) <= _CLAIM_CHARACTERS:
         return [note.body]
     return re.split(r"\n\s*\n|\n(?=\s*(?:[-*|]|\d+\.) )", note.body)

@@ -45,7 +45,7 @@ class JobOutcome:
 
     judged: list[JudgedProposal] = field(default_factory=list)
     refused: bool = False
-    """Whether a proposal broke a rule and was not put right, so that its note may still be wrong."""
+    """Whether a proposal broke a rule and was not corrected, so that its note may still be wrong."""
     outdated: bool = False
     """Whether a change was lost because someone edited its note meanwhile."""
     still_true: dict[str, str] = field(default_factory=dict)

@@ -61,7 +61,7 @@ def find_rule_candidates(view: View, now: datetime) -> list[RuleCandidate]:
                 failing[failures.failure_signature(result.text)].append((result, _around(result, turns)))
     for signature, group in failing.items():
         if signature and (len(group) >= _REPEATED or len({turn.session for turn, _ in group}) > 1):
-            # What followed the last time is what put it right, if anything did.
+            # What followed the last time is what fixed it, if anything did.
             last, near = max(group, key=lambda pair: pair[0].time)
             text = "".join(failures.error_lines(last.text)[:1])
             turn_ids = dict.fromkeys([*near, group[0][0].id])

@@ -75,7 +75,7 @@ def _moments(turns: Sequence[IndexedTurn]) -> Iterator[list[IndexedTurn]]:
             next_success[call.text] = at
             continue
         spoken = bisect_left(said, result.n, key=lambda turn: turn.n)
-        # The same command's next success shows that the failure was mended, and the command before that may show how.
+        # The same command's next success shows that the failure was fixed, and the command before that may show how.
         end = next_success.get(call.text, at + 1)
         later = runs[max(end - 1, at + 1) : end + 1]
         yield [result, call, *said[spoken : spoken + 1], *(turn for run in later for turn in run)]

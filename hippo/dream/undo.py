@@ -104,7 +104,7 @@ class UndoPlanner:
             if before is None or _hash(before) != receipt.before:
                 raise HippoError(
                     f"the snapshot of {receipt.id} does not have the hash that its receipt gives",
-                    f"run `git update-ref -d {receipt.snapshot}` to fetch it anew; nothing was changed",
+                    f"run `git update-ref -d {receipt.snapshot}` to fetch it again; nothing was changed",
                 )
             if current is None or receipt.after is None or untouched:
                 if not (untouched or force or _hash(current) == receipt.before):

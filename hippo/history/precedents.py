@@ -1,4 +1,4 @@
-"""Finds what the team has already done about a task: changes that it reverted, and fixes of a like fault."""
+"""Finds what the team has already done about a task: changes that it reverted, and fixes of similar bugs."""
 
 import math
 import re

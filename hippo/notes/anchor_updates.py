@@ -132,7 +132,7 @@ def verify(view: View, typed: str, places: Sequence[str], now: datetime) -> Veri
         else:
             moves = _rewrite(view, note, lambda anchor: tracer.renew(tracer.pin(note, anchor)))
             warnings += [
-                f"{move.old} is gone, so the note cites it no more" for move in moves if not move.new
+                f"{move.old} is gone, so the note no longer cites it" for move in moves if not move.new
             ]
         for path in (note.path, *note.twins) if note.doubtful else ():
             view.index_holding(note).folder.set_keys(path, {"doubtful": None})

@@ -90,7 +90,7 @@ def restore(view: View, typed: str, now: datetime) -> NoteChange:
     except HippoError:
         if typed.strip() and rejections.lift_by_id(view, typed.strip(), now):
             return NoteChange(
-                typed.strip(), "", "deleted", None, ("its file is gone, but its text is refused no more",)
+                typed.strip(), "", "deleted", None, ("its file is gone, but its text is no longer refused",)
             )
         raise
     with view.store.lock(personal=personal):
@@ -151,7 +151,7 @@ def accept_stray_edits(view: View, typed: str) -> None:
 def edit(view: View, typed: str, editor: Callable[[Path], None]) -> NoteChange:
     """Open a note in the editor, and report its state afterwards.
 
-    A note that does not parse can be opened too, which is how it gets mended.
+    A note that does not parse can be opened too, which is how it gets fixed.
     """
     broken = find_broken(view, typed)
     if broken:

@@ -23,7 +23,7 @@ def _readings(view: View, typed: str) -> Iterator[list[Note]]:
     yield [note for index in view.notes for note in index.with_key("id", [typed])]
     yield [note for index in view.notes for note in index.with_key("name", _spellings(view, typed))]
     if broken := find_broken(view, typed):
-        raise HippoError(broken[1], f"mend the file: `hippo edit {broken[0]}`")
+        raise HippoError(broken[1], f"fix the file: `hippo edit {broken[0]}`")
     if typed:
         for kind in ("id", "name"):
             yield [note for index in view.notes for note in index.find_by_prefix(kind, typed)]

@@ -170,7 +170,7 @@ OPERATIONS = {
     ),
     "context": Operation(
         "Call this at the start of every task. It gives the team's notes on the task, what was tried and"
-        " reverted, like fixes, the likely files and tests, and the handoff.",
+        " reverted, similar fixes, the likely files and tests, and the handoff.",
         (Argument("task", str, "The task, in the user's words"), _budget, _scope),
         _context,
     ),

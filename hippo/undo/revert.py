@@ -25,7 +25,7 @@ def _names_note(view: View, typed: str) -> bool:
 
 
 def _find_team_note(view: View, typed: str) -> Note:
-    """Return the note with this id. One that does not parse can be reverted too, which may be what mends it."""
+    """Return the note with this id. One that does not parse can be reverted too, which may be what fixes it."""
     if (broken := find_broken(view, typed)) and broken[0] in view.team.broken():
         return Note(typed, broken[0], typed, "", "", "", "", 0)
     note = find_note(view, typed)

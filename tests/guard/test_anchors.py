@@ -116,7 +116,7 @@ def test_verify_when_the_code_is_gone(repo, note):
     repo.write("b.py", "b = 1\n")
     assert repo.brain.verify(note.id, files=["b.py:1"]).anchors == ("b.py:1-1",)
     (repo.root / "b.py").unlink()
-    assert repo.brain.verify(note.id).warnings == ("b.py:1-1 is gone, so the note cites it no more",)
+    assert repo.brain.verify(note.id).warnings == ("b.py:1-1 is gone, so the note no longer cites it",)
     assert found(repo) == []
 
 

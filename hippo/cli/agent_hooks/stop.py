@@ -27,7 +27,7 @@ _REFRESH_SECONDS = 10
 _MAX_FINDINGS = 10
 _MAX_REPLY = 1000
 _INDEX_SECONDS = 2
-_ERROR_LEAD = "hippo checked your change. Put each of these right, or tell the user why it should stand."
+_ERROR_LEAD = "hippo checked your change. Fix each of these, or tell the user why it should stay."
 _ADVICE_LEAD = "hippo has advice on your change. It blocks nothing, so act only on what applies."
 _TESTS_LEAD = "These tests cover the change, and hippo has seen no run of them since the last edit:"
 

@@ -125,7 +125,7 @@ def _files(change: GuardedChange) -> Iterator[Finding]:
             )
             text = join_message(
                 f"This file cannot be read: {redact_credentials(str(cause)).text}.",
-                "Mend it in an editor; until then hippo leaves it out.",
+                "Fix it in an editor; until then hippo leaves it out.",
             )
             yield Finding(NAME, LEVEL, path, int(stated[1]) if stated and conflict == 1 else conflict, text)
             continue

@@ -106,5 +106,5 @@ def advise(table: Sequence[ExecutorStats]) -> Iterator[str]:
             if (n := sum(getattr(cell, cause) for cell in own))
         ]
         if excused:
-            line += f". Failures that no other executor would mend: {' and '.join(excused)}"
+            line += f". Failures that no other executor would fix: {' and '.join(excused)}"
         yield f"{kind}: {line}."

@@ -120,7 +120,9 @@ def _folder(root: Path, repo_folder: Path, notes: Path, tenant: str) -> ImportSo
                 raise Malformed("git ignores it; name the file itself to import it")
             text = files.read_text(path)
             if mirror and not hippo_memory.is_memory(text):
-                hint = "; `hippo conflicts` finds conflicts anew" if name.startswith("conflicts/") else ""
+                hint = (
+                    "; `hippo conflicts` finds the conflicts again" if name.startswith("conflicts/") else ""
+                )
                 raise Malformed(f"it is not a memory{hint}")
             if mirror:
                 mirrored[name] = hippo_memory.parse_mirror_file(text)

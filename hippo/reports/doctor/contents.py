@@ -70,7 +70,7 @@ def check_lint(ctx: DoctorContext) -> Verdict:
     if listed := [*(f"{path}: {fault}" for path, fault in invalid.items()), *_waiting_faults(ctx)]:
         faults.append(
             problem(
-                list_first_few(listed, "; "), "mend each in an editor, since hippo leaves it out until then"
+                list_first_few(listed, "; "), "fix each in an editor, since hippo leaves it out until then"
             )
         )
     if others and store.settings.check_levels.get(lint.NAME) != "off":
@@ -94,7 +94,7 @@ def check_packs(ctx: DoctorContext) -> Verdict:
                 if row.name == CORE
                 else f"run `hippo packs remove {row.name}`"
             )
-            fix = f"mend that file, restore it with git, or {last}"
+            fix = f"fix that file, restore it with git, or {last}"
             faults.append(problem(f"the pack {row.name} is invalid: {row.problem}", fix))
         elif row.verdict == SKIPPED:
             fix = f"`hippo packs update {row.name}` has your model review it"

@@ -118,7 +118,7 @@ def _verdict(check: Check, ctx: DoctorContext) -> Verdict:
     except Exception as error:
         log_crash(ctx.store.home, f"doctor's {check.name} check", error)
         fault = f"not checked, because of {type(error).__name__}: {error}"
-        return problem(fault, "mend what the other rows report; if this stays, it is a fault in hippo")
+        return problem(fault, "fix what the other rows report; if this stays, it is a fault in hippo")
 
 
 def _recent_crash(store: Store, now: datetime) -> Verdict | None:

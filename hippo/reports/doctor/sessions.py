@@ -81,7 +81,7 @@ def check_records(ctx: DoctorContext) -> Verdict:
     if broken := [
         each if each.startswith(config.BRAIN_DIR) else f"{common}/{each}" for each in index.problems()
     ]:
-        faults.append(problem(list_first_few(broken, "; "), "mend the file in an editor, or delete it"))
+        faults.append(problem(list_first_few(broken, "; "), "fix the file in an editor, or delete it"))
     # Ingest writes no record before set-up, and does not rewrite one that is on another branch or was deleted.
     sessions = (
         ctx.transcripts.turns.sessions(store.repo)

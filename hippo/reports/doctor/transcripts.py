@@ -43,7 +43,7 @@ def check_parse_failures(ctx: DoctorContext) -> Verdict:
         exclude = f"hippo config add exclude_roots {shlex.quote(storable_path(failed[0].source.path)) if len(failed) == 1 else 'FILE'}"
         return warn(
             list_first_few(listed, "; "),
-            f"mend the file and run `hippo ingest`, or pass over it with `{exclude}`",
+            f"fix the file and run `hippo ingest`, or skip it with `{exclude}`",
         )
     return ok("none") if transcripts.turns.scanned or transcripts.turns.every_session else unset(INGEST)
 
