@@ -30,29 +30,31 @@ class Benchmark(NamedTuple):
 
 
 BENCHMARKS = (
+    # These count, and do not mind a busy machine.
     Benchmark("eval"),
-    Benchmark("ledger_speed", small=("--events", "2000")),
     Benchmark("redaction"),
     Benchmark("redaction", "repo"),
     Benchmark("retrieval", "set"),
-    Benchmark("recall_speed", "repo"),
-    Benchmark("silent_hook", "repo", once=True),
-    Benchmark("first_index", "repo"),
-    Benchmark("check_speed", "repo"),
-    Benchmark("cold_check", "repo"),
     Benchmark("partial_clone", "repo"),
     Benchmark("guard", "repo", small=("--fixes", "5", "--commits", "20")),
     Benchmark("real_undos", "repo", UNDOS),
-    Benchmark("history_hooks", "repo", small=("suspects", "speed")),
     Benchmark("conflicts", "repo"),
-    Benchmark("dream_speed", "repo"),
-    Benchmark("dream_speed", "repo", ("10000",), ("100",), once=True),
+    # These take times too.
+    Benchmark("history_hooks", "repo", small=("suspects", "speed")),
     Benchmark("prompt_hook", "repo", PROMPTS, PROMPTS[:1], once=True),
-    Benchmark("ingest_speed", "repo", small=("20",), once=True),
+    Benchmark("dream_speed", "repo"),
+    Benchmark("recall_speed", "repo"),
+    Benchmark("silent_hook", "repo", once=True),
     Benchmark("served_recall", "repo", once=True),
-    Benchmark("server_load", "repo", small=("10",), once=True),
     Benchmark("new_clone", "repo", small=("--notes", "500"), once=True),
+    Benchmark("first_index", "repo"),
+    Benchmark("check_speed", "repo"),
+    Benchmark("cold_check", "repo"),
     Benchmark("scale", "repo", small=("--notes", "500", "--turns", "5000"), once=True),
+    Benchmark("server_load", "repo", small=("10",), once=True),
+    Benchmark("ingest_speed", "repo", small=("20",), once=True),
+    Benchmark("ledger_speed", small=("--events", "2000")),
+    Benchmark("dream_speed", "repo", ("10000",), ("100",), once=True),
 )
 
 
