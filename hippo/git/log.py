@@ -38,6 +38,7 @@ class BlobChange(NamedTuple):
 
     commit: str
     time: int
+    authored: int
     path: str
     before: str | None
     after: str | None
@@ -56,15 +57,15 @@ def read_blob_changes(repo: Repo, revisions: Sequence[str], paths: Sequence[str]
         "--no-merges",
         "--no-follow",
     ]
-    args += ["--no-show-signature", "--no-notes", "--no-color", "--no-relative", "--format=%H %ct"]
+    args += ["--no-show-signature", "--no-notes", "--no-color", "--no-relative", "--format=%H %ct %at"]
     fields = iter(runner.run(repo, *args, *revisions, "--", *paths).split("\0"))
-    commit = time = ""
+    commit = time = authored = ""
     for field in (each.strip() for each in fields):
         if field.startswith(":"):
             before, after = (blob if blob.strip("0") else None for blob in field.split()[2:4])
-            yield BlobChange(commit, int(time), next(fields), before, after)
+            yield BlobChange(commit, int(time), int(authored), next(fields), before, after)
         elif field:
-            commit, time = field.split()
+            commit, time, authored = field.split()
 
 
 def rev_list(repo: Repo, *revisions: str) -> list[str]:

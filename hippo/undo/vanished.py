@@ -77,8 +77,11 @@ def _committed_since(repo: Repo, copies: Sequence[Copy]) -> dict[str, list[str |
         changes.setdefault(change.path, []).append(change)
 
     @cache
-    def history_of(head: str | None) -> set[str]:
-        return set((runner.ask(repo, "rev-list", age, head, "--") or "").split()) if head else set()
+    def changes_in(head: str | None) -> set[tuple[str, int, str | None]]:
+        """Return the recent changes that a commit has, in a form that a rebase keeps."""
+        options = [age, "--full-history", "--ignore-missing"]
+        listed = log.read_blob_changes(repo, [*options, head], sorted(paths)) if head else ()
+        return {(each.path, each.authored, each.after) for each in listed}
 
     # A commit's date can be wrong, so HEAD counts too where it has changed the file.
     ids = objects.object_ids(
@@ -86,8 +89,10 @@ def _committed_since(repo: Repo, copies: Sequence[Copy]) -> dict[str, list[str |
     )
     blobs = {}
     for copy, then, now in zip(copies, ids[::2], ids[1::2], strict=True):
-        later = (each for each in changes.get(copy.path, ()) if each.time >= copy.saved_ns // 10**9)
-        blobs[copy.name] = [each.after for each in later if each.commit not in history_of(copy.head)]
+        later = (each for each in changes.get(copy.path, ()) if each.authored >= copy.saved_ns // 10**9)
+        blobs[copy.name] = [
+            e.after for e in later if (e.path, e.authored, e.after) not in changes_in(copy.head)
+        ]
         if then != now:
             blobs[copy.name].append(now)
         if copy.after is None and then:
@@ -177,7 +182,10 @@ def find_lost(store: Store, waiting: Sequence[Copy]) -> list[Lost]:
         if after is None:
             # What a deletion loses is the file's last text.
             before, after = None, copies[-1].before
-        texts = (_decoded(files.read_if_present(root / path)) for root in roots)
+        texts = [text for root in roots if (text := _decoded(files.read_if_present(root / path))) is not None]
+        if before is None and texts and copies[-1].after is not None:
+            # The file is there, so what may have gone is an edit since it was written.
+            before = next(copy.after for copy in reversed(copies) if copy.before is None)
         if after is not None and before != after and not any(_holds(text, before, after) for text in texts):
             spans[path] = before, after
     lost = []

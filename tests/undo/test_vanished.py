@@ -166,3 +166,28 @@ def test_a_personal_note_is_erased(repo):
     mine = repo.brain.remember("Okapi is mine", personal=True)
     erased = repo.json("forget", "--erase", mine.id)
     assert (erased["deleted"], erased["warnings"]) == ([mine.path], [])
+
+
+def test_an_edit_to_a_note_that_was_brought_back_can_vanish_too(repo):
+    note = repo.brain.remember("Refunds take a week")
+    repo.brain.commit()
+    repo.brain.forget(note.id, delete=True)
+    repo.brain.revert(note.id)
+    repo.brain.forget(note.id)
+    repo.git("reset", "-q", "--hard")
+    assert vanished(repo) == [("note", note.id)]
+
+
+def test_a_rebase_of_an_earlier_commit_does_not_pass_for_a_lost_change(repo):
+    repo.git("switch", "-qc", "work")
+    note = repo.brain.remember("Refunds take a week")
+    repo.brain.commit()
+    repo.brain.forget(note.id)
+    repo.brain.commit()
+    repo.brain.revert(note.id)
+    repo.brain.forget(note.id)
+    repo.git("reset", "-q", "--hard")
+    repo.git(
+        "rebase", "-q", "--force-rebase", "main", env={"GIT_COMMITTER_DATE": f"{int(time.time()) + 5} +0000"}
+    )
+    assert vanished(repo) == [("note", note.id)]
