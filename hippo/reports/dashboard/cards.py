@@ -137,8 +137,8 @@ class Cards:
             target = self._catalogue.target(link, note)
             return target.address if target else None
 
-        only_title = note.text == note.title and not note.links
-        return "" if only_title else Prose(self._scrub, resolve).html(note.text)
+        text = note.text
+        return "" if text == note.title and not note.links else Prose(self._scrub, resolve).html(text)
 
     def card_for(self, entry: Listed) -> NoteCard:
         """Return the card of one note."""

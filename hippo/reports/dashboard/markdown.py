@@ -19,6 +19,8 @@ Resolve = Callable[[str], str | None]
 _MAX_PARSED = 100_000
 _MAX_ADDRESS = 200
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+# With HTML off these rules match nothing, but would still be tried on every line.
+_PARSER.disable(["html_block", "html_inline"])
 _SIDES = {"+": "ins", "-": "del"}
 
 
@@ -111,6 +113,8 @@ class Prose:
             label = match[0][2:-2].rpartition("|")[2].strip() or match[1]
             return f'<a href="{escape(address)}">{escape(label)}</a>' if address else escape(match[0])
 
+        if "[[" not in text:
+            return self._text(text)
         text, pieces, done = self._scrub(text), [], 0
         for match in WIKI_LINK.finditer(text):
             pieces += [escape(text[done : match.start()], quote=False), linked(match)]
