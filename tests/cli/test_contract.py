@@ -18,7 +18,8 @@ def on_a_terminal(repo, *args, typed=""):
         [HIPPO, *args], cwd=repo.root, stdin=theirs, stdout=theirs, stderr=theirs
     ) as process:
         os.close(theirs)
-        os.write(ours, typed.encode())
+        # The end of input follows, so that a question which nobody expected fails and does not hang.
+        os.write(ours, f"{typed}\x04".encode())
         shown = b""
         try:
             while chunk := os.read(ours, 4096):

@@ -187,12 +187,12 @@ def test_a_large_ingest_that_is_killed_loses_and_repeats_nothing(home):
 def test_start_offers_to_index_and_asks_once_about_words(plain, home):
     Transcript(plain.root).ask("wombat")
     assert plain.json("start", "--yes", "--no-transcripts")["ingested"] is None
-    assert "Claude Code (1 file)" in on_a_terminal(plain, "start", typed="y\nn\n")[1]
+    assert "Claude Code (1 file)" in on_a_terminal(plain, "start", typed="y\nn\nn\nn\n")[1]
     assert not (home / "index.sqlite").exists()
     assert plain.json("start", "--yes")["ingested"]["turns"] == 1
     assert plain.brain.config("share_transcript_words").settings[0].source == "default"
-    assert "May session records" in on_a_terminal(plain, "start", typed="y\ny\nn\n")[1]
-    assert "May session records" not in on_a_terminal(plain, "start", typed="y\ny\n")[1]
+    assert "May session records" in on_a_terminal(plain, "start", typed="y\ny\nn\nn\nn\n")[1]
+    assert "May session records" not in on_a_terminal(plain, "start", typed="y\ny\nn\nn\n")[1]
 
 
 def test_salvage_knows_every_table_that_cannot_be_made_again(plain, home):
