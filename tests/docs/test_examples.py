@@ -42,8 +42,6 @@ def test_a_transcript_runs_as_shown(page, request, tmp_path):
     transcript = "".join(blocks(page, "console"))
     if page == "docs/quickstart.md":
         clone = Clone(tmp_path)
-    elif page == "README.md":
-        clone = replay(Clone(tmp_path), blocks("docs/quickstart.md", "console")[0])
     else:
         clone = request.getfixturevalue("repo")
         clone.git("config", "user.name", "A. Developer")
