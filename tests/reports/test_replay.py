@@ -9,7 +9,7 @@ def test_the_replay_counts_and_changes_nothing(plain, fix):
     careless = plain.commit("Simplify refunds", {PATH: BROKEN})
     plain.fix("tax")
     objects = plain.git("count-objects")
-    report = plain.json("eval", "history")
+    report = plain.json("eval", "history", "--fixes", "6")
     figures = {name: (tally["hits"], tally["tried"]) for name, tally in report.items() if name != "warnings"}
     assert figures["undone_fixes"] == figures["reformatted_undos"] == (2, 2)
     assert figures["worded_fixes"] == (2, 2)
@@ -20,14 +20,14 @@ def test_the_replay_counts_and_changes_nothing(plain, fix):
 
 def test_the_replay_counts_warnings_apart_from_stops(plain, fix):
     warned = plain.commit("Send less", {PATH: FIXED.replace(", key=order.refund_key", "")})
-    report = plain.brain.eval_history()
+    report = plain.brain.eval_history(fixes=3)
     assert (report.warned_commits.listed, report.false_alarms.listed) == ((warned,), ())
 
 
 def test_where_is_asked_before_the_fix_is_known(plain):
     plain.commit("Add modules", {f"m{n}.py": f"value = {n}\n" for n in range(9)})
     plain.commit("Fix zebra overflow", {"m4.py": "value = check(4)\n"})
-    report = plain.brain.eval_history()
+    report = plain.brain.eval_history(fixes=3)
     assert (report.where.tried, report.where.hits, report.bm25.hits, report.real_reverts.rate) == (
         1,
         0,
@@ -65,5 +65,5 @@ def test_a_fix_with_a_test_and_a_changelog_entry_is_counted_as_named(plain):
         "CHANGES.md": "- Refunds are sent once.\n",
     }
     plain.commit("Fix double refunds", {PATH: FIXED, **details})
-    undone = plain.brain.eval_history().undone_fixes
+    undone = plain.brain.eval_history(fixes=3).undone_fixes
     assert (undone.hits, undone.tried) == (1, 1)

@@ -113,7 +113,7 @@ STORIES = {
     """,
     "evaluation": """
         hippo eval ../set.toml
-        hippo eval history
+        hippo eval history --fixes 3
         hippo eval dream
     """,
     "sessions": """

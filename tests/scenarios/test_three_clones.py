@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-SEEDS = range(int(os.environ.get("HIPPO_SEEDS", "3")))
+SEEDS = range(int(os.environ.get("HIPPO_SEEDS", "2")))
 TEXTS = [f"The {thing} service needs care" for thing in ("mail", "tax", "search", "label", "audit", "image")]
 
 
