@@ -37,7 +37,9 @@ def render_dream(result: DreamResult) -> None:
         f" The report is `git show {result.branch}:{result.report}`."
     )
     if result.other_notes:
-        output.say(f"Mined, or given new anchors: {pluralise(result.other_notes, 'note')}.")
+        output.say(
+            f"With no model, it also mined or moved the anchors of {pluralise(result.other_notes, 'note')}."
+        )
     if result.left:
         output.say(f"The next run takes up {pluralise(result.left, 'job')}.")
     held = [r.id for r in result.receipts if r.changes_note and r.id in result.held]
@@ -83,6 +85,10 @@ def _render_progress(step: DreamStep) -> None:
     if step.result:
         render_dream(step.result)
         output.say("The dream is finished.")
+    elif step.job and step.job.refused:
+        for reason in step.job.refused:
+            output.say(f"Code refused {reason}")
+        output.say("The proposer has one more try at this job, from `hippo dream --next`.")
     elif step.job and step.job.role == "reviewer":
         output.say(
             "The next job is a review. Have a fresh subagent run `hippo dream --next`, and answer that one job."

@@ -67,7 +67,9 @@ def _citation(hit: Hit) -> str:
         parts.append(hit.status)
     if hit.reverted_by:
         parts.append(f"reverted by {hit.reverted_by[:12]}")
-    if hit.stale:
+    if hit.doubtful:
+        parts.append(f"doubtful: the code no longer has {', '.join(hit.doubtful)}")
+    elif hit.stale:
         parts.append("stale")
     if hit.branch:
         parts.append(f"on branch {hit.branch}")

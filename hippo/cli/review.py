@@ -104,7 +104,7 @@ def _render_decided(result: ReviewResult) -> None:
         )
     if result.commit:
         output.say(
-            f"Landed {pluralise(len(result.merged), 'change')} with any lessons, anchors and records; HEAD is {result.commit[:12]}."
+            f"Landed {pluralise(len(result.merged), 'change')}, and all else that waited on {result.branch}. HEAD is {result.commit[:12]}."
         )
     output.say(_count_waiting(result))
     _render_held(result)

@@ -109,9 +109,12 @@ class ProposalPipeline:
                 raise PrivateModelError(error.message) from None
             raise
 
-    def ask(self, role: str, persona: str, prompt: str, subject: object) -> Answer:
+    def ask(
+        self, role: str, persona: str, prompt: str, subject: object, refused: Sequence[str] = ()
+    ) -> Answer:
         """Put a question to the model, and count what it costs."""
-        question = Question(role, system_prompt(persona), prompt, files.stored_hash(ascii([role, subject])))
+        digest = files.stored_hash(ascii([role, subject]))
+        question = Question(role, system_prompt(persona), prompt, digest, tuple(refused))
         self.log.spend(prompts.passage_size(question.persona + question.prompt))
         return self._asker(question)
 
@@ -196,8 +199,9 @@ class _JobRun:
             }
         return self._outcome
 
-    def _ask(self, role: str, prompt: str) -> list[_Item]:
-        answer = self._pipeline.ask(role, self._pipeline.core.proposer, prompt, [prompt, self._versions])
+    def _ask(self, role: str, prompt: str, refused: Sequence[str] = ()) -> list[_Item]:
+        persona = self._pipeline.core.proposer
+        answer = self._pipeline.ask(role, persona, prompt, [prompt, self._versions], refused)
         if not isinstance(values := model.parse_reply(answer.text), list):
             raise ModelError(
                 f"{answer.by} did not reply with a JSON array: {model.output_excerpt(answer.text)}"
@@ -218,9 +222,8 @@ class _JobRun:
                 refused.append((item, refusal))
         if not refused:
             return kept
-        again = self._ask(
-            role, prompts.build_retry_prompt(prompt, [(i.value, str(why)) for i, why in refused])
-        )
+        retry = prompts.build_retry_prompt(prompt, [(item.value, str(why)) for item, why in refused])
+        again = self._ask(role, retry, [self._evidence.clean(f"{item}: {why}") for item, why in refused])
         again = [item for item in again if all(item.value != each.value for each in kept)]
         self._refusals += [pair for pair in refused if all(pair[0].note != item.note for item in again)]
         return [*kept, *again]

@@ -17,6 +17,8 @@ class Question(NamedTuple):
     prompt: str
     subject: str
     """A hash of all that the answer depends on. An answer is outdated once this has changed."""
+    refused: tuple[str, ...] = ()
+    """Where this is a second try, why code refused each proposal of the first."""
 
 
 class Answer(NamedTuple):

@@ -41,6 +41,8 @@ class DreamJob:
     prompt: str
     waiting: int
     """The number of jobs after this one, apart from reviews."""
+    refused: tuple[str, ...] = ()
+    """Where this is the second and last try at a job, why code refused each proposal of the first."""
 
 
 @dataclass(frozen=True)
@@ -132,9 +134,8 @@ class _Relay:
         if question.subject != self.open.subject:
             self.open.job_id, self.open.subject = new_id(), question.subject
         self._save()
-        return DreamStep(
-            DreamJob(self.open.job_id, question.role, question.persona, question.prompt, waiting), None
-        )
+        role, persona, prompt, _, refused = question
+        return DreamStep(DreamJob(self.open.job_id, role, persona, prompt, waiting, refused), None)
 
     def _save(self) -> None:
         files.write_bytes(self._file, json.dumps(asdict(self.open)).encode(), private=True)

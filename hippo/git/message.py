@@ -11,6 +11,7 @@ _MERGE = re.compile(
 )
 _ADVISORY_MERGE = re.compile(r"Merge (?:pull request from (GHSA[\w-]+)|commit from fork)")
 _AZURE = re.compile(r"Merged PR \d+: ")
+_LOG_HEADER = re.compile(r"^commit [0-9a-f]{40,64}.*\n(?:\w+: .*\n)+", re.MULTILINE)
 _CREDIT = re.compile(
     r"^[ \t]*(?:[\w-]+[- ]by|cc|change-id|reviewed-on|git-svn-id|differential revision|conflicts):.*\n?"
     r"|^#[ \t]*(?:Conflicts:|\t).*\n?|^\(cherry picked from commit .*\n?|^-{5,}[ \t]*$\n?",
@@ -26,9 +27,21 @@ class Message(NamedTuple):
     body: str
 
 
+def _unsquash(log: str) -> str:
+    """Rewrite the log that `git merge --squash` makes as a forge would: the first title, and then a list."""
+    commits = _LOG_HEADER.split(log)[:0:-1]
+    messages = [re.sub(r"(?m)^    ", "", each).strip() for each in commits]
+    if len(messages) < 2:
+        return messages[0] if messages else log
+    return "\n\n* ".join([messages[0].partition("\n")[0], *messages])
+
+
 def parse_message(text: str, *, merge: bool) -> Message:
     """Parse a commit message, dropping credit trailers and, for a merge, the line that the forge wrote."""
-    title, _, body = text.replace("\r\n", "\n").strip().partition("\n")
+    text = text.replace("\r\n", "\n").strip()
+    if text.startswith("Squashed commit of the following:"):
+        text = _unsquash(text)
+    title, _, body = text.partition("\n")
     number = ""
     if advisory := _ADVISORY_MERGE.match(title):
         # The forge hides the title of a private fix. Where it lists the commits, the first says what it does.

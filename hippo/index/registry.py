@@ -18,7 +18,7 @@ from hippo.notes import format as note_format
 from hippo.sessions import format as session_format
 from hippo.store import MEANING_DIR, Store
 
-VERSION = 2
+VERSION = 3
 """Raise this when the same files give other rows because of a change to code that no schema below has a digest of."""
 
 _NOTE_TABLES = f"""

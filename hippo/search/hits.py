@@ -66,6 +66,8 @@ class Hit:
     agent: str | None = None
     role: str | None = None
     pack: str | None = field(default=None, metadata=OMIT_IF_EMPTY)
+    doubtful: tuple[str, ...] = field(default=(), metadata=OMIT_IF_EMPTY)
+    """The names that it cites, which a dream found to have left the code."""
     conflicts: tuple[OtherSide, ...] = field(default=(), metadata=OMIT_IF_EMPTY)
     why: Why | None = field(default=None, metadata=OMIT_IF_EMPTY)
 
@@ -164,6 +166,7 @@ def _note_or_commit_hit(
         commit=found.commits[0] if found.mined else None,
         project=found.project,
         pack=found.pack,
+        doubtful=() if found.pack else found.doubts,
     )
 
 

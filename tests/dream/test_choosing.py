@@ -110,6 +110,7 @@ def test_with_no_model_a_note_is_marked_when_a_name_or_a_path_leaves_the_code(pr
         'doubtful: the code no longer has "isolated_filesystem"'
         in project.brain.context(task=NOTES["isolate"]).text
     )
+    assert "no longer has isolated_filesystem" in project.hippo("recall", NOTES["isolate"]).stdout
 
     project.write(
         ".hippo/notes/isolate.md",

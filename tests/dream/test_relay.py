@@ -34,6 +34,13 @@ def test_an_agent_and_its_subagent_correct_a_note_with_no_model(shop, model):
     assert "The dream is finished" in shop.hippo("dream", "--next").stdout
 
 
+def test_a_reply_says_why_code_refused_its_proposal(shop):
+    job, invented = shop.brain.next_dream_job().job, json.dumps([shop.proposal(new="99 seconds")])
+    said = shop.hippo("dream", "--reply", job.id, "--by", "claude", stdin=invented).stdout
+    assert f"Code refused proposal 1, replace {NOTE}" in said and "99" in said and "one more try" in said
+    assert reply(shop, shop.brain.next_dream_job().job, [shop.proposal()]).job.refused == ()
+
+
 def test_a_reply_that_is_unknown_finished_or_unusable_changes_nothing(shop):
     assert "unknown or finished" in shop.error("dream", "--reply", "nope", "--by", "me", stdin="[]")
     job = shop.brain.next_dream_job().job

@@ -60,6 +60,17 @@ def test_a_merges_title_is_its_description(text, expected):
     assert parse_message(text, merge=True) == expected
 
 
+def test_the_log_of_a_squashed_branch_is_titled_by_its_first_commit():
+    header = f"commit {'a' * 40}\nAuthor: Ann <ann@example.com>\nDate:   Sat Jan 28 20:09:42 2023 +0800\n\n"
+    first, second = f"{header}    Add a hook\n\n    It runs at boot.\n\n", f"{header}    Test it\n\n"
+    opening = "Squashed commit of the following:\n\n"
+    assert parse_message(opening + first, merge=False) == ("Add a hook", "It runs at boot.")
+    assert parse_message(opening + second + first, merge=False) == (
+        "Add a hook",
+        "* Add a hook\n\nIt runs at boot.\n\n* Test it",
+    )
+
+
 def test_a_message_with_no_subject_line_is_titled_by_its_first_sentence():
     text = (
         "- A user found that the connection was reused after the server\n  had closed it. Now it is dropped."
