@@ -1,12 +1,13 @@
 """Runs git's diff commands and parses their patches into files, regions and hunks."""
 
 import codecs
+import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from hippo.git import objects, runner
 from hippo.git.locate import Repo
@@ -22,7 +23,7 @@ PATCH_FLAGS = (
     "--ignore-submodules",
 )
 CONTEXT = 3
-_REGION = re.compile(rb"@@ -(\d+)(,0)?(?:,\d+)? \+(\d+)(,0)?(?:,\d+)? @@")
+_BOUNDARY = re.compile(rb"\n(?=commit |diff --git )")
 _MAX_FILE_BYTES = 1_000_000
 
 
@@ -123,7 +124,7 @@ def commit_diffs(
         *pathspecs,
     ]
     with runner.stream(repo, *args, stdin="\n".join([*shas, ""]).encode()) as output:
-        yield from _parse(runner.split(output, b"\n"))
+        yield from _parse(output)
 
 
 def download_file_history(repo: Repo, commit: str, path: str, *, whole_commits: bool = False) -> None:
@@ -144,50 +145,71 @@ def download_file_history(repo: Repo, commit: str, path: str, *, whole_commits: 
 def read_diff(repo: Repo, command: str, *args: str, env: Mapping[str, str] | None = None) -> list[FileDiff]:
     """Run `diff-tree` or `diff-index` with context lines, and return the parsed diff."""
     with runner.stream(repo, command, "-r", f"-U{CONTEXT}", *PATCH_FLAGS, *args, env=env) as output:
-        return [diff for _, diffs in _parse(runner.split(output, b"\n")) for diff in diffs]
+        return [diff for _, diffs in _parse(output) for diff in diffs]
 
 
 def uncommitted_marks(repo: Repo, but: Iterable[str]) -> list[int]:
     """Return the checksum of each uncommitted hunk in tracked files, outside the folders in `but`."""
     command = ["--no-literal-pathspecs", "diff-index", f"-U{CONTEXT}", *PATCH_FLAGS, "HEAD", "--"]
     patch = runner.ask(repo, *command, *(f":(exclude,literal){folder}" for folder in but)) or ""
-    parsed = _parse(patch.encode().split(b"\n")) if patch else ()
+    parsed = _parse(io.BytesIO(patch.encode()))
     return [hunk.mark(diff.path) for _, diffs in parsed for diff in diffs for hunk in diff.hunks]
 
 
-def _parse(lines: Iterable[bytes]) -> Iterator[tuple[str, list[FileDiff]]]:
+def _split_patch(output: IO[bytes]) -> Iterator[bytes]:
+    """Yield the line that names each commit, and each file's patch, without holding the whole output."""
+    rest = b""
+    # Reading as much as is held already keeps a huge patch from being searched again and again.
+    while chunk := output.read(max(len(rest), 1 << 16)):
+        *pieces, rest = _BOUNDARY.split(rest + chunk)
+        yield from pieces
+    if rest:
+        yield rest.removesuffix(b"\n")
+
+
+def _parse(output: IO[bytes]) -> Iterator[tuple[str, list[FileDiff]]]:
     """Parse patch output into each commit's id and diffs. The id is empty if the output names no commit."""
     sha, diffs = "", list[FileDiff]()
-    diff, region, size = FileDiff(None, None), None, 0
-    for line in lines:
-        # With diff.suppressBlankEmpty, git leaves the space off an empty line of context.
-        if region is not None and line[:1] in (b"+", b"-", b" ", b""):
-            size += len(line)
-            if size > _MAX_FILE_BYTES:
-                diff.regions, diff.unread = [], True
-            else:
-                region.lines.append(runner.decode_output(line).removesuffix("\r") or " ")
-        elif header := _REGION.match(line):
-            # For an empty side (`,0`), git gives the number of the line before the region.
-            old_start = int(header[1]) + 1 if header[2] else int(header[1])
-            new_start = int(header[3]) + 1 if header[4] else int(header[3])
-            region = Region(old_start, new_start, [])
-            if not diff.unread:
-                diff.regions.append(region)
-        elif line.startswith(b"commit "):
+    for piece in _split_patch(output):
+        if piece.startswith(b"diff --git "):
+            diffs.append(_parse_file(piece))
+        elif piece.startswith(b"commit "):
             if sha:
                 yield sha, diffs
-            sha, diffs, region = runner.decode_output(line[7:]), [], None
-        elif line.startswith(b"diff --git "):
-            # Both halves name the same path unless it was renamed, which later lines then say.
-            names = line[11:]
-            path = _unquote(names[len(names) // 2 + 1 :])[2:]
-            diff, region, size = FileDiff(path, path), None, 0
-            diffs.append(diff)
-        else:
-            _read_file_header(line, diff)
+            sha, diffs = runner.decode_output(piece[7:]).strip(), []
     if sha or diffs:
         yield sha, diffs
+
+
+def _parse_file(patch: bytes) -> FileDiff:
+    header, *regions = patch.split(b"\n@@ ")
+    first, *others = header.split(b"\n")
+    # Both halves name the same path unless it was renamed, which later lines then say.
+    names = first.removeprefix(b"diff --git ")
+    path = _unquote(names[len(names) // 2 + 1 :])[2:]
+    diff = FileDiff(path, path)
+    for line in others:
+        _read_file_header(line, diff)
+    if len(patch) > _MAX_FILE_BYTES:
+        diff.unread = True
+    else:
+        diff.regions = [_parse_region(runner.decode_output(region)) for region in regions]
+    return diff
+
+
+def _parse_region(text: str) -> Region:
+    header, *lines = text.split("\n")
+    old, new = header.split(" ")[:2]
+    if "\r" in text or "\n\\" in text or "" in lines:
+        # With diff.suppressBlankEmpty, git leaves the space off an empty line of context.
+        lines = [line.removesuffix("\r") or " " for line in lines if not line.startswith("\\")]
+    return Region(_first_line(old), _first_line(new), lines)
+
+
+def _first_line(span: str) -> int:
+    """Return where a span such as `+12,3` starts. For an empty one, git gives the line before it."""
+    start, _, count = span[1:].partition(",")
+    return int(start) + 1 if count == "0" else int(start)
 
 
 def _read_file_header(line: bytes, diff: FileDiff) -> None:

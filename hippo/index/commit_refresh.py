@@ -129,7 +129,7 @@ def read_commits(repo: Repo, shas: Sequence[str], cut: frozenset[str]) -> list[t
     """Read and classify these commits. Each comes with its log entry, which has the changes that count."""
     described = [describe(entry, cut) for entry in log.read_log(repo, shas)]
     wanted = [
-        commit.sha
+        entry
         for commit, entry in described
         if kinds.needs_diff(commit, [change.path for change in entry.changes])
     ]
@@ -137,12 +137,28 @@ def read_commits(repo: Repo, shas: Sequence[str], cut: frozenset[str]) -> list[t
     # A partial clone would download the files one commit at a time, and a copy of one may lack them.
     if wanted and not objects.downloads_on_demand(repo):
         with suppress(GitError):
-            diffs.update(commit_diffs(repo, wanted, changelogs.CONTEXT))
+            diffs = _read_evidence(repo, wanted)
     classified = []
     for commit, entry in described:
         kind, security = kinds.classify_commit(commit, entry, diffs.get(commit.sha, ()))
         classified.append((commit._replace(kind=kind or "", security=security), entry))
     return classified
+
+
+def _read_evidence(repo: Repo, entries: Sequence[log.LogEntry]) -> dict[str, list[FileDiff]]:
+    """Return the diffs that classify these commits: of changelogs, with context, and of source that has a test."""
+
+    def shas_with(role: Role) -> list[str]:
+        return [entry.sha for entry in entries if any(role_of(each.path) is role for each in entry.changes)]
+
+    changes = [each for entry in entries for each in entry.changes if role_of(each.path) is Role.CHANGELOG]
+    patterns = sorted({path for each in changes for path in (each.path, each.old_path) if path})
+    found = dict(
+        commit_diffs(repo, shas_with(Role.CHANGELOG), changelogs.CONTEXT, objects.literal_pathspecs(patterns))
+    )
+    for sha, diffs in commit_diffs(repo, shas_with(Role.TEST)):
+        found.setdefault(sha, []).extend(diff for diff in diffs if role_of(diff.path) is Role.CODE)
+    return found
 
 
 def message_of(text: str, *, merge: bool) -> Message:

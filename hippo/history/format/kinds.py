@@ -138,7 +138,7 @@ def needs_diff(commit: Described, paths: Sequence[str]) -> bool:
 
 
 def classify_commit(commit: Described, entry: LogEntry, diffs: Sequence[FileDiff] = ()) -> Classification:
-    """Classify a commit. Give its `diffs`, with `changelogs.CONTEXT` lines of context, if `needs_diff` asks."""
+    """Classify a commit. Give its `diffs` if `needs_diff` asks, a changelog's with `changelogs.CONTEXT`."""
     paths = [change.path for change in entry.changes]
     role = main_role(paths)
     if role is None or commit.bot or commit.own or not commit.title or not entry.parents:

@@ -17,8 +17,10 @@ _BLOCKS = MarkdownIt("commonmark").disable("inline")
 # An escaped bracket stays a token of its own, and so makes no wiki link.
 _INLINE = MarkdownIt("commonmark", {"html": False}).disable("text_join")
 _SHORTCODE = re.compile(r"\s*\{\{<\s*(/?)\s*([\w./-]+)")
-# Without any of these, a text has no link, second-level heading, status or conflict.
-_SIGNS = ("](", "[[", "##", "status", "<<<<<<< ", "\0", "\r")
+# A link to a web page is none of hippo's business, and reading it is slow (benchmarks/new_clone.py).
+_MAY_LINK = re.compile(r"\[\[|\]\((?!https?://)")
+# Without any of these, a text has no second-level heading, status or conflict.
+_SIGNS = ("##", "status", "<<<<<<< ", "\0", "\r")
 _OPENING_HEADING = re.compile(r"# +([^\s#](?:.*[^\s#])?) *(?:\n|\Z)")
 _MAY_BE_HEADING = re.compile(r"#(?!\S)|=[ \t]*(?:\n|\Z)")
 WIKI_LINK = re.compile(r"(?<![!A-Za-z0-9_])\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
@@ -46,7 +48,7 @@ def parse_outline(body: str) -> Outline:
 
 def _plain_outline(body: str) -> Outline | None:
     """Return the outline of a short text in which only the first line matters, as in most notes, or else None."""
-    if len(body) > LONG_CHARACTERS or any(map(body.lower().__contains__, _SIGNS)):
+    if len(body) > LONG_CHARACTERS or any(map(body.lower().__contains__, _SIGNS)) or _MAY_LINK.search(body):
         return None
     if heading := _OPENING_HEADING.match(body):
         return Outline(one_line(heading[1], 120), len(body), (), True, (), "")
@@ -107,7 +109,7 @@ def _refuse_conflict(lines: list[str], tokens: list[Token]) -> None:
 
 
 def _links(inline: str) -> list[str]:
-    if "](" not in inline and "[[" not in inline:
+    if not _MAY_LINK.search(inline):
         return []
     found = []
     for token in _INLINE.parseInline(inline.replace("\\|", "|"))[0].children or []:
