@@ -81,7 +81,7 @@ def _dispute_lines(view: View, note: Note) -> list[str]:
     return [
         f"Contradicted by {other.id} (conflict {number}; check which is right)"
         + ("." if other.has_credential else f": {quote(other.body, _OTHER_SIDE_CHARACTERS)}")
-        for number, other in find_disputes(view, [note]).get(note.path, [])
+        for number, other in find_disputes(view, [note.path]).get(note.path, [])
     ]
 
 

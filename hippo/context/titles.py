@@ -1,6 +1,6 @@
 """Lists the titles of the team's written notes, so that an agent can match a paraphrase that keywords miss."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from hippo.context.budget import Part
@@ -43,28 +43,6 @@ def _stats_by_row(view: View, standings: Mapping[str, NoteStats]) -> dict[int, N
     return {row: strength.sum_stats(parts) for row, parts in found.items()}
 
 
-def _strongest(
-    notes: Sequence[WrittenNote],
-    stats: Mapping[int, NoteStats],
-    limit: int,
-    half_life_days: int,
-    now: datetime,
-) -> list[WrittenNote]:
-    """Return the `limit` strongest of the notes, which are given newest first.
-
-    Most notes have nothing but their age to rank them, so only the newest of those are weighed.
-    """
-    candidates, plain = [], 0
-    for note in notes:
-        if note.row in stats or note.pinned or note.error or not note.time:
-            candidates.append(note)
-        elif plain < limit:
-            candidates.append(note)
-            plain += 1
-    candidates.sort(key=lambda note: -_strength(note, stats.get(note.row, NoteStats()), half_life_days, now))
-    return candidates[:limit]
-
-
 def _line(view: View, note: Note) -> str:
     labels = [one_line(note.id, 300)]
     if note.status == Status.PLANNED:
@@ -92,12 +70,14 @@ def title_parts(view: View, given: Collection[Note], room: int, now: datetime) -
     lines: list[str] = []
     used = _size([_HEADING])
     with read_transaction(view.team.db):
-        notes = [note for note in view.team.written() if note.path not in left_out]
         stats, half_life_days = _stats_by_row(view, standings), view.store.settings.half_life_days
-        for note in _strongest(notes, stats, room // _SHORTEST_LINE, half_life_days, now):
+        total = view.team.count_written(left_out)
+        notes = view.team.written(left_out, stats, max(room // _SHORTEST_LINE, 0))
+        notes.sort(key=lambda note: -_strength(note, stats.get(note.row, NoteStats()), half_life_days, now))
+        for note in notes:
             line = _line(view, view.team.at(note.row))
             used += _size([line])
-            if used + _size(_more(len(notes) - len(lines) - 1)) > room:
+            if used + _size(_more(total - len(lines) - 1)) > room:
                 break
             lines.append(line)
-    return [Part(_NAME, "\n".join([_HEADING, *lines, *_more(len(notes) - len(lines))]))] if lines else []
+    return [Part(_NAME, "\n".join([_HEADING, *lines, *_more(total - len(lines))]))] if lines else []

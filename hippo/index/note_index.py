@@ -170,15 +170,33 @@ class NoteIndex(Index):
             json.loads(self.db.execute("SELECT json_group_array(n) FROM notes WHERE mined").fetchone()[0])
         )
 
-    def written(self) -> list[WrittenNote]:
-        """Return the active notes that were not mined and hold no credential, newest first."""
-        conditions, values = _conditions(self.db, Filters())
-        has_error_tag = _HAS_KEY.format("tag", "value = 'error'")
-        sql = (
-            f"SELECT n, path, time, pinned, type = 'error' OR {has_error_tag} FROM notes r"
-            f" WHERE NOT mined AND NOT has_credential AND {conditions[0]} ORDER BY time DESC, path"
-        )
-        return list(map(WrittenNote._make, self.db.execute(sql, values)))
+    def _written(self, leaving_out: Collection[str]) -> tuple[str, list[object]]:
+        """Return the SQL condition for an active note that was not mined and holds no credential, and its values."""
+        (is_active,), values = _conditions(self.db, Filters())
+        is_wanted = "path NOT IN (SELECT value FROM json_each(?))"
+        return f"NOT mined AND NOT has_credential AND {is_active} AND {is_wanted}", [
+            *values,
+            json.dumps(list(leaving_out)),
+        ]
+
+    def count_written(self, leaving_out: Collection[str]) -> int:
+        """Count the active notes that were not mined and hold no credential, apart from those at some paths."""
+        condition, values = self._written(leaving_out)
+        return int(self.db.execute(f"SELECT count(*) FROM notes r WHERE {condition}", values).fetchone()[0])
+
+    def written(self, leaving_out: Collection[str], rows: Collection[int], limit: int) -> list[WrittenNote]:
+        """Return, newest first, those of the notes that `count_written` counts that may be the strongest.
+
+        They are the notes in `rows`, the pinned and undated ones, the errors, and the newest `limit` of the rest.
+        """
+        condition, values = self._written(leaving_out)
+        is_error = f"""(type = 'error' OR {_HAS_KEY.format("tag", "value = 'error'")})"""
+        is_special = f"(pinned OR time IS NULL OR {is_error} OR n IN (SELECT value FROM json_each(?)))"
+        select = f"SELECT n, path, time, pinned, {is_error} FROM notes r WHERE {condition}"
+        order = "ORDER BY time DESC, path"
+        sql = f"{select} AND {is_special} UNION ALL SELECT * FROM ({select} AND NOT {is_special} {order} LIMIT ?) {order}"
+        values.append(json.dumps(list(rows)))
+        return list(map(WrittenNote._make, self.db.execute(sql, [*values, *values, limit])))
 
     def _narrowed(self, conditions: list[str], values: list[object]) -> tuple[list[str], list[object]]:
         """Add the conditions that leave out the rows which this object does not show."""

@@ -151,6 +151,9 @@ def _changes(
     known, stale = dict(db.execute("SELECT path, stamp FROM files")), []
     for name, stamp in stamps.items():
         path = folder.prefix + (name if name.isascii() else name.encode("utf-8", "backslashreplace").decode())
+        if not strays and known.get(path) == stamp:
+            del known[path]
+            continue
         new = path not in known
         own = [edit for edit in strays if edit[0] == path]
         state = f"{stamp}{own or ''}"

@@ -101,11 +101,13 @@ def _summary(note: Note) -> NoteSummary:
 
 def list_notes(view: View, filters: Filters, *, personal: bool, stale: bool) -> Listing:
     """List the notes that pass the filters, newest first. `personal` and `stale` each keep only such notes."""
-    notes = [note for index in view.notes for note in index.iterate(filters) if note.personal or not personal]
     if stale:
         # Staleness follows renames, which the index of commits knows.
         view.commits.refresh()
-        notes = list(filter(view.is_stale, notes))
+    passing = (note for index in view.notes for note in index.iterate(filters))
+    notes = (
+        note for note in passing if (note.personal or not personal) and (not stale or view.is_stale(note))
+    )
     listed = sorted(map(_summary, notes), key=lambda note: note.time or "", reverse=True)
     return Listing(tuple(listed), tuple(view.warnings()))
 

@@ -1,15 +1,19 @@
 """Says which notes are in an open conflict, and with which. Hooks use it, so it imports little."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from hippo import files
-from hippo.index.conflict_pairs import pairs_with
+from hippo.index.note_claims import NoteClaims
 from hippo.index.view import View
 from hippo.ledger.format import resolutions
 from hippo.ledger.format.events import Event
-from hippo.notes.format.claims.pairs import Pair
 from hippo.notes.format.note import Note
+
+if TYPE_CHECKING:
+    from hippo.notes.format.claims.pairs import Pair
 
 _MAX_SIDES = 3
 
@@ -50,6 +54,8 @@ def open_pairs(view: View, notes: Iterable[Note]) -> Iterator[Pair]:
 
     Team notes are compared with each other, and personal ones with each other.
     """
+    from hippo.index.conflict_pairs import pairs_with
+
     own = [note for note in notes if not (note.pack or note.shared)]
     for personal in (False, True):
         group = [note for note in own if note.personal == personal]
@@ -58,10 +64,14 @@ def open_pairs(view: View, notes: Iterable[Note]) -> Iterator[Pair]:
             yield from (pair for pair in pairs if subject_of(pair) not in settled)
 
 
-def find_disputes(view: View, notes: Iterable[Note]) -> dict[str, list[Dispute]]:
-    """Map the path of each of these notes that is in an open conflict to its first few disputes."""
+def find_disputes(view: View, paths: Sequence[str]) -> dict[str, list[Dispute]]:
+    """Map each of these paths whose note is in an open conflict to its first few disputes."""
+    indexes = filter(None, [view.team, view.personal]) if paths else ()
+    notes = [
+        note for index in indexes for note in index.with_key("name", NoteClaims(index).disputable(paths))
+    ]
     found: dict[str, list[Dispute]] = {}
-    for pair in open_pairs(view, notes):
+    for pair in open_pairs(view, notes) if notes else ():
         for own, other in ((pair.one, pair.other), (pair.other, pair.one)):
             found.setdefault(own.path, []).append(Dispute(conflict_number(pair), other))
     return {path: disputes[:_MAX_SIDES] for path, disputes in found.items()}

@@ -20,6 +20,7 @@ from hippo.index.view import View
 from hippo.notes.format.note import PERSONAL_PREFIX, Note
 from hippo.safe_text import one_line
 from hippo.search.budget import MAX_BUDGET, budget_characters
+from hippo.search.disputes import find_disputes
 from hippo.search.distinct import drop_duplicates
 from hippo.search.handoffs import drop_surplus_handoffs
 from hippo.search.hits import Hit, HitBuilder, OtherSide, Weighed
@@ -128,17 +129,9 @@ def record_usage(view: View, request: RecallRequest, result: Recalled) -> Recall
 def _add_conflicts(view: View, hits: Sequence[Hit]) -> list[Hit]:
     """Add to each note's hit the notes that contradict it."""
     paths = [hit.path for hit in hits if hit.path and not hit.branch]
-    indexes = filter(None, [view.team, view.personal]) if paths else ()
     if paths and view.connections.lasting:
         NoteClaims(view.team).refresh(time.monotonic() + _SERVER_CLAIMS_SECONDS)
-    disputable = [(index, found) for index in indexes if (found := NoteClaims(index).disputable(paths))]
-    if not disputable:
-        return list(hits)
-    from hippo.search.disputes import find_disputes
-
-    disputes = find_disputes(
-        view, (note for index, found in disputable for note in index.with_key("name", found))
-    )
+    disputes = find_disputes(view, paths)
     marked = []
     for hit in hits:
         own = disputes.get(hit.path, []) if hit.path and not hit.branch else []

@@ -1,6 +1,6 @@
 """Finds the changes that hippo acknowledged, and that are now in no work tree, commit or stash."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -63,10 +63,29 @@ def _decoded(content: bytes | None) -> str | None:
     return None if content is None else runner.decode_output(content)
 
 
+def _read_texts(repo: Repo, blobs: Mapping[str, Sequence[str | None]]) -> dict[str, list[str | None]]:
+    """Replace each blob id in these lists with its text."""
+    wanted = sorted({blob for listed in blobs.values() for blob in listed if blob})
+    texts = dict(zip(wanted, map(_decoded, objects.read_blobs(repo, wanted)), strict=True))
+    return {name: [texts[blob] if blob else None for blob in listed] for name, listed in blobs.items()}
+
+
+def _committed_in_head(repo: Repo, copies: Sequence[Copy]) -> dict[str, list[str | None]]:
+    """Return, by each copy's name, its file's text in HEAD if that has changed, and a deleted file's last one."""
+    ids = objects.object_ids(
+        repo, [f"{commit}:{copy.path}" for copy in copies for commit in (copy.head, repo.head)]
+    )
+    blobs: dict[str, list[str | None]] = {copy.name: [] for copy in copies}
+    for copy, then, now in zip(copies, ids[::2], ids[1::2], strict=True):
+        if then != now:
+            blobs[copy.name].append(now)
+        if copy.after is None and then:
+            blobs[copy.name].append(then)
+    return _read_texts(repo, blobs)
+
+
 def _committed_since(repo: Repo, copies: Sequence[Copy]) -> dict[str, list[str | None]]:
     """Return, by each copy's name, the texts that commits on any branch have given its file since it was saved."""
-    if not (repo.head and copies):
-        return {}
     age = f"--max-age={copies[0].saved_ns // 10**9}"
     revisions = [age, "--full-history", "--exclude=refs/stash", "--exclude=refs/hippo/*", "--all"]
     changes: dict[str, list[log.BlobChange]] = {}
@@ -83,23 +102,13 @@ def _committed_since(repo: Repo, copies: Sequence[Copy]) -> dict[str, list[str |
         listed = log.read_blob_changes(repo, [*options, head], sorted(paths)) if head else ()
         return {(each.path, each.authored, each.after) for each in listed}
 
-    # A commit's date can be wrong, so HEAD counts too where it has changed the file.
-    ids = objects.object_ids(
-        repo, [f"{commit}:{copy.path}" for copy in copies for commit in (copy.head, repo.head)]
-    )
     blobs = {}
-    for copy, then, now in zip(copies, ids[::2], ids[1::2], strict=True):
+    for copy in copies:
         later = (each for each in changes.get(copy.path, ()) if each.authored >= copy.saved_ns // 10**9)
         blobs[copy.name] = [
             e.after for e in later if (e.path, e.authored, e.after) not in changes_in(copy.head)
         ]
-        if then != now:
-            blobs[copy.name].append(now)
-        if copy.after is None and then:
-            blobs[copy.name].append(then)
-    wanted = sorted({blob for listed in blobs.values() for blob in listed if blob})
-    texts = dict(zip(wanted, map(_decoded, objects.read_blobs(repo, wanted)), strict=True))
-    return {name: [texts[blob] if blob else None for blob in listed] for name, listed in blobs.items()}
+    return _read_texts(repo, blobs)
 
 
 def _by_path(copies: Iterable[Copy]) -> dict[str, list[Copy]]:
@@ -120,15 +129,20 @@ def _is_committed(copy: Copy, texts: Sequence[str | None]) -> bool:
 
 def split_committed(repo: Repo) -> tuple[list[Copy], list[Copy]]:
     """Return the copies whose change has been committed, and the others, each oldest first."""
-    every = read_copies(repo)
-    committed, waiting = list[Copy](), list[Copy]()
-    texts = _committed_since(repo, every)
-    for copies in _by_path(every).values():
-        in_git = (n + 1 for n, copy in enumerate(copies) if _is_committed(copy, texts.get(copy.name, ())))
-        done = max(in_git, default=0)
-        committed += copies[:done]
-        waiting += copies[done:]
-    return committed, sorted(waiting)
+    committed, waiting = list[Copy](), read_copies(repo)
+    # HEAD is quick to look at and settles most copies, even where a commit's date is wrong.
+    for find_texts in (_committed_in_head, _committed_since):
+        if not (repo.head and waiting):
+            break
+        texts, by_path, waiting = find_texts(repo, waiting), _by_path(waiting), []
+        for copies in by_path.values():
+            done = max(
+                (n + 1 for n, copy in enumerate(copies) if _is_committed(copy, texts[copy.name])), default=0
+            )
+            committed += copies[:done]
+            waiting += copies[done:]
+        waiting.sort()
+    return committed, waiting
 
 
 def release_committed(store: Store) -> None:

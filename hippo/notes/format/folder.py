@@ -174,6 +174,9 @@ def _scan_one(
             name = entry.name
             if name[0] == ".":
                 continue
+            if (blob := blobs.get(subfolder + name)) and name.endswith(SUFFIXES):
+                found[subfolder + name] = blob
+                continue
             if entry.is_dir(follow_symlinks=False):
                 to_scan.append(f"{subfolder}{name}/")
                 continue

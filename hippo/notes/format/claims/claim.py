@@ -6,6 +6,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from hippo.notes.format.claims.words import Word, split_words, stem
@@ -224,7 +225,8 @@ def _orders(words: Sequence[Word], shown: str) -> Iterator[Claim]:
             yield _claim("order", content, content[at + 1].root, shown, any_order=True)
 
 
-def read_claims(statement: str) -> list[Claim]:
+@lru_cache(maxsize=256)
+def read_claims(statement: str) -> tuple[Claim, ...]:
     """Return the claims of one statement."""
     text = _SWITCH.sub(lambda found: "is enabled" if found[1].lower() == "on" else "is disabled", statement)
     alternative = _REJECTED.search(text)
@@ -237,4 +239,4 @@ def read_claims(statement: str) -> list[Claim]:
     if not denied:
         claims += _choices(words, conditional, alternative[1] if alternative else None)
         claims += _orders(words, shown)
-    return [claim for claim in claims if claim.search_words]
+    return tuple(claim for claim in claims if claim.search_words)
