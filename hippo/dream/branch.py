@@ -10,6 +10,7 @@ import filelock
 from hippo import config
 from hippo.errors import HippoError
 from hippo.git import log, objects, refs, remotes, runner, series, worktree
+from hippo.git.cat_file import sharing_process
 from hippo.git.series import SeriesCommit
 from hippo.store import Store
 
@@ -35,7 +36,8 @@ def lock_branch(store: Store) -> Iterator[None]:
             "try again when it ends",
         ) from None
     try:
-        yield
+        with sharing_process(store.repo):
+            yield
     finally:
         lock.release()
 

@@ -9,6 +9,7 @@ from dulwich.objects import Blob, ObjectID, ShaFile, Tree, parse_tree
 from dulwich.pack import write_pack_objects
 
 from hippo.git import objects, runner
+from hippo.git.cat_file import read_objects
 from hippo.git.commit import commit_tree, is_signing_enabled
 from hippo.git.locate import Repo
 
@@ -64,14 +65,12 @@ class CommitBuilder:
 
     def _read_tree(self, name: str) -> str:
         """Read a tree, or the tree of a commit, into the cache, and return its id."""
-        output = runner.run_bytes(self.repo, "cat-file", "--batch", stdin=f"{name}^{{tree}}\n".encode())
-        header, _, content = output.partition(b"\n")
-        tree, kind, *_ = header.decode().split()
-        if kind != "tree":
+        (tree,) = read_objects(self.repo, [f"{name}^{{tree}}"])
+        if not tree:
             raise runner.GitError("cat-file", f"fatal: {name} is missing")
-        parsed = parse_tree(content[:-1], len(tree) // 2)
-        self._trees[tree] = {file: TreeEntry(mode, sha.decode()) for file, mode, sha in parsed}
-        return tree
+        parsed = parse_tree(tree.data, len(tree.id) // 2)
+        self._trees[tree.id] = {file: TreeEntry(mode, sha.decode()) for file, mode, sha in parsed}
+        return tree.id
 
     def _listing(self, tree: str) -> dict[bytes, TreeEntry]:
         if tree not in self._trees:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from hippo.git import runner
+from hippo.git.cat_file import read_objects
 from hippo.git.locate import Repo
 
 
@@ -19,18 +20,12 @@ def read_blobs(repo: Repo, names: Sequence[str]) -> Iterator[bytes | None]:
     """Yield the bytes of each blob id or `commit:path`, in order, or None for one that is not a file."""
     if len(names) > 1 and downloads_on_demand(repo):
         download_blobs(repo, _blob_ids(repo, names))
-    yield from _read_objects(repo, names, b"blob")
+    yield from _read_objects(repo, names, "blob")
 
 
-def _read_objects(repo: Repo, names: Sequence[str], kind: bytes) -> Iterator[bytes | None]:
+def _read_objects(repo: Repo, names: Sequence[str], kind: str) -> Iterator[bytes | None]:
     """Yield the bytes of each object, or None for one that is not of this kind."""
-    if not names:
-        return
-    listed = "".join((name if "\n" not in name else "") + "\n" for name in names)
-    with runner.stream(repo, "cat-file", "--batch", "--buffer", stdin=listed.encode()) as output:
-        while header := output.readline().split():
-            data = output.read(int(header[-1]) + 1)[:-1] if header[-1].isdigit() else None
-            yield data if data is not None and header[-2] == kind else None
+    return (each.data if each and each.kind == kind else None for each in read_objects(repo, names))
 
 
 def _blob_ids(repo: Repo, names: Sequence[str]) -> list[str]:
@@ -46,7 +41,7 @@ def _blob_ids(repo: Repo, names: Sequence[str]) -> list[str]:
             folder, _, file = path.rpartition("/")
             folders.setdefault(f"{commit}:{folder}", set()).add(file.encode())
     entry = re.compile(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(repo.head or "") // 2))
-    for tree, wanted in zip(_read_objects(repo, list(folders), b"tree"), folders.values(), strict=True):
+    for tree, wanted in zip(_read_objects(repo, list(folders), "tree"), folders.values(), strict=True):
         entries = entry.findall(tree or b"")
         found += [blob.hex() for mode, file, blob in entries if file in wanted and mode.startswith(b"100")]
     return found

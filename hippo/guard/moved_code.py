@@ -24,9 +24,9 @@ class _Passage(NamedTuple):
     commit: str
     path: str
 
-    def is_in(self, content: bytes) -> bool:
-        """Tell whether a file has at least half of the lines."""
-        return 2 * sum(line in content for line in self.lines) >= len(self.lines)
+    def is_in(self, content: set[bytes]) -> bool:
+        """Tell whether a file, given as its stripped lines, has at least half of these."""
+        return 2 * len(self.lines & content) >= len(self.lines)
 
 
 def _passages(diffs: Iterable[FileDiff], base: str) -> set[_Passage]:
@@ -53,8 +53,9 @@ def _found_at(
     found: dict[_Passage, list[Place]] = {passage: [] for passage in places}
     contents = objects.read_blobs(commits.repo, [f"{sha}:{path}" for sha, path in sought])
     for content, (place, passages) in zip(contents, sought.items(), strict=True):
+        lines = set(map(bytes.strip, (content or b"").split(b"\n")))
         for passage in passages:
-            if content and passage.is_in(content):
+            if passage.is_in(lines):
                 found[passage].append(place)
     return found
 

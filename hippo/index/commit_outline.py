@@ -6,6 +6,7 @@ for few commits.
 
 import json
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 
 from hippo.git import log
 from hippo.history.format import kinds
@@ -91,13 +92,19 @@ class CommitOutline(CommitIndex):
         rows = self.db.execute(f"{sql} WHERE c.status = 'D'")
         return [(parents.split()[0], path) for parents, path in rows]
 
+    @cached_property
+    def _first_parent(self) -> dict[str, str]:
+        return {
+            sha: parents.partition(" ")[0]
+            for sha, parents in self.db.execute("SELECT sha, parents FROM commits")
+        }
+
     def first_parents(self, sha: str) -> list[str]:
         """Return the ids of a commit and of its ancestors by first parents, oldest first."""
-        parents = dict(self.db.execute("SELECT sha, parents FROM commits"))
-        line = []
-        while sha in parents:
+        parent_of, line = self._first_parent, []
+        while sha in parent_of:
             line.append(sha)
-            sha = parents[sha].partition(" ")[0]
+            sha = parent_of[sha]
         return line[::-1]
 
     def possible_fixes(self, shas: Sequence[str]) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from hippo import config, times
 from hippo.errors import HippoError
 from hippo.git import index, objects, runner, worktree
+from hippo.git.cat_file import sharing_process
 from hippo.git.commit import (
     DraftTree,
     add_trailer,
@@ -72,7 +73,7 @@ def commit(view: View, message: str | None, *, verify: bool = True) -> Committed
         raise HippoError(ignored[0], f"`git check-ignore -v {config.TEAM_FILE}` shows the rule")
     if store.repo.in_own_hook:
         return Committed(None, (), ("hippo is committing already, so its hook's `hippo commit` did nothing",))
-    with store.lock():
+    with store.lock(), sharing_process(store.repo):
         store.reread_head()
         if operation := worktree.operation_in_progress(store.repo):
             raise HippoError(f"a {operation} is in progress", "finish or abort it, then run `hippo commit`")

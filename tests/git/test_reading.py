@@ -1,8 +1,10 @@
 import pytest
 
 from hippo.git import diffs, log
+from hippo.git.cat_file import sharing_process
 from hippo.git.locate import locate
 from hippo.git.message import parse_message
+from hippo.git.objects import read_blobs
 
 ODD = 'dir é/a "b" b/c.py'
 
@@ -79,3 +81,24 @@ def test_a_message_with_no_subject_line_is_titled_by_its_first_sentence():
         parse_message(text, merge=False).title
         == "A user found that the connection was reused after the server had closed it."
     )
+
+
+def test_a_shared_cat_file_sees_new_objects_and_moved_refs(empty):
+    first = empty.commit("one", {"a": "1\n"})
+    repo = locate(empty.root)
+    with sharing_process(repo):
+        assert list(read_blobs(repo, [f"{first}:a", f"{first}:b", "HEAD:a"])) == [b"1\n", None, b"1\n"]
+        assert list(read_blobs(repo, [f"{first}:a", f"{first}:no such 1"])) == [b"1\n", None]
+        second = empty.commit("two", {"a": "2\n"})
+        empty.git("gc", "--quiet")
+        assert [*read_blobs(repo, [f"{second}:a"]), *read_blobs(repo, ["HEAD:a"])] == [b"2\n", b"2\n"]
+
+
+def test_a_patch_keeps_lines_that_look_like_its_own_markup(empty):
+    empty.git("config", "diff.suppressBlankEmpty", "true")
+    empty.commit("one", {"a": "x\n\ny\n\n"})
+    sha = empty.commit("two", {"a": b"commit 1\r\n\ndiff --git a/b b/b\n\n@@ -1 +1 @@"})
+    ((_, (diff,)),) = diffs.commit_diffs(locate(empty.root), [sha], 3)
+    assert diff.regions == [
+        (1, 1, ["-x", "+commit 1", " ", "-y", "+diff --git a/b b/b", " ", "+@@ -1 +1 @@"])
+    ]
