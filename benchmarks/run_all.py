@@ -1,6 +1,7 @@
-"""Reruns every benchmark, one at a time, and ends with those that failed or were skipped for lack of an input.
+"""Runs the benchmarks behind docs/benchmarks.md, one at a time, and ends with those that failed or were skipped.
 
-Each runs in a scratch home and on its own clones. The exit status is 1 if one failed.
+FOLDER holds the inputs, each under the name that the table below gives it: clones, retrieval sets and an embedding model.
+A benchmark whose input is not there is skipped. Each runs in a scratch home. The exit status is 1 if one failed.
 """
 
 import argparse
@@ -8,64 +9,85 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from harness import HIPPO, scratch
 
 HERE = Path(__file__).resolve().parent
-PROMPTS, UNDOS = (tuple(map(str, sorted(HERE.glob(f"{folder}/*.json")))) for folder in ("prompts", "undos"))
+HELD_OUT_UNDOS = str(HERE / "undos/held-out.json")
+HELD_OUT_PROMPTS = str(HERE / "prompts/held-out.json")
+
+
+class Input(str):
+    """Names a folder inside FOLDER."""
 
 
 class Benchmark(NamedTuple):
     name: str
-    needs: str = ""
-    """The option that gives its first argument."""
     arguments: tuple[str, ...] = ()
-    small: tuple[str, ...] | None = None
-    """In their place, with --small."""
-    once: bool = False
-    """A history is only its raw material, so the first will do."""
+    small: tuple[str, ...] = ()
+    """The further arguments that --small adds."""
+    needs: tuple[str, ...] = ()
+    """The inputs that no argument names."""
 
 
-BENCHMARKS = (
-    # These count, and do not mind a busy machine.
+CURL, CLICK, MODEL = Input("curl"), Input("click"), Input("all-MiniLM-L6-v2")
+DOCUMENTS = {"govuk-aws": "docs", "jabref": "docs", "mdBook": "guide/src", "mkdocs": "docs"}
+
+COUNTS = (
     Benchmark("eval"),
     Benchmark("redaction"),
-    Benchmark("redaction", "repo"),
-    Benchmark("retrieval", "set"),
-    Benchmark("partial_clone", "repo"),
-    Benchmark("guard", "repo", small=("--fixes", "5", "--commits", "20")),
-    Benchmark("real_undos", "repo", UNDOS),
-    Benchmark("conflicts", "repo"),
-    # These take times too.
-    Benchmark("history_hooks", "repo", small=("suspects", "speed")),
-    Benchmark("prompt_hook", "repo", PROMPTS, PROMPTS[:1], once=True),
-    Benchmark("dream_speed", "repo"),
-    Benchmark("recall_speed", "repo"),
-    Benchmark("silent_hook", "repo", once=True),
-    Benchmark("served_recall", "repo", once=True),
-    Benchmark("new_clone", "repo", small=("--notes", "500"), once=True),
-    Benchmark("first_index", "repo"),
-    Benchmark("check_speed", "repo"),
-    Benchmark("cold_check", "repo"),
-    Benchmark("scale", "repo", small=("--notes", "500", "--turns", "5000"), once=True),
-    Benchmark("server_load", "repo", small=("10",), once=True),
-    Benchmark("ingest_speed", "repo", small=("20",), once=True),
-    Benchmark("ledger_speed", small=("--events", "2000")),
-    Benchmark("dream_speed", "repo", ("10000",), ("100",), once=True),
+    Benchmark("redaction", tuple(map(Input, ("BookStack", "restic", "cli")))),
+    Benchmark("suggestions", ("--specstory", Input("gryag"), Input("focuslab"))),
+    Benchmark("commit_kinds", ("held-out", Input(".")), needs=("vitest", "docs", "ec-cube")),
+    Benchmark("partial_clone", (CLICK,)),
+    *(
+        Benchmark("documents", (Input(name), docs, "--subjects", Input("puma")))
+        for name, docs in DOCUMENTS.items()
+    ),
+    Benchmark("conflicts", tuple(map(Input, ("govuk-aws", "hugoDocs", "obsidian-developer-docs")))),
+    *(
+        Benchmark(
+            "history_hooks", (Input(name), "subjects", "symptoms", "chatter", "edits", "reverts", "suspects")
+        )
+        for name in ("tokio", "puma")
+    ),
+    *(
+        Benchmark("guard", (Input(name),), ("--fixes", "5", "--commits", "20"))
+        for name in ("starlight", "joanie", "mybatis-plus")
+    ),
+    *(
+        Benchmark("real_undos", (Input(name), HELD_OUT_UNDOS))
+        for name in ("curl", "caddy", "vite", "pytest", "urllib3", "hutool", "les-emplois")
+    ),
 )
+# These need a machine that does nothing else.
+TIMES = (
+    *(Benchmark("retrieval", (Input(name), MODEL)) for name in ("locomo", "curl-links")),
+    Benchmark("prompt_hook", (CURL, HELD_OUT_PROMPTS)),
+    Benchmark("history_hooks", (CURL, "speed")),
+    Benchmark("recall_speed", (CLICK,)),
+    Benchmark("silent_hook", (CLICK,)),
+    Benchmark("served_recall", (CLICK,)),
+    Benchmark("new_clone", (CLICK,), ("--notes", "500")),
+    Benchmark("first_index", (CURL,)),
+    Benchmark("check_speed", (CURL,)),
+    *(Benchmark("cold_check", (Input(name),), ("--commits", "1")) for name in ("curl", "redis")),
+    Benchmark("dream_speed", (CLICK,)),
+    Benchmark("server_load", (CLICK,), ("10",)),
+    Benchmark("ingest_speed", (CURL, "200")),
+    Benchmark("ledger_speed", (), ("--events", "2000")),
+    Benchmark("scale", (CURL,), ("--notes", "500", "--turns", "5000")),
+)
+BENCHMARKS = (*COUNTS, *TIMES)
 
 
-def commands(benchmark: Benchmark, given: argparse.Namespace) -> Iterator[list[str]]:
-    name, needs = benchmark.name, benchmark.needs
+def command_for(benchmark: Benchmark, folder: Path, *, small: bool) -> list[str]:
+    name = benchmark.name
     program = [HIPPO, name] if name == "eval" else [sys.executable, "-u", str(HERE / f"{name}.py")]
-    rest = [*((given.small and benchmark.small) or benchmark.arguments)]
-    rest += [given.model] if name == "retrieval" and given.model else []
-    inputs = [[path] for path in getattr(given, needs)] if needs else [[]]
-    for first in inputs[:1] if benchmark.once else inputs:
-        yield [*program, *first, *rest]
+    arguments = [str(folder / each) if isinstance(each, Input) else each for each in benchmark.arguments]
+    return [*program, *arguments, *(benchmark.small if small else ())]
 
 
 def passes(command: list[str]) -> bool:
@@ -77,36 +99,30 @@ def passes(command: list[str]) -> bool:
     return status == 0
 
 
-def main(given: argparse.Namespace) -> int:
-    ran, failed, skipped = 0, list[str](), dict[str, str]()
-    for benchmark in (each for each in BENCHMARKS if not given.only or each.name in given.only):
-        planned = list(commands(benchmark, given))
-        if not planned:
-            skipped[benchmark.name] = benchmark.needs
-        elif benchmark.name == "retrieval" and not given.model:
-            skipped["retrieval by meaning"] = "model"
-        ran += len(planned)
-        failed += [shlex.join(command) for command in planned if not passes(command)]
+def main(folder: Path, only: list[str] | None, *, small: bool) -> int:
+    ran, failed, skipped = 0, [], []
+    for benchmark in (each for each in BENCHMARKS if not only or each.name in only):
+        inputs = [*benchmark.needs, *(each for each in benchmark.arguments if isinstance(each, Input))]
+        if missing := [each for each in inputs if not (folder / each).is_dir()]:
+            skipped.append(f"{benchmark.name}, for lack of {' and '.join(missing)}")
+            continue
+        ran += 1
+        if not passes(command := command_for(benchmark, folder, small=small)):
+            failed.append(shlex.join(command))
     print(f"\n{ran} run, {len(failed)} failed, {len(skipped)} skipped")
-    for option in dict.fromkeys(skipped.values()):
-        print(f"skipped for lack of --{option}: {', '.join(n for n in skipped if skipped[n] == option)}")
-    for command in failed:
-        print(f"failed: {command}")
+    for line in skipped:
+        print(f"skipped: {line}")
+    for line in failed:
+        print(f"failed: {line}")
     return 1 if failed else 0
-
-
-def folder(typed: str) -> str:
-    if not Path(typed).is_dir():
-        raise argparse.ArgumentTypeError(f"{typed} is not a folder")
-    return str(Path(typed).resolve())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    folders = {"type": folder, "nargs": "+", "action": "extend", "default": [], "metavar": "FOLDER"}
-    parser.add_argument("--repo", **folders, help="clones of real repositories, the largest first")
-    parser.add_argument("--set", **folders, help="retrieval sets, each with corpus.jsonl and queries.jsonl")
-    parser.add_argument("--model", type=folder, metavar="FOLDER", help="an embedding model")
+    parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("--only", nargs="+", choices=list(dict.fromkeys(each.name for each in BENCHMARKS)))
     parser.add_argument("--small", action="store_true", help="shrink the long ones, to see that all work")
-    sys.exit(main(parser.parse_args()))
+    given = parser.parse_args()
+    if not given.folder.is_dir():
+        parser.error(f"{given.folder} is not a folder")
+    sys.exit(main(given.folder.resolve(), given.only, small=given.small))
