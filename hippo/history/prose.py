@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hippo.history.format import cues
-from hippo.history.format.details import without_form
+from hippo.history.format.request_forms import without_form
 from hippo.history.format.titles import parse_title
 from hippo.safe_text import one_line, shorten
 from hippo.sentences import split_sentences

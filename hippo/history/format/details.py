@@ -1,4 +1,4 @@
-"""Reads the details of a commit: its description, the tests that it added, and what it reverted."""
+"""Reads the details of a commit: the tests that it added, and what it reverted."""
 
 import math
 import re
@@ -14,25 +14,11 @@ _MAX_TESTS = 6
 _MAX_REVERTED_LINES = 300
 _REVERTED_ID = re.compile(r"(?i)\breverts? (?:[a-z]+ ){0,3}([0-9a-f]{7,64})\b")
 _REVERTED_REQUEST = re.compile(r"(?i)\breverts?:? (?:[a-z]+ ){0,3}(?:[\w./-]*#|https://\S+/pull/)(\d+)")
-_FORM_HEADING = re.compile(
-    r"(?i)#+ .*\b(?:checklist|test plan|testing|tests|verification|validation|screenshots?|how to test|type of change)\b"
-)
-_CHECKBOX = re.compile(r"(?m)^\s*[*-] \[[ xX]\] ")
 _TEST_DEFINITION = re.compile(
     r"\s*(?:it|test|specify|TEST(?:_[FP])?|\((?:\w+/)?deftest)\b(?!\.describe)"
     r"|.*\b(?:def|func|fn|fun|function|void) (?!Benchmark).*\b[Tt]est"
 )
 _TEST_ATTRIBUTE = re.compile(r"\s*(?:#\[[\w:]*test|@(?:Parameterized)?Test\b|\[(?:Test|Fact|Theory)\b)")
-
-
-def without_form(body: str) -> str:
-    """Return a description without what a pull request's form added: its hints, checklists and test plans."""
-    if "<!--" not in body and "#" not in body and "] " not in body:
-        return body
-    body = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", body)
-    sections = (each for each in re.split(r"(?m)^(?=#{2,6} )", body) if not _FORM_HEADING.match(each))
-    paragraphs = re.split(r"\n[ \t]*\n", "".join(sections))
-    return "\n\n".join(paragraph for paragraph in paragraphs if not _CHECKBOX.search(paragraph))
 
 
 def reverted_ids(message: str) -> list[str]:

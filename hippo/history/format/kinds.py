@@ -13,7 +13,7 @@ from hippo.git.diffs import FileDiff
 from hippo.git.log import LogEntry
 from hippo.history.format import cues
 from hippo.history.format.changelogs import changelog_entry, declared_in_changelog
-from hippo.history.format.details import without_form
+from hippo.history.format.request_forms import without_form
 from hippo.history.format.roles import Role, main_role, role_of
 from hippo.history.format.titles import Declared, parse_title
 
