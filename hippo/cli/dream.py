@@ -36,14 +36,14 @@ def render_dream(result: DreamResult) -> None:
         f" from {pluralise(result.calls, 'model call')} and {result.sent_bytes / 1000:,.0f} KB of prompts."
         f" The report is `git show {result.branch}:{result.report}`."
     )
-    if result.other_notes:
-        output.say(
-            f"With no model, it also mined or moved the anchors of {pluralise(result.other_notes, 'note')}."
-        )
+    if result.mined:
+        output.say(f"It mined {pluralise(result.mined, 'lesson')}.")
+    if result.anchored:
+        output.say(f"It updated the anchors of {pluralise(result.anchored, 'note')}.")
     if result.left:
         output.say(f"The next run takes up {pluralise(result.left, 'job')}.")
     held = [r.id for r in result.receipts if r.changes_note and r.id in result.held]
-    if changed > len(held) or result.other_notes:
+    if changed > len(held) or result.mined or result.anchored:
         output.say("`hippo review` shows the changes, and `hippo sync` shares them.")
     if held:
         output.say(

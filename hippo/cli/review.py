@@ -103,9 +103,8 @@ def _render_decided(result: ReviewResult) -> None:
             f"Unless the change was held, that is a record on {result.branch}, so sync or merge it before you delete it."
         )
     if result.commit:
-        output.say(
-            f"Landed {pluralise(len(result.merged), 'change')}, and all else that waited on {result.branch}. HEAD is {result.commit[:12]}."
-        )
+        changed = pluralise(result.landed_notes, "note")
+        output.say(f"Landed {result.branch}, which adds or changes {changed}. HEAD is {result.commit[:12]}.")
     output.say(_count_waiting(result))
     _render_held(result)
 

@@ -1,6 +1,6 @@
 """Lists the titles of the team's written notes, so that an agent can match a paraphrase that keywords miss."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from hippo.context.budget import Part
@@ -11,6 +11,7 @@ from hippo.ledger.format import strength
 from hippo.ledger.format.strength import NoteStats
 from hippo.notes.format.note import Note, Status
 from hippo.safe_text import one_line
+from hippo.search.disputes import Dispute, find_disputes
 from hippo.search.standings import use_log
 
 _NAME = "the titles of the team's notes"
@@ -43,12 +44,13 @@ def _stats_by_row(view: View, standings: Mapping[str, NoteStats]) -> dict[int, N
     return {row: strength.sum_stats(parts) for row, parts in found.items()}
 
 
-def _line(view: View, note: Note) -> str:
+def _line(view: View, note: Note, disputes: Sequence[Dispute] = ()) -> str:
     labels = [one_line(note.id, 300)]
     if note.status == Status.PLANNED:
         labels.append("planned")
     if view.is_stale(note):
         labels.append("stale")
+    labels += [f"contradicted by {one_line(dispute.other.id, 300)}" for dispute in disputes]
     return f"- {one_line(note.title, _MAX_TITLE)} [{'; '.join(labels)}]"
 
 
@@ -61,23 +63,30 @@ def _size(lines: list[str]) -> int:
     return sum(Part(_NAME, line).size + 1 for line in lines)
 
 
+def _fitting(lines: Iterable[str], total: int, room: int) -> list[str]:
+    """Return the first lines that fit in the room, beside the heading and the count of the rest."""
+    kept, used = list[str](), _size([_HEADING])
+    for line in lines:
+        used += _size([line])
+        if used + _size(_more(total - len(kept) - 1)) > room:
+            break
+        kept.append(line)
+    return kept
+
+
 def title_parts(view: View, given: Collection[Note], room: int, now: datetime) -> list[Part]:
     """Return a part of at most `room` bytes that lists the strongest notes and counts the rest.
 
     Mined lessons, notes with a credential and those in `given` are left out. With no title, there is no part.
     """
     standings, left_out = view.events.all_standings(), {note.path for note in given}
-    lines: list[str] = []
-    used = _size([_HEADING])
     with read_transaction(view.team.db):
         stats, half_life_days = _stats_by_row(view, standings), view.store.settings.half_life_days
         total = view.team.count_written(left_out)
         notes = view.team.written(left_out, stats, max(room // _SHORTEST_LINE, 0))
         notes.sort(key=lambda note: -_strength(note, stats.get(note.row, NoteStats()), half_life_days, now))
-        for note in notes:
-            line = _line(view, view.team.at(note.row))
-            used += _size([line])
-            if used + _size(_more(total - len(lines) - 1)) > room:
-                break
-            lines.append(line)
+        count = len(_fitting((_line(view, view.team.at(note.row)) for note in notes), total, room))
+        listed = [view.team.at(note.row) for note in notes[:count]]
+    disputes = find_disputes(view, [note.path for note in listed])
+    lines = _fitting((_line(view, note, disputes.get(note.path, ())) for note in listed), total, room)
     return [Part(_NAME, "\n".join([_HEADING, *lines, *_more(total - len(lines))]))] if lines else []

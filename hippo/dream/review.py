@@ -77,8 +77,8 @@ def _require_only_brain(workspace: DreamWorkspace, steps: Sequence[SeriesCommit]
                 )
 
 
-def _merge(workspace: DreamWorkspace, verify: bool) -> tuple[list[str], str | None]:
-    """Apply the dream branch's commits to HEAD, and return the merged receipts' ids and the new commit.
+def _merge(workspace: DreamWorkspace, verify: bool) -> tuple[list[str], str | None, int]:
+    """Apply the dream branch's commits to HEAD. Return the merged receipts' ids, the new commit and the number of notes changed.
 
     Only the branch's own commits are taken, so that the default branch's code does not come with them.
     """
@@ -88,7 +88,7 @@ def _merge(workspace: DreamWorkspace, verify: bool) -> tuple[list[str], str | No
     _require_only_brain(workspace, steps)
     replay.take(workspace.tip, steps)
     if replay.tip == head:
-        return [], None
+        return [], None, 0
     made = series.read_series(workspace.repo, replay.tip, [head])
     paths = sorted({path for step in made for path in step.changes})
     refuse_credentials(
@@ -102,7 +102,9 @@ def _merge(workspace: DreamWorkspace, verify: bool) -> tuple[list[str], str | No
     }
     # A revert counts only where it undoes a change that had landed before.
     earlier = {None, *replay.trail.by_id} - receipts.keys()
-    return [r.id for r in receipts.values() if replay.trail.is_in_effect(r) and r.of in earlier], landed
+    merged = [r.id for r in receipts.values() if replay.trail.is_in_effect(r) and r.of in earlier]
+    before, after = (workspace.builder.files(sha, workspace.notes_dir) for sha in (head, landed))
+    return merged, landed, len({path for path, _ in before.items() ^ after.items()})
 
 
 def _joined_to(workspace: DreamWorkspace, receipt: Receipt) -> list[Receipt]:
@@ -158,7 +160,7 @@ def review(
             for receipt in workspace.trail.in_order():
                 if receipt in approved:
                     _approve(workspace, receipt)
-        merged, commit = _merge(workspace, verify) if merge else ([], None)
+        merged, commit, landed_notes = _merge(workspace, verify) if merge else ([], None, 0)
         if commit:
             workspace.publish()
         store.reread_head()
@@ -169,5 +171,6 @@ def review(
         rejected=tuple(sorted([*(r.id for r in rejected), *(lesson.id for lesson in dropped.values())])),
         merged=tuple(merged),
         commit=commit,
+        landed_notes=landed_notes,
         warnings=tuple(dict.fromkeys([*workspace.warnings, *left.warnings])),
     )

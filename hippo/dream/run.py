@@ -144,10 +144,11 @@ class DreamRun:
         report = Report(state.id, state.command, OK, state.at, workspace.by, state.head, None, ())
         left = len(state.queue) + len(state.unfinished)
         notes = workspace.builder.files(workspace.tip, workspace.notes_dir).items()
-        before = workspace.builder.files(state.start, workspace.notes_dir).items()
-        others = {path for path, _ in notes - before} - {each.note for each in workspace.written}
+        before = workspace.builder.files(state.start, workspace.notes_dir)
+        others = {path for path, _ in notes - before.items()} - {each.note for each in workspace.written}
+        mined = len(others - before.keys())
         result = pipeline.log.close(workspace, report)
-        return replace(result, drafts=state.drafts, left=left, other_notes=len(others))
+        return replace(result, drafts=state.drafts, left=left, mined=mined, anchored=len(others) - mined)
 
 
 def run_dream(view: View, now: datetime, options: DreamOptions, *, dry_run: bool = False) -> DreamResult:

@@ -46,8 +46,10 @@ class DreamResult:
     """The size of all the prompts."""
     left: int = 0
     """The number of jobs that the next run takes up."""
-    other_notes: int = 0
-    """The number of notes that were mined, or whose anchors alone were updated."""
+    mined: int = 0
+    """The number of lessons that were mined."""
+    anchored: int = 0
+    """The number of notes whose anchors alone were updated."""
 
 
 def _sections() -> dict[str, list[str]]:

@@ -68,6 +68,8 @@ class ReviewResult:
     notes: tuple[ChangedNote, ...] = ()
     lessons: tuple[WaitingLesson, ...] = ()
     anchors: tuple[AnchorUpdate, ...] = ()
+    landed_notes: int = 0
+    """The number of notes that the merge added or changed, with mined lessons and updated anchors."""
 
 
 def _texts(builder: CommitBuilder, step: SeriesCommit, path: str) -> tuple[str | None, str | None]:

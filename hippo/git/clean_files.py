@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from hippo.git import runner
 from hippo.git.locate import Repo
 
-_CHECK = ("diff-files", "--raw", "-z", "--ignore-submodules", "--")
+# With a user's laxer settings, git would miss an edit that keeps a file's size and modification time.
+_STRICT = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
+_CHECK = (*_STRICT, "diff-files", "--raw", "-z", "--ignore-submodules", "--")
 
 _started: "dict[tuple[Repo, str], subprocess.Popen[bytes]]" = {}
 """The checks that are under way, by repository and folder."""

@@ -31,9 +31,11 @@ class FileStatus(NamedTuple):
         return self.staged not in " ?" and self.unstaged != " "
 
 
-def read_status(repo: Repo, *paths: str) -> list[FileStatus]:
-    """Return the status of each changed or untracked file under these paths."""
+def read_status(repo: Repo, *paths: str, with_ignored: bool = False) -> list[FileStatus]:
+    """Return the status of each changed or untracked file under these paths. That of an ignored one is `!`."""
     args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"]
+    if with_ignored:
+        args.append("--ignored=matching")
     entries = runner.run(repo, *args, "--", *paths).split("\0")
     return [FileStatus(entry[3:], entry[0], entry[1]) for entry in entries if entry]
 

@@ -1,11 +1,14 @@
 """Finds the uncommitted files that belong to the brain."""
 
 import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from hippo import config
 from hippo.git import worktree
 from hippo.git.worktree import FileStatus
 from hippo.notes.format.folder import is_note
+from hippo.notes.format.note import RANDOM_ID
 from hippo.store import Store
 
 _PATTERNS = {
@@ -32,9 +35,30 @@ def kind_of(path: str, notes_dir: str) -> str | None:
 def pending_files(store: Store) -> list[FileStatus]:
     """Return the brain files with uncommitted changes, sorted by path."""
     notes_dir = store.settings.notes_dir
-    entries = worktree.read_status(store.repo, config.BRAIN_DIR, notes_dir)
+    entries = worktree.read_status(store.repo, config.BRAIN_DIR, notes_dir, with_ignored=True)
     excludes = store.settings.excludes_note
-    return sorted(entry for entry in entries if kind_of(entry.path, notes_dir) and not excludes(entry.path))
+    own = [entry for entry in entries if kind_of(entry.path, notes_dir) and not excludes(entry.path)]
+    by_chance = _ignored_by_chance(store, [entry.path for entry in own if entry.staged == "!"])
+    return sorted(
+        [
+            *(entry for entry in own if entry.staged != "!"),
+            *(FileStatus(path, "?", "?") for path in by_chance),
+        ]
+    )
+
+
+def _ignored_by_chance(store: Store, paths: Sequence[str]) -> list[str]:
+    """Return those of these ignored files that hippo named after a title, and that a rule for code happens to match.
+
+    Such a rule, as `*secret*` is, also ignores the name with another suffix and in another folder.
+    """
+    named = [path for path in paths if re.fullmatch(rf".*/[a-z0-9-]+-{RANDOM_ID}\.md", path)]
+    probes = {
+        f"{PurePosixPath(path).stem}.x": path for path in named if is_note(path, store.settings.notes_dir)
+    }
+    if not probes or hiding_rule(store):
+        return []
+    return [probes[probe] for probe in worktree.ignoring_rules(store.repo, list(probes))]
 
 
 def ignored_pack_files(store: Store) -> list[str]:

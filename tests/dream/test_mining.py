@@ -18,6 +18,7 @@ def test_lessons_are_mined_once_and_can_be_rejected_or_merged(shop):
     result = shop.json("dream")
     assert (result["status"], result["calls"], shop.status(), unmined(shop)) == ("ok", 0, [], 0)
     assert "verify: it needs a model, and model_command is empty" in result["omissions"]
+    assert (result["mined"], result["anchored"]) == (2, 0)
     kept, refused = shop.brain.review().lessons
     assert {f"commit:{each.commit}" for each in (kept, refused)} == fixes
     assert (len(shop.records("receipts")), shop.records("proposals"), shop.refs("refs/hippo/snapshots")) == (

@@ -36,6 +36,7 @@ def test_review_shows_diffs_with_evidence_and_lands_what_is_not_rejected(shop, m
     result = shop.json("review", "--reject", rule, "--merge")
 
     assert (result["merged"], result["changes"], result["commit"]) == ([fix], [], shop.head())
+    assert result["landed_notes"] == 1
     assert (shop.read(NOTE), (shop.root / RULE).exists()) == (FIXED, False)
     assert shop.status() == [" M src/gateway.py", "A  staged.txt"]
     assert (shop.json("show", "proposal", rule)["state"], shop.brain.show_proposal(fix).landed) == (

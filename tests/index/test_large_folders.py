@@ -40,6 +40,18 @@ def test_an_unchanged_folder_is_not_scanned(large, monkeypatch):
     assert titles(large) == ["apple", "berry", "cherry"]
 
 
+def test_an_edit_that_keeps_the_size_and_time_is_seen_whatever_git_trusts(large):
+    large.git("config", "core.trustctime", "false")
+    large.git("config", "core.checkStat", "minimal")
+    os.utime(large.root / NOTE, (1e9, 1e9))
+    large.git("update-index", "--refresh")
+    assert titles(large) == ["apple", "berry"]
+    time.sleep(1.05)
+    large.write(NOTE, "lemon\n")
+    os.utime(large.root / NOTE, (1e9, 1e9))
+    assert titles(large) == ["berry", "lemon"]
+
+
 def test_every_kind_of_change_is_seen(large):
     assert titles(large) == ["apple", "berry"]
     steps = [

@@ -104,6 +104,19 @@ def test_what_git_ignores_is_no_note_unless_the_whole_folder_is(docs):
     assert len(docs.found("gravel")) == 4
 
 
+@pytest.mark.parametrize(
+    ("rule", "is_committed"), [("*secret*", True), ("*secret*.md", False), ("/.hippo/notes/*secret*", False)]
+)
+def test_a_rule_for_code_keeps_no_note_from_the_team(repo, rule, is_committed):
+    repo.commit("Ignore more", {".gitignore": f"{rule}\n"})
+    repo.write(".hippo/notes/my-secret.md", "Mine alone\n")
+    path = repo.brain.remember("Rotate the secret monthly").path
+    assert (path in repo.brain.status().uncommitted) is is_committed
+    repo.brain.commit()
+    assert repo.git("ls-files", ".hippo/notes/*secret*").split() == ([path] if is_committed else [])
+    assert repo.brain.status().uncommitted == ()
+
+
 @pytest.mark.parametrize("pattern", ["drafts/", "api/drafts", "docs/api/drafts/**", "*.wip.md"])
 def test_notes_exclude(docs, pattern):
     docs.commit("Add pages", {"docs/a.md": "Gravel\n", "docs/api/drafts/b.wip.md": "Gravel too\n"})

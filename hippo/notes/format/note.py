@@ -153,7 +153,8 @@ class Note(NamedTuple):
     def text(self) -> str:
         """Return the body without a heading that only repeats the title."""
         first, _, rest = self.body.partition("\n")
-        return rest.strip() if first.strip("# \u00a0") == self.title and first != self.title else self.body
+        heading = " ".join(first.split())
+        return rest.strip() if heading.startswith("#") and heading.strip("# ") == self.title else self.body
 
     def to_json(self) -> str:
         """Serialise the note as a JSON array of its values, without their names."""

@@ -33,6 +33,15 @@ def test_only_written_active_notes_that_were_not_given_are_listed(repo):
     assert "The body of wombats" in hook(repo, "prompt", prompt="tell me about the body of wombats")
 
 
+def test_titles_that_contradict_each_other_are_marked(repo):
+    repo.note("three.md", "Retry uploads 3 times")
+    repo.note("five.md", "Retry uploads 5 times")
+    assert listed(hook(repo, "session-start")) == [
+        "five; contradicted by three",
+        "three; contradicted by five",
+    ]
+
+
 def test_titles_are_in_order_of_strength(repo):
     for name, days_old in (("doubted", 1), ("recent", 5), ("old", 400), ("ancient", 900), ("recalled", 800)):
         write_note(repo, name, days_old)

@@ -111,3 +111,8 @@ def test_conflict_markers_in_a_code_block_are_an_example():
 def test_escaped_brackets_and_a_shortcodes_code_are_no_links():
     body = "\\[\\[name\\]\\] | [[real\\|shown]]\n\n{{< code-toggle file=a >}}\n[[menus.main]]\n\n[[b]]\n{{< /code-toggle >}}\n\n[[after]]"
     assert parse(body).links == ("[[real]]", "[[after]]")
+
+
+def test_a_heading_with_odd_spaces_is_not_repeated_in_the_text():
+    note = parse("#\u00a0Retry\u00a0 policy\n\nThree times.")
+    assert (note.title, note.text) == ("Retry policy", "Three times.")
