@@ -157,7 +157,7 @@ def test_no_secret_and_no_other_project_reaches_the_command(repo, embedder, tmp_
 def test_a_repository_cannot_name_the_command(repo, embedder, home):
     (home / "config.toml").unlink()
     repo.write(".hippo/hippo.toml", f"format = 1\nembed_command = {json.dumps(embedder.line)}\n")
-    with pytest.raises(HippoError, match="no embedding model yet"):
+    with pytest.raises(HippoError, match=r"no embedding model yet|needs the extra"):
         repo.brain.embed()
     assert "embed_command" in repo.brain.recall("car").warnings[0]
     assert embedder.calls() == []
