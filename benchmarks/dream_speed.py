@@ -67,7 +67,7 @@ def main(source: Path, others: int) -> None:
         revert = median_seconds(cost([HIPPO, "revert", name], repo) for name in names)
         right = sum(b"Dreamed." not in (text := path.read_bytes()) and b"By hand." in text for path in notes)
         print(f"floor: {floor * 1000:.0f} ms; changes in the first dream: {changes}")
-        for label, each in {"dream": busy, "dream with nothing new": quiet, "review": review}.items():
+        for label, each in {"dream": busy, "dream with no new commit": quiet, "review": review}.items():
             print(f"{label}: {each.seconds / floor:.0f}x ({each.seconds:.1f} s), {each.megabytes:.0f} MB")
         print(f"revert: {revert / floor:.1f}x; {right} of {len(names)} undone with the later edit kept")
 

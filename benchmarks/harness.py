@@ -32,6 +32,8 @@ class Case(NamedTuple):
     stdin: str = ""
     before: Callable[[], object] = tuple
     """Not timed."""
+    allowed: Sequence[int] = (0,)
+    """The exit statuses that are no failure."""
 
 
 @contextmanager
@@ -128,7 +130,7 @@ def measure(case: Case, repo: Path) -> tuple[Cost, Cost]:
     word, stdin = uuid.uuid4().hex[:8], repo.parent / "stdin"
     stdin.write_text(case.stdin.replace("{n}", word), encoding="utf-8")
     command = [HIPPO, *(each.replace("{n}", word) for each in case.arguments)]
-    return cost(FLOOR, repo), cost(command, repo, stdin=stdin)
+    return cost(FLOOR, repo), cost(command, repo, case.allowed, stdin)
 
 
 def against_floor(cases: Mapping[str, Case], repo: Path, runs: int) -> None:

@@ -137,7 +137,11 @@ def with_notes(repo: Path) -> None:
     cost([HIPPO, "check", "--staged"], repo)
     against_floor({"check --staged": Case(["check", "--staged"])}, repo, RUNS)
     git(repo, "checkout", "--quiet", "HEAD", "--", path)
-    against_floor({name: Case([name]) for name in ("status", "notes", "conflicts", "doctor")}, repo, 3)
+    # A real commit message can hold an example password, which doctor reports.
+    doctor = Case(["doctor"], allowed=(0, 1))
+    against_floor(
+        {**{name: Case([name]) for name in ("status", "notes", "conflicts")}, "doctor": doctor}, repo, 3
+    )
     against_floor({"dashboard": Case(["dashboard", "--out", str(repo.parent / "page.html")])}, repo, 1)
     changes = {
         "remember": Case(["remember", "The job {n} is retried three times"]),

@@ -63,6 +63,14 @@ def _size(lines: list[str]) -> int:
     return sum(Part(_NAME, line).size + 1 for line in lines)
 
 
+def _disputes_among(view: View, notes: Sequence[Note]) -> dict[str, list[Dispute]]:
+    """Return the disputes of those notes that contradict another of them. Searching for each would be slow."""
+    from hippo.notes.format.claims.pairs import find_pairs, recorded_pairs
+
+    pairs = [*find_pairs(notes), *recorded_pairs(notes)]
+    return find_disputes(view, [note.path for pair in pairs for note in (pair.one, pair.other)])
+
+
 def _fitting(lines: Iterable[str], total: int, room: int) -> list[str]:
     """Return the first lines that fit in the room, beside the heading and the count of the rest."""
     kept, used = list[str](), _size([_HEADING])
@@ -87,6 +95,6 @@ def title_parts(view: View, given: Collection[Note], room: int, now: datetime) -
         notes.sort(key=lambda note: -_strength(note, stats.get(note.row, NoteStats()), half_life_days, now))
         count = len(_fitting((_line(view, view.team.at(note.row)) for note in notes), total, room))
         listed = [view.team.at(note.row) for note in notes[:count]]
-    disputes = find_disputes(view, [note.path for note in listed])
+    disputes = _disputes_among(view, listed)
     lines = _fitting((_line(view, note, disputes.get(note.path, ())) for note in listed), total, room)
     return [Part(_NAME, "\n".join([_HEADING, *lines, *_more(total - len(lines))]))] if lines else []

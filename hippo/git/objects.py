@@ -16,6 +16,17 @@ def tree_files(repo: Repo, commit: str, *folders: str) -> dict[str, str]:
     return {path: info.split()[2] for info, path in listed}
 
 
+def tree_files_outside(repo: Repo, commit: str, folder: str) -> dict[str, str]:
+    """Return what `tree_files` does, without reading one folder. `ls-tree` cannot leave one out."""
+    import hashlib
+
+    empty_tree = (hashlib.sha1 if len(commit) == 40 else hashlib.sha256)(b"tree 0\0").hexdigest()
+    args = ["--no-literal-pathspecs", "diff-tree", "-r", "-z", "--no-renames", empty_tree, commit]
+    fields = runner.run(repo, *args, "--", f":(exclude,literal){folder}").split("\0")
+    listed = zip(map(str.split, fields[::2]), fields[1::2], strict=False)
+    return {path: blob for (_, mode, _, blob, _), path in listed if mode.startswith("100")}
+
+
 def read_blobs(repo: Repo, names: Sequence[str]) -> Iterator[bytes | None]:
     """Yield the bytes of each blob id or `commit:path`, in order, or None for one that is not a file."""
     if len(names) > 1 and downloads_on_demand(repo):

@@ -6,6 +6,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Generator, Sequence
 
+from hippo import config
 from hippo.git import objects
 from hippo.git.locate import Repo
 from hippo.history.format.roles import Role, is_test_case, role_of, stem_of
@@ -55,7 +56,8 @@ def refresh(
 
 def indexed_files(repo: Repo, head: str) -> list[tuple[str, str]]:
     """Return the path and blob id of each file of a commit that belongs in the index."""
-    return [pair for pair in objects.tree_files(repo, head).items() if role_of(pair[0]) in _INDEXED_ROLES]
+    listed = objects.tree_files_outside(repo, head, config.BRAIN_DIR)
+    return [pair for pair in listed.items() if role_of(pair[0]) in _INDEXED_ROLES]
 
 
 def add_file(db: sqlite3.Connection, path: str, blob: str) -> sqlite3.Cursor:

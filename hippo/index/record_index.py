@@ -207,11 +207,16 @@ class RecordIndex(Index):
         sql = f"SELECT data FROM records WHERE shelf = ? AND key {condition}"
         return [data for (data,) in self._db.execute(sql, [self._directory, *(keys or ())])]
 
-    def paths(self) -> set[str]:
-        """Return the path of every record, readable or not, and of each that the overlay deletes."""
-        sql = "SELECT shelf || '/' || month || '/' || name FROM records WHERE shelf = ?"
-        paths = {path for (path,) in self._db.execute(sql, [self._directory])}
-        return paths.union(self._overlay.blobs) if self._overlay else paths
+    def known_among(self, paths: Sequence[str]) -> set[str]:
+        """Return those of these paths that have a record, readable or not, or one that the overlay deletes."""
+        sql = "SELECT 1 FROM records WHERE shelf = ? AND month = ? AND name = ?"
+
+        def is_known(path: str) -> bool:
+            month, _, name = path.removeprefix(f"{self._directory}/").rpartition("/")
+            is_overlaid = bool(self._overlay and path in self._overlay.blobs)
+            return is_overlaid or self._db.execute(sql, [self._directory, month, name]).fetchone() is not None
+
+        return set(filter(is_known, paths))
 
     def count(self) -> int:
         """Return the number of readable records."""

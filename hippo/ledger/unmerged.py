@@ -20,10 +20,12 @@ def _unmerged_events(ledger: LedgerWriter, family: str) -> dict[str, dict[str, l
 
     A squash merge keeps an event's file name, which is how a merged branch is told from an unmerged one.
     """
-    store, known = ledger.store, ledger.view.events.paths()
+    store = ledger.store
     merged = [tip.sha for tip in store.default_branch.tips]
     found: dict[str, dict[str, list[Event]]] = defaultdict(lambda: defaultdict(list))
-    for (branch, path), event in read_branch_events(ledger.view.events.db, store.repo, merged).items():
+    on_branches = read_branch_events(ledger.view.events.db, store.repo, merged)
+    known = ledger.view.events.known_among([path for _, path in on_branches])
+    for (branch, path), event in on_branches.items():
         if path not in known and work.FAMILY_OF[event.type] == family:
             found[event.subject][branch].append(event)
     return found
