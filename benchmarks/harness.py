@@ -39,7 +39,11 @@ class Case(NamedTuple):
 @contextmanager
 def scratch(kept: Path | None = None) -> Iterator[Path]:
     """A folder, temporary unless it is `kept`, which is also the home of this process and its children from now on."""
-    with nullcontext(str(kept.resolve())) if kept else tempfile.TemporaryDirectory() as folder:
+    # A hook's background process may still be writing an index at the end.
+    place = (
+        nullcontext(str(kept.resolve())) if kept else tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    )
+    with place as folder:
         os.makedirs(folder, exist_ok=True)
         path = os.environ["PATH"]
         os.environ.clear()
