@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from hippo import config
+from hippo.errors import Malformed
 from hippo.git import worktree
 from hippo.git.worktree import FileStatus
-from hippo.notes.format.folder import is_note
-from hippo.notes.format.note import RANDOM_ID
+from hippo.notes.format.folder import is_note, team_folder
+from hippo.notes.format.twins import has_random_name
 from hippo.store import Store
 
 _PATTERNS = {
@@ -47,15 +48,24 @@ def pending_files(store: Store) -> list[FileStatus]:
     )
 
 
+def _is_named_by_hippo(store: Store, path: str) -> bool:
+    """Tell whether a file is a note that has its own random id in its name. A word can look like such an id."""
+    if not is_note(path, store.settings.notes_dir):
+        return False
+    folder = team_folder(store)
+    try:
+        note_id = folder.keys(path).get("id")
+    except (Malformed, OSError):
+        return False
+    return has_random_name(folder.name_of(path), note_id)
+
+
 def _ignored_by_chance(store: Store, paths: Sequence[str]) -> list[str]:
     """Return those of these ignored files that hippo named after a title, and that a rule for code happens to match.
 
     Such a rule, as `*secret*` is, also ignores the name with another suffix and in another folder.
     """
-    named = [path for path in paths if re.fullmatch(rf".*/[a-z0-9-]+-{RANDOM_ID}\.md", path)]
-    probes = {
-        f"{PurePosixPath(path).stem}.x": path for path in named if is_note(path, store.settings.notes_dir)
-    }
+    probes = {f"{PurePosixPath(path).stem}.x": path for path in paths if _is_named_by_hippo(store, path)}
     if not probes or hiding_rule(store):
         return []
     return [probes[probe] for probe in worktree.ignoring_rules(store.repo, list(probes))]

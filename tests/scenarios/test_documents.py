@@ -110,6 +110,7 @@ def test_what_git_ignores_is_no_note_unless_the_whole_folder_is(docs):
 def test_a_rule_for_code_keeps_no_note_from_the_team(repo, rule, is_committed):
     repo.commit("Ignore more", {".gitignore": f"{rule}\n"})
     repo.write(".hippo/notes/my-secret.md", "Mine alone\n")
+    repo.write(".hippo/notes/secret-management.md", "Its last word looks like a random id\n")
     path = repo.brain.remember("Rotate the secret monthly").path
     assert (path in repo.brain.status().uncommitted) is is_committed
     repo.brain.commit()
