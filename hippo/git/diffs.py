@@ -23,7 +23,7 @@ PATCH_FLAGS = (
     "--ignore-submodules",
 )
 CONTEXT = 3
-_BOUNDARY = re.compile(rb"\n(?=commit |diff --git )")
+_BOUNDARY = re.compile(rb"\n(?=commit |diff --git |\* Unmerged path )")
 _MAX_FILE_BYTES = 1_000_000
 
 

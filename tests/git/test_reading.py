@@ -1,6 +1,6 @@
 import pytest
 
-from hippo.git import diffs, log
+from hippo.git import diffs, log, runner
 from hippo.git.cat_file import sharing_process
 from hippo.git.locate import locate
 from hippo.git.message import parse_message
@@ -102,3 +102,14 @@ def test_a_patch_keeps_lines_that_look_like_its_own_markup(empty):
     assert diff.regions == [
         (1, 1, ["-x", "+commit 1", " ", "-y", "+diff --git a/b b/b", " ", "+@@ -1 +1 @@"])
     ]
+
+
+def test_an_unmerged_path_is_no_part_of_the_patch_before_it(empty):
+    sha = empty.commit("one", {"a": "1\n", "b": "1\n"})
+    empty.write("a", "2\n")
+    empty.git("add", "a")
+    repo, blob = locate(empty.root), empty.git("rev-parse", "HEAD:b")
+    stages = f"0 {blob}\tb\n100644 {blob} 2\tb\n100644 {blob} 3\tb\n"
+    runner.run(repo, "update-index", "--index-info", stdin=stages)
+    (diff,) = diffs.read_diff(repo, "diff-index", "--cached", sha, "--")
+    assert diff.regions == [(1, 1, ["-1", "+2"])]
