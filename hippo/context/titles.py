@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import islice, tee
 
 from hippo.context.budget import Part
 from hippo.index.database import read_transaction
@@ -93,8 +94,9 @@ def title_parts(view: View, given: Collection[Note], room: int, now: datetime) -
         total = view.team.count_written(left_out)
         notes = view.team.written(left_out, stats, max(room // _SHORTEST_LINE, 0))
         notes.sort(key=lambda note: -_strength(note, stats.get(note.row, NoteStats()), half_life_days, now))
-        count = len(_fitting((_line(view, view.team.at(note.row)) for note in notes), total, room))
-        listed = [view.team.at(note.row) for note in notes[:count]]
+        tried, loaded = tee(view.team.at(note.row) for note in notes)
+        count = len(_fitting((_line(view, note) for note in tried), total, room))
+        listed = list(islice(loaded, count))
     disputes = _disputes_among(view, listed)
     lines = _fitting((_line(view, note, disputes.get(note.path, ())) for note in listed), total, room)
     return [Part(_NAME, "\n".join([_HEADING, *lines, *_more(total - len(lines))]))] if lines else []

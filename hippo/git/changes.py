@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from hippo.git import runner
+from hippo.git import objects, runner
 from hippo.git.diffs import FileDiff, read_diff
 from hippo.git.index import private_index_environment
 from hippo.git.locate import Repo
@@ -18,7 +18,7 @@ def diff_version(repo: Repo, base: str | None, version: str) -> list[FileDiff]:
     `version` is a commit id, STAGED or WORK_TREE, which includes untracked files. With no `base`, every file
     is new.
     """
-    tree = base or runner.run(repo, "hash-object", "-t", "tree", "--stdin")
+    tree = base or objects.empty_tree(repo)
     if version == STAGED:
         return read_diff(repo, "diff-index", "--cached", "--ita-invisible-in-index", tree, "--")
     if version != WORK_TREE:

@@ -16,12 +16,14 @@ def tree_files(repo: Repo, commit: str, *folders: str) -> dict[str, str]:
     return {path: info.split()[2] for info, path in listed}
 
 
+def empty_tree(repo: Repo) -> str:
+    """Return the id of the tree that holds nothing."""
+    return runner.run(repo, "hash-object", "-t", "tree", "--stdin")
+
+
 def tree_files_outside(repo: Repo, commit: str, folder: str) -> dict[str, str]:
     """Return what `tree_files` does, without reading one folder. `ls-tree` cannot leave one out."""
-    import hashlib
-
-    empty_tree = (hashlib.sha1 if len(commit) == 40 else hashlib.sha256)(b"tree 0\0").hexdigest()
-    args = ["--no-literal-pathspecs", "diff-tree", "-r", "-z", "--no-renames", empty_tree, commit]
+    args = ["--no-literal-pathspecs", "diff-tree", "-r", "-z", "--no-renames", empty_tree(repo), commit]
     fields = runner.run(repo, *args, "--", f":(exclude,literal){folder}").split("\0")
     listed = zip(map(str.split, fields[::2]), fields[1::2], strict=False)
     return {path: blob for (_, mode, _, blob, _), path in listed if mode.startswith("100")}

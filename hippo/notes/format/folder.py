@@ -174,7 +174,7 @@ def _scan_one(
             name = entry.name
             if name[0] == ".":
                 continue
-            if (blob := blobs.get(subfolder + name)) and name.endswith(SUFFIXES):
+            if (blob := blobs.get(subfolder + name)) and name.lower().endswith(SUFFIXES):
                 found[subfolder + name] = blob
                 continue
             if entry.is_dir(follow_symlinks=False):
@@ -182,7 +182,7 @@ def _scan_one(
                 continue
             try:
                 if (name.lower().endswith(SUFFIXES) and entry.is_file()) or _is_odd_link(entry):
-                    found[subfolder + name] = blobs.get(subfolder + name) or _stamp_of(entry)
+                    found[subfolder + name] = _stamp_of(entry)
             except OSError:
                 found[subfolder + name] = (0, 0, 0)
     finally:
