@@ -1,13 +1,11 @@
 """Keeps one indexed note for each group of twins among the files that have been read."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from hippo.index import note_rows
-from hippo.index.database import set_meta
 from hippo.index.note_rows import NoteRows
 from hippo.ledger.format.tombstones import REPRIEVED, SPARED
 from hippo.notes.format import twins
@@ -102,5 +100,3 @@ def fold(
         outdated.update(known.values())
     note_rows.delete(db, outdated)
     note_rows.insert(db, new)
-    if outdated or new:
-        set_meta(db, "generation", os.urandom(8).hex())

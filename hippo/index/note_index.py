@@ -3,12 +3,12 @@
 import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 from hippo import globs, times
 from hippo.index import note_refresh, stray_edits
 from hippo.index.corpus import Corpus, PostingsCache
-from hippo.index.database import Batches, Index, UnreadableRow, get_meta
+from hippo.index.database import Batches, Index, UnreadableRow
 from hippo.index.filters import Filters, path_condition
 from hippo.notes.format.folder import NoteFolder
 from hippo.notes.format.note import Note
@@ -95,11 +95,6 @@ class NoteIndex(Index):
 
     def _update(self) -> Batches:
         return note_refresh.update(self.db, self.folder, self._tombstoned, self._progress)
-
-    @property
-    def generation(self) -> str | None:
-        """Return a token that changes whenever the notes do."""
-        return cast("str | None", get_meta(self.db, "generation"))
 
     def _each(self, conditions: Sequence[str], values: Sequence[object]) -> Iterator[Note]:
         conditions, values = self._narrowed(list(conditions), list(values))

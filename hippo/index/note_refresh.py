@@ -125,7 +125,7 @@ def forget_work_tree(db: sqlite3.Connection) -> None:
     """Make a copy of a work tree's index fit for another history, in which conflict markers may mean otherwise."""
     with write_transaction(db):
         db.execute("UPDATE files SET stamp = NULL, digest = NULL WHERE broken OR instr(data, '<<<<<<<')")
-        db.execute("DELETE FROM meta WHERE key NOT IN ('folded with', 'generation', 'prefix', 'claim rules')")
+        db.execute("DELETE FROM meta WHERE key NOT IN ('folded with', 'prefix')")
 
 
 def _follow_moved_folder(db: sqlite3.Connection, folder: NoteFolder) -> None:

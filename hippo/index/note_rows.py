@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from hippo.index import tokens
+from hippo.notes.format.claims.pairs import claims_of
 from hippo.notes.format.folder import NoteFolder
 from hippo.notes.format.links import link_name
 from hippo.notes.format.note import Note
@@ -22,6 +23,7 @@ class NoteRows(NamedTuple):
     facts: tuple[object, ...]
     keys: list[tuple[str, str]]
     texts: tuple[str, ...]
+    claims: list[tuple[str, str]]
 
 
 def make_rows(note: Note, members: Sequence[Note], folder: NoteFolder, signature: str) -> NoteRows:
@@ -29,7 +31,8 @@ def make_rows(note: Note, members: Sequence[Note], folder: NoteFolder, signature
     kind = (note.status.value, note.type, int(note.pinned), int(note.mined))
     row = (note.path, *kind, note.time, note.review_after, signature, int(note.has_credential))
     keys = [key for member in members for key in _member_keys(member, folder)] + _own_keys(note)
-    return NoteRows(row, note.to_json(), _facts(note), list(dict.fromkeys(keys)), _texts(note))
+    claims = [(claim.frame_name, claim.value) for claim in claims_of(note)]
+    return NoteRows(row, note.to_json(), _facts(note), list(dict.fromkeys(keys)), _texts(note), claims)
 
 
 def _facts(note: Note) -> tuple[object, ...]:
@@ -89,6 +92,8 @@ def insert(db: sqlite3.Connection, notes: Sequence[NoteRows]) -> None:
     db.executemany(f"INSERT INTO note_facts VALUES (?{', ?' * 7})", ((n, *rows.facts) for n, rows in new))
     keys = ((kind, value, n) for n, rows in new for kind, value in rows.keys)
     db.executemany("INSERT INTO note_keys VALUES (?, ?, ?)", keys)
+    claims = ((n, frame, value) for n, rows in new for frame, value in rows.claims)
+    db.executemany("INSERT INTO note_claims VALUES (?, ?, ?)", claims)
     sql = "INSERT INTO note_text(rowid, title, body, extra) VALUES (?, ?, ?, ?)"
     db.executemany(sql, ((n, *rows.texts) for n, rows in new))
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from hippo import redact
+from hippo import redact, sentences
 from hippo.history import format as history_format
 from hippo.index.database import source_digest, text_table
 from hippo.index.early_check import RECORDS_FILE
 from hippo.ledger import format as ledger_format
 from hippo.notes import format as note_format
+from hippo.notes.format import claims
 from hippo.sessions import format as session_format
 from hippo.store import MEANING_DIR, Store
 
@@ -39,7 +40,7 @@ CREATE TABLE note_facts(
     n INTEGER PRIMARY KEY, id TEXT, text_key TEXT, twin_key TEXT, twins INT, created TEXT, error INT, cites TEXT);
 CREATE TABLE note_claims(n INT, frame TEXT, value TEXT);
 CREATE INDEX claims_by_note ON note_claims(n);
-CREATE INDEX claims_by_frame ON note_claims(frame, value) WHERE frame IS NOT NULL;
+CREATE INDEX claims_by_frame ON note_claims(frame, value);
 CREATE TABLE note_keys(kind TEXT, value TEXT, n INT, PRIMARY KEY(kind, value, n)) WITHOUT ROWID;
 CREATE INDEX note_keys_by_note ON note_keys(n);
 {text_table("note_text")}
@@ -118,7 +119,7 @@ def _versioned(tables: str, *code: ModuleType) -> str:
 
 def note_schema() -> str:
     """Return the schema for the notes of one folder."""
-    return _versioned(_NOTE_TABLES, note_format)
+    return _versioned(_NOTE_TABLES, note_format, claims, sentences)
 
 
 def record_schema() -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from hippo import files
-from hippo.index.note_claims import NoteClaims
+from hippo.index.note_claims import disputable_paths
 from hippo.index.view import View
 from hippo.ledger.format import resolutions
 from hippo.ledger.format.events import Event
@@ -67,9 +67,7 @@ def open_pairs(view: View, notes: Iterable[Note]) -> Iterator[Pair]:
 def find_disputes(view: View, paths: Sequence[str]) -> dict[str, list[Dispute]]:
     """Map each of these paths whose note is in an open conflict to its first few disputes."""
     indexes = filter(None, [view.team, view.personal]) if paths else ()
-    notes = [
-        note for index in indexes for note in index.with_key("name", NoteClaims(index).disputable(paths))
-    ]
+    notes = [note for index in indexes for note in index.with_key("name", disputable_paths(index.db, paths))]
     found: dict[str, list[Dispute]] = {}
     for pair in open_pairs(view, notes) if notes else ():
         for own, other in ((pair.one, pair.other), (pair.other, pair.one)):

@@ -1,7 +1,6 @@
 """Implements `hippo recall`: notes, commits, handoffs and turns in one ranking, cut to a token budget."""
 
 import re
-import time
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -14,7 +13,6 @@ from hippo.index.commit_index import Commit
 from hippo.index.corpus import Corpus
 from hippo.index.database import read_transaction
 from hippo.index.filters import Filters
-from hippo.index.note_claims import NoteClaims
 from hippo.index.note_index import NoteIndex
 from hippo.index.view import View
 from hippo.notes.format.note import PERSONAL_PREFIX, Note
@@ -38,8 +36,6 @@ if TYPE_CHECKING:
 
 SOURCES = ("notes", "history", "sessions")
 _COMMIT_ID = re.compile(r"\s*(?:commit:)?([0-9a-f]{7,64})\s*")
-
-_SERVER_CLAIMS_SECONDS = 0.1
 
 
 class RecallRequest(NamedTuple):
@@ -129,8 +125,6 @@ def record_usage(view: View, request: RecallRequest, result: Recalled) -> Recall
 def _add_conflicts(view: View, hits: Sequence[Hit]) -> list[Hit]:
     """Add to each note's hit the notes that contradict it."""
     paths = [hit.path for hit in hits if hit.path and not hit.branch]
-    if paths and view.connections.lasting:
-        NoteClaims(view.team).refresh(time.monotonic() + _SERVER_CLAIMS_SECONDS)
     disputes = find_disputes(view, paths)
     marked = []
     for hit in hits:

@@ -70,8 +70,8 @@ class Claim(NamedTuple):
     value: str
     shown: str
     """The value as it was written."""
-    search_words: tuple[str, ...]
-    """Words that every note with this frame holds, in some form."""
+    has_subject: bool
+    """False if the frame is nothing but amounts and words that affirm or deny."""
     sure: bool = True
     """False for a chosen word that may be no name at all. It can disagree only with a claim that is sure."""
 
@@ -85,13 +85,14 @@ def _content(words: Sequence[Word]) -> list[Word]:
     return [word for word in words if word.is_name or word.root not in _FILLERS]
 
 
+@lru_cache(maxsize=256)
 def subject_roots(text: str) -> frozenset[str]:
     """Return the roots of the words in a text that can say what it is about."""
     return frozenset(word.root for word in _content(split_words(text))) - _PREPOSITIONS
 
 
-def _has_one_spelling(word: Word) -> bool:
-    """Return whether every note with this root holds this word, and not its opposite or an equal number."""
+def _names_subject(word: Word) -> bool:
+    """Return whether a word can say what a claim is about, unlike an amount or a word that has an opposite."""
     if not word.text or word.dimension is not None:
         return False
     return word.root not in _OPPOSITES and not word.text.endswith(_TAKES_PREFIX)
@@ -101,8 +102,9 @@ def _claim(kind: str, frame: Sequence[Word], value: str, shown: str, *, any_orde
     """Return a claim. With `any_order`, its frame matches the same words however they are arranged."""
     words = [word for word in _content(frame) if word.root not in _WEAK_LINKS]
     roots = [word.root for word in words]
-    searched = tuple(word.text.lower() for word in words if _has_one_spelling(word))
-    return Claim(kind, tuple(sorted(roots) if any_order else roots), value, shown, searched)
+    return Claim(
+        kind, tuple(sorted(roots) if any_order else roots), value, shown, any(map(_names_subject, words))
+    )
 
 
 def _qualifies_next(words: Sequence[Word], at: int) -> bool:
@@ -239,4 +241,4 @@ def read_claims(statement: str) -> tuple[Claim, ...]:
     if not denied:
         claims += _choices(words, conditional, alternative[1] if alternative else None)
         claims += _orders(words, shown)
-    return tuple(claim for claim in claims if claim.search_words)
+    return tuple(claim for claim in claims if claim.has_subject)

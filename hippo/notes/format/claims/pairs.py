@@ -37,6 +37,11 @@ class _Side(NamedTuple):
         return subject_roots(around) - subject_roots(self.statement.text)
 
 
+def claims_of(note: Note) -> list[Claim]:
+    """Return the claims of all of a note's statements."""
+    return [claim for statement in read_statements(note) for claim in read_claims(statement.text)]
+
+
 def _apply_together(one: Note, other: Note) -> bool:
     """Return whether two notes were written separately, and can both apply to one piece of work."""
     if one.scope and other.scope and one.scope.casefold() != other.scope.casefold():
