@@ -10,12 +10,13 @@ import pickle
 import queue
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import cycle, islice
-from typing import TypeVar
+from typing import IO, Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,24 +31,34 @@ class HelperStopped(Exception):
     """A helper process did not start, or ended before its work did."""
 
 
-def run_in_subprocess(work: Callable[[], Iterable[Result]]) -> Generator[Result, None, None]:
-    """Run `work` in another process and yield its results.
+@contextmanager
+def run_in_subprocess(work: Callable[[], Iterable[Result]]) -> Iterator[Iterator[Result]]:
+    """Start `work` in another process, which is stopped at the end of the block, and give its results.
 
-    It has to pickle, as a `partial` of a module's function does.
+    It has to pickle, as a `partial` of a module's function does. Only reading the results raises HelperStopped.
     """
     command = [sys.executable, "-P", "-c", f"import {__name__} as m; m.serve()"]
     env = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))}
-    pipe = subprocess.PIPE
+    with ExitStack() as stack:
+        output = None
+        # Through a pipe, handing over the work would wait for the helper to start.
+        with suppress(OSError), tempfile.TemporaryFile() as given:
+            pickle.dump(work, given)
+            given.seek(0)
+            helper = subprocess.Popen(
+                command, env=env, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            )
+            output = stack.enter_context(helper).stdout
+            stack.callback(helper.kill)
+        yield _read_results(output)
+
+
+def _read_results(output: IO[bytes] | None) -> Iterator[Any]:
+    if output is None:
+        raise HelperStopped
     try:
-        with subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as helper:
-            assert helper.stdin and helper.stdout
-            try:
-                pickle.dump(work, helper.stdin)
-                helper.stdin.close()
-                while sent := pickle.load(helper.stdout):
-                    yield sent[0]
-            finally:
-                helper.kill()
+        while sent := pickle.load(output):
+            yield sent[0]
     except (EOFError, OSError, pickle.UnpicklingError) as error:
         raise HelperStopped from error
 
@@ -63,7 +74,7 @@ def parallel_map(
     done, count = 0, min(os.cpu_count() or 1, _MOST)
     with suppress(HelperStopped), ExitStack() as stack:
         shares = (partial(map, work, chunks[n::count]) for n in range(count))
-        helpers = [stack.enter_context(closing(run_in_subprocess(share))) for share in shares]
+        helpers = [stack.enter_context(run_in_subprocess(share)) for share in shares]
         for helper in islice(cycle(helpers), len(chunks)):
             yield from next(helper)
             done += 1

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from hippo.git import log
 from hippo.history.format import kinds
+from hippo.history.format.roles import Role
 from hippo.index import commit_refresh, registry
 from hippo.index.commit_index import Commit, CommitIndex
 from hippo.index.database import Batches, write_transaction
@@ -117,9 +118,9 @@ class CommitOutline(CommitIndex):
             changed = tuple(map(log.PathChange._make, self.db.execute(changes, [n])))
             entry = log.LogEntry._make([sha, tuple(parents.split()), *details, changed])
             commit, _ = commit_refresh.describe(entry, self.cut)
-            if kinds.needs_diff(commit, [change.path for change in changed]) or (
-                kinds.classify_commit(commit, entry).kind in (kinds.CommitKind.FIX, kinds.CommitKind.REVERT)
-            ):
+            evidence = kinds.evidence_in(commit, entry)
+            kind = kinds.classify_commit(commit, entry, small_with_test=Role.TEST in evidence).kind
+            if Role.CHANGELOG in evidence or kind in (kinds.CommitKind.FIX, kinds.CommitKind.REVERT):
                 found.append(sha)
         return found
 

@@ -7,7 +7,7 @@ no set is dropped, so what a rebase or force-push removed is neither found nor c
 import os
 import re
 import sqlite3
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -128,37 +128,40 @@ def _move_set(
 def read_commits(repo: Repo, shas: Sequence[str], cut: frozenset[str]) -> list[tuple[Commit, log.LogEntry]]:
     """Read and classify these commits. Each comes with its log entry, which has the changes that count."""
     described = [describe(entry, cut) for entry in log.read_log(repo, shas)]
-    wanted = [
-        entry
-        for commit, entry in described
-        if kinds.needs_diff(commit, [change.path for change in entry.changes])
-    ]
-    diffs: dict[str, list[FileDiff]] = {}
-    # A partial clone would download the files one commit at a time, and a copy of one may lack them.
-    if wanted and not objects.downloads_on_demand(repo):
-        with suppress(GitError):
-            diffs = _read_evidence(repo, wanted)
-    classified = []
-    for commit, entry in described:
-        kind, security = kinds.classify_commit(commit, entry, diffs.get(commit.sha, ()))
-        classified.append((commit._replace(kind=kind or "", security=security), entry))
-    return classified
-
-
-def _read_evidence(repo: Repo, entries: Sequence[log.LogEntry]) -> dict[str, list[FileDiff]]:
-    """Return the diffs that classify these commits: of changelogs, with context, and of source that has a test."""
-
-    def shas_with(role: Role) -> list[str]:
-        return [entry.sha for entry in entries if any(role_of(each.path) is role for each in entry.changes)]
-
-    changes = [each for entry in entries for each in entry.changes if role_of(each.path) is Role.CHANGELOG]
-    patterns = sorted({path for each in changes for path in (each.path, each.old_path) if path})
-    found = dict(
-        commit_diffs(repo, shas_with(Role.CHANGELOG), changelogs.CONTEXT, objects.literal_pathspecs(patterns))
+    # A partial clone would download the files one commit at a time.
+    with_diffs = [] if objects.downloads_on_demand(repo) else described
+    evidence = {commit.sha: kinds.evidence_in(commit, entry) for commit, entry in with_diffs}
+    logged = _changelog_diffs(
+        repo, [entry for _, entry in with_diffs if Role.CHANGELOG in evidence[entry.sha]]
     )
-    for sha, diffs in commit_diffs(repo, shas_with(Role.TEST)):
-        found.setdefault(sha, []).extend(diff for diff in diffs if role_of(diff.path) is Role.CODE)
-    return found
+    found, if_small = {}, {}
+    for commit, entry in described:
+        sha, diffs = commit.sha, logged.get(commit.sha, ())
+        found[sha] = kinds.classify_commit(commit, entry, diffs)
+        if Role.TEST in evidence.get(sha, ()) and found[sha].kind is not kinds.CommitKind.FIX:
+            if_small[sha] = kinds.classify_commit(commit, entry, diffs, small_with_test=True)
+    # Comparing source is slow, so a commit is measured only if its size decides.
+    undecided = [sha for sha in if_small if if_small[sha] != found[sha]]
+    found |= {sha: if_small[sha] for sha, diffs in _read_diffs(repo, undecided) if kinds.is_small(diffs)}
+    return [
+        (commit._replace(kind=found[commit.sha].kind or "", security=found[commit.sha].security), entry)
+        for commit, entry in described
+    ]
+
+
+def _read_diffs(
+    repo: Repo, shas: Sequence[str], context: int = 0, paths: Sequence[str] = ()
+) -> Iterator[tuple[str, list[FileDiff]]]:
+    """Yield the commits' diffs, as far as git has the files. A copy of a partial clone may lack some."""
+    with suppress(GitError):
+        yield from commit_diffs(repo, shas, context, objects.literal_pathspecs(paths))
+
+
+def _changelog_diffs(repo: Repo, entries: Sequence[log.LogEntry]) -> dict[str, list[FileDiff]]:
+    """Return the diffs of the changelogs that these commits changed, with context, by commit."""
+    changes = [each for entry in entries for each in entry.changes if role_of(each.path) is Role.CHANGELOG]
+    paths = sorted({path for each in changes for path in (each.path, each.old_path) if path})
+    return dict(_read_diffs(repo, [entry.sha for entry in entries], changelogs.CONTEXT, paths))
 
 
 def message_of(text: str, *, merge: bool) -> Message:

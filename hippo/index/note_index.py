@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
 from hippo import globs, times
@@ -87,14 +88,15 @@ class NoteIndex(Index):
         folder: NoteFolder,
         tombstoned: Collection[str] = (),
         progress: Progress = ignore_progress,
+        meanwhile: note_refresh.Meanwhile = nullcontext,
     ) -> None:
         """Open the index. `tombstoned` holds the identities that tombstones name."""
         self.db, self.folder = db, folder
-        self._tombstoned, self._progress = tombstoned, progress
+        self._tombstoned, self._progress, self._meanwhile = tombstoned, progress, meanwhile
         self._postings = PostingsCache()
 
     def _update(self) -> Batches:
-        return note_refresh.update(self.db, self.folder, self._tombstoned, self._progress)
+        return note_refresh.update(self.db, self.folder, self._tombstoned, self._progress, self._meanwhile)
 
     def _each(self, conditions: Sequence[str], values: Sequence[object]) -> Iterator[Note]:
         conditions, values = self._narrowed(list(conditions), list(values))

@@ -7,8 +7,8 @@ import json
 import marshal
 import sqlite3
 import zlib
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing
 from typing import Any
 
 from hippo import files
@@ -22,6 +22,9 @@ from hippo.progress import Progress
 
 # Work is saved after this many notes, so that a hook that runs out of time gets further the next time.
 _BATCH = 1500
+
+Meanwhile = Callable[[], AbstractContextManager[object]]
+"""Gives a context that is entered around the reading of many notes, to do other work during it."""
 
 
 def _checksum(value: Any) -> str:
@@ -70,7 +73,11 @@ class _Scanner:
 
 
 def update(
-    db: sqlite3.Connection, folder: NoteFolder, tombstoned: Collection[str], progress: Progress
+    db: sqlite3.Connection,
+    folder: NoteFolder,
+    tombstoned: Collection[str],
+    progress: Progress,
+    meanwhile: Meanwhile,
 ) -> Batches:
     """Read the files that have changed, and yield before each batch of them."""
 
@@ -88,7 +95,7 @@ def update(
         return
     waiting: list[Change] | None = None
     done = 0
-    with ExitStack() as workers:
+    with ExitStack() as other_work, ExitStack() as workers:
         while waiting is None or waiting:
             yield
             with write_transaction(db):
@@ -103,6 +110,8 @@ def update(
                     new_files = [change for change in reversed(waiting) if change.new]
                     new = workers.enter_context(closing(note_files.examine_new(folder, new_files)))
                     if len(waiting) > _BATCH:
+                        if not done:
+                            other_work.enter_context(meanwhile())
                         make_room(db, len(stamps))
                         workers.callback(db.execute, "PRAGMA shrink_memory")
                 batch: list[tuple[Change, Examined | None]] = []

@@ -4,11 +4,13 @@ import re
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from hippo import config
+from hippo.git.locate import Repo
 from hippo.index import database, recovery, registry
 from hippo.index.connections import Connections
 from hippo.index.incoming import borrowed_files, incoming_events
@@ -92,6 +94,8 @@ class View:
         self._kept = {} if kept is None else kept
         self.uses_turns = False
         """Whether the index of transcripts has to be examined if the request fails."""
+        self.will_search_history = False
+        """Whether the history may as well be indexed while many notes are read."""
         self.repairs: list[str] = []
         """What had to be done to the index of transcripts before this request could run."""
 
@@ -223,7 +227,14 @@ class View:
         return tombstones.tombstone_marks(self.events_of(tombstones.TYPES, personal=True))
 
     def _notes_in(self, folder: NoteFolder, file: IndexFile, tombstoned: Collection[str]) -> NoteIndex:
-        return NoteIndex(self.connect(file), folder, tombstoned, self.progress).refreshed()
+        return NoteIndex(self.connect(file), folder, tombstoned, self.progress, self._meanwhile).refreshed()
+
+    def _meanwhile(self) -> AbstractContextManager[None]:
+        if not self.will_search_history:
+            return nullcontext()
+        from hippo.index.history_process import indexing_history
+
+        return indexing_history(self._unrefreshed_commits(self.store.repo), self.progress)
 
     def shared_by(self, but: str) -> NoteIndex | None:
         """Return the shared notes of the projects that the caller may see, except names that start with `but`."""
@@ -310,11 +321,10 @@ class View:
             return (self.shared if note.shared else self.personal) or self.team
         return (self.packed if note.pack else None) or self.team
 
-    def _history(self, head: str | None, set_name: str) -> "CommitIndex":
+    def _unrefreshed_commits(self, repo: Repo, set_name: str = "") -> "CommitIndex":
         from hippo.index.commit_index import CommitIndex
 
-        repo = self.store.repo._replace(head=head)
-        return CommitIndex(self.connect(registry.COMMITS), repo, self.progress, set_name).refreshed()
+        return CommitIndex(self.connect(registry.COMMITS), repo, self.progress, set_name)
 
     @cached_property
     def commits(self) -> "CommitIndex":
@@ -323,16 +333,14 @@ class View:
 
     @kept_until_change
     def _history_of_head(self) -> "CommitIndex":
-        return self._history(self.store.repo.head, "")
+        return self._unrefreshed_commits(self.store.repo).refreshed()
 
     @cached_property
     def _commits_if_quick(self) -> "CommitIndex | None":
         """Return `commits`, unless a long history is still to be indexed, which no hook can wait for."""
-        from hippo.index.commit_index import CommitIndex
-
         if "commits" in vars(self):
             return self.commits
-        commits = CommitIndex(self.connect(registry.COMMITS), self.store.repo, self.progress)
+        commits = self._unrefreshed_commits(self.store.repo)
         return commits if commits.refresh(time.monotonic() + _QUICK_SECONDS) else None
 
     @cached_property
@@ -352,7 +360,9 @@ class View:
 
     def commits_at(self, sha: str) -> "CommitIndex":
         """Return the index of the history that another commit reaches. It is valid until the next call."""
-        return self.commits if sha == self.store.repo.head else self._history(sha, "other")
+        if sha == self.store.repo.head:
+            return self.commits
+        return self._unrefreshed_commits(self.store.repo._replace(head=sha), "other").refreshed()
 
     def problems(self) -> list[str]:
         """Return every problem with the settings, the notes and the events."""

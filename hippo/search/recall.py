@@ -154,6 +154,7 @@ def search(view: View, request: RecallRequest, filters: Filters) -> Recalled:
 
         view, unmerged = view_of_other_commits(view, request.at, branches=request.branches)
     with_notes, with_commits = "notes" in sources, "history" in sources and filters.admits_commits
+    view.will_search_history = with_commits
     note_indexes = [*view.notes, *unmerged.values()] if with_notes else []
     databases += [index.db for index in note_indexes]
     if with_notes:

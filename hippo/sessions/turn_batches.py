@@ -69,7 +69,8 @@ def read_batches(jobs: Sequence[ReadJob]) -> Generator[TurnBatch, None, None]:
 def read_batches_in_subprocess(jobs: Sequence[ReadJob]) -> Generator[TurnBatch, None, None]:
     """Run `read_batches` in a second process, which nearly halves the time (benchmarks/ingest_speed.py)."""
     try:
-        yield from parallel.run_in_subprocess(partial(read_batches, jobs))
+        with parallel.run_in_subprocess(partial(read_batches, jobs)) as batches:
+            yield from batches
     except parallel.HelperStopped:
         raise HippoError(
             "the process that reads transcripts was stopped", "run `hippo ingest` again; nothing is lost"

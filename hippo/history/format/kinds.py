@@ -124,21 +124,31 @@ def is_noise(commit: Described) -> bool:
     return declared is Declared.NOISE or (bool(_NOISE.search(subject)) and not _CONSEQUENCE.search(subject))
 
 
-def needs_diff(commit: Described, paths: Sequence[str]) -> bool:
-    """Tell whether a commit's diff could change what it is taken for, by its changelog entry or its size."""
-    roles = list(map(role_of, paths))
-    if Role.CODE not in roles or len(paths) > _MAX_FILES_READ:
-        return False
+def evidence_in(commit: Described, entry: LogEntry) -> set[Role]:
+    """Return which of a changelog and a test the commit changed, if its diff could change what it is taken for."""
+    roles = [role_of(change.path) for change in entry.changes]
+    if Role.CODE not in roles or len(roles) > _MAX_FILES_READ:
+        return set()
     has_evidence = Role.CHANGELOG in roles or (Role.TEST in roles and roles.count(Role.CODE) <= _SMALL_FILES)
-    return (
-        has_evidence
-        and parse_title(commit.title).declared in (None, Declared.UPKEEP)
-        and not is_noise(commit)
-    )
+    if (
+        not has_evidence
+        or parse_title(commit.title).declared not in (None, Declared.UPKEEP)
+        or is_noise(commit)
+    ):
+        return set()
+    return {Role.CHANGELOG, Role.TEST}.intersection(roles)
 
 
-def classify_commit(commit: Described, entry: LogEntry, diffs: Sequence[FileDiff] = ()) -> Classification:
-    """Classify a commit. Give its `diffs` if `needs_diff` asks, a changelog's with `changelogs.CONTEXT`."""
+def is_small(diffs: Sequence[FileDiff]) -> bool:
+    """Tell whether a commit changes only a few lines of source."""
+    lines = sum(len(diff.added) + len(diff.removed) for diff in diffs if role_of(diff.path) is Role.CODE)
+    return 0 < lines <= _SMALL_LINES
+
+
+def classify_commit(
+    commit: Described, entry: LogEntry, diffs: Sequence[FileDiff] = (), *, small_with_test: bool = False
+) -> Classification:
+    """Classify a commit. `diffs` are those of its changelogs, with `changelogs.CONTEXT`."""
     paths = [change.path for change in entry.changes]
     role = main_role(paths)
     if role is None or commit.bot or commit.own or not commit.title or not entry.parents:
@@ -166,7 +176,7 @@ def classify_commit(commit: Described, entry: LogEntry, diffs: Sequence[FileDiff
         return Classification()
     if declared is Declared.REFACTOR:
         return Classification(CommitKind.REFACTOR if commit.body else None)
-    signs = fix_signs(commit, entry, diffs)
+    signs = fix_signs(commit, entry, diffs) | {"small with a test": small_with_test}
     if sum(_WEIGHTS[name] * value for name, value in signs.items()) >= _FIX_SCORE:
         return Classification(CommitKind.FIX)
     return Classification(
@@ -211,8 +221,6 @@ def fix_signs(commit: Described, entry: LogEntry, diffs: Sequence[FileDiff]) -> 
     added_entry = changelog_entry(diffs)
     description = f"{body}\n{added_entry}"
     sources = [change for change in entry.changes if role_of(change.path) is Role.CODE]
-    tested = any(role_of(change.path) is Role.TEST for change in entry.changes)
-    lines = sum(len(diff.added) + len(diff.removed) for diff in diffs if role_of(diff.path) is Role.CODE)
     says_fix = (
         cues.FIX.search(_FIXES_ISSUE.sub("", subject))
         or cues.FIX.leads(subject)
@@ -232,7 +240,6 @@ def fix_signs(commit: Described, entry: LogEntry, diffs: Sequence[FileDiff]) -> 
             cues.PROBLEM.count(description) + cues.SEVERE.count(description), 2
         ),
         "description gives a consequence": "otherwise" in description.lower(),
-        "small with a test": tested and 0 < lines <= _SMALL_LINES,
         "adds a feature": cues.FEATURE.leads(subject) or cues.FEATURE.leads(added_entry),
         "reshapes": cues.REFACTOR.leads(subject),
         "speeds up": bool(_SPEED.search(f"{subject} {description}")),
