@@ -164,6 +164,16 @@ class CommitIndex(Index):
                 found[row[0]] = _commit(row)
         return [found[n] for n in sorted(found, reverse=True)][: limit if limit >= 0 else None]
 
+    def last_changed(self, paths: Iterable[str]) -> dict[str, int]:
+        """Map each of these files that the history has to the commit time of its latest change."""
+        # With one max(), SQLite takes the other columns from the row that has it.
+        sql = (
+            "SELECT p.path, r.committed, max(r.n) FROM paths p CROSS JOIN changes c ON c.path = p.id"
+            " CROSS JOIN commits r USING (n)"
+            f" WHERE p.path IN (SELECT value FROM json_each(?)) AND {self.reached} GROUP BY p.path"
+        )
+        return {path: time for path, time, _ in self.db.execute(sql, [json.dumps(list(paths))])}
+
     def earlier_names(self, path: str) -> list[str]:
         """Return the file's name, followed by those that it had before, latest first."""
         sql = (

@@ -119,8 +119,9 @@ class CommitOutline(CommitIndex):
             entry = log.LogEntry._make([sha, tuple(parents.split()), *details, changed])
             commit, _ = commit_refresh.describe(entry, self.cut)
             evidence = kinds.evidence_in(commit, entry)
-            kind = kinds.classify_commit(commit, entry, small_with_test=Role.TEST in evidence).kind
-            if Role.CHANGELOG in evidence or kind in (kinds.CommitKind.FIX, kinds.CommitKind.REVERT):
+            kind, _, fix_if_small = kinds.classify_commit(commit, entry)
+            needs_diff = Role.CHANGELOG in evidence or (Role.TEST in evidence and fix_if_small)
+            if needs_diff or kind in (kinds.CommitKind.FIX, kinds.CommitKind.REVERT):
                 found.append(sha)
         return found
 

@@ -134,15 +134,15 @@ def read_commits(repo: Repo, shas: Sequence[str], cut: frozenset[str]) -> list[t
     logged = _changelog_diffs(
         repo, [entry for _, entry in with_diffs if Role.CHANGELOG in evidence[entry.sha]]
     )
-    found, if_small = {}, {}
-    for commit, entry in described:
-        sha, diffs = commit.sha, logged.get(commit.sha, ())
-        found[sha] = kinds.classify_commit(commit, entry, diffs)
-        if Role.TEST in evidence.get(sha, ()) and found[sha].kind is not kinds.CommitKind.FIX:
-            if_small[sha] = kinds.classify_commit(commit, entry, diffs, small_with_test=True)
+    found = {
+        commit.sha: kinds.classify_commit(commit, entry, logged.get(commit.sha, ()))
+        for commit, entry in described
+    }
     # Comparing source is slow, so a commit is measured only if its size decides.
-    undecided = [sha for sha in if_small if if_small[sha] != found[sha]]
-    found |= {sha: if_small[sha] for sha, diffs in _read_diffs(repo, undecided) if kinds.is_small(diffs)}
+    undecided = [sha for sha, roles in evidence.items() if Role.TEST in roles and found[sha].fix_if_small]
+    for sha, diffs in _read_diffs(repo, undecided):
+        if kinds.is_small(diffs):
+            found[sha] = kinds.Classification(kinds.CommitKind.FIX)
     return [
         (commit._replace(kind=found[commit.sha].kind or "", security=found[commit.sha].security), entry)
         for commit, entry in described

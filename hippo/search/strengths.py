@@ -47,17 +47,24 @@ class Strengths:
             personal: use_log(view.store, personal=personal).latest() for personal in (False, True)
         }
 
-    def _written(self, path: str, created: str | None) -> str:
-        """Return when a note was written. With no date it is as old as its last commit, on every clone alike."""
-        if created or path.startswith(PERSONAL_PREFIX):
-            return created or ""
-        return "".join(times.iso_from_epoch(c.committed) for c in self._view.commits.touching(path, 1))
+    def _dates(self, notes: Sequence[Note | NoteFacts]) -> list[str]:
+        """Return when each note was written. With no date it is as old as its last commit, on every clone alike."""
+        undated = [note.path for note in notes if not (note.created or note.path.startswith(PERSONAL_PREFIX))]
+        changed = self._view.commits.last_changed(undated) if undated else {}
+        spelt = {seconds: times.iso_from_epoch(seconds) for seconds in set(changed.values())}
+        return [note.created or (spelt[changed[note.path]] if note.path in changed else "") for note in notes]
 
     def _compute(
-        self, note: Note | NoteFacts, ids: Sequence[str], standing: strength.NoteStats, *, error: bool
+        self,
+        note: Note | NoteFacts,
+        written: str,
+        ids: Sequence[str],
+        standing: strength.NoteStats,
+        *,
+        error: bool,
     ) -> Strength:
         recalled = map(self._local[note.path.startswith(PERSONAL_PREFIX)].get, ids)
-        written, base = self._written(note.path, note.created), self._view.store.settings.half_life_days
+        base = self._view.store.settings.half_life_days
         last = max(standing.used, written, *(f"{at[:19]}Z" for at in recalled if at)) or None
         days = None if note.pinned else strength.half_life(base, standing, error=error)
         value = round(strength.compute_strength(last, days, standing, self._now), 4)
@@ -66,7 +73,8 @@ class Strengths:
     def for_note(self, note: Note) -> Strength:
         """Return the note's strength, with the figures that it follows from."""
         ids, error = self._view.index_holding(note).ids(note), note.type == "error" or "error" in note.tags
-        return self._compute(note, ids, self._standings.for_note(note), error=error)
+        (written,) = self._dates([note])
+        return self._compute(note, written, ids, self._standings.for_note(note), error=error)
 
 
 class BulkStrengths(Strengths):
@@ -85,16 +93,16 @@ class BulkStrengths(Strengths):
         standings = self._all[personal]
         mentioned = {*standings, *self._local[personal]}
         by_age: dict[tuple[int, int, int], float] = {}
-        for note in notes:
+        for note, written in zip(notes, self._dates(notes), strict=True):
             names, error = (note.id, note.text_key, note.twin_key), bool(note.error)
             if note.twins:
                 yield self.for_note(index.at(note.row)).value
-            elif not note.created or not mentioned.isdisjoint(names):
+            elif not written or not mentioned.isdisjoint(names):
                 standing = strength.sum_stats([standings[name] for name in set(names) if name in standings])
-                yield self._compute(note, [note.id], standing, error=error).value
+                yield self._compute(note, written, [note.id], standing, error=error).value
             else:
                 # Notes that nobody has used or rated are equally strong at one age.
-                alike = (self._now - datetime.fromisoformat(note.created)).days, note.pinned, error
+                alike = (self._now - datetime.fromisoformat(written)).days, note.pinned, error
                 if alike not in by_age:
-                    by_age[alike] = self._compute(note, [], strength.NoteStats(), error=error).value
+                    by_age[alike] = self._compute(note, written, [], strength.NoteStats(), error=error).value
                 yield by_age[alike]

@@ -30,7 +30,9 @@ def changelog_entry(diffs: Sequence[FileDiff]) -> str:
                 if not hunk.removed and (diff.old_path is None or any(map(_ENTRY.match, lines))):
                     entries += re.split(r"(?m)^\s*[*-] +", "\n".join(lines))
     entries = [entry for entry in entries if entry.strip()]
-    text = " ".join(" ".join(entries).split()) if len(entries) <= _MAX_ENTRIES else ""
+    if not 0 < len(entries) <= _MAX_ENTRIES:
+        return ""
+    text = " ".join(" ".join(entries).split())
     text = re.sub(r"[{:](?:issue|pr|gh)[}:]`(\d+)`", r"#\1", text)
     text = re.sub(r"(?: See)?(?:[ ,]+#\d+)+\.?$|(?:-- by )?[{:]user[}:]`[^`]*`[,.]?", "", text)
     text = re.sub(r"[{:][\w:]+[}:]`[~!]?([^`<]*?)(?: ?<[^`]*>)?`", r"`\1`", text)
@@ -42,10 +44,8 @@ def _is_prose(line: str) -> bool:
     return not is_markup and cues.word_count(line) > 1 and bool(re.search(r"[^\W\d]{3}", line))
 
 
-def declared_in_changelog(diffs: Sequence[FileDiff]) -> Declared | None:
-    """Return the type of change that the commit's changelog entries declare, if they agree on one."""
-    if not (entry := changelog_entry(diffs)):
-        return None
+def declared_in_changelog(diffs: Sequence[FileDiff], entry: str) -> Declared | None:
+    """Return the type of change that a commit's `changelog_entry` declares, if its parts agree on one."""
     found = {kind for diff in diffs if role_of(diff.path) is Role.CHANGELOG for kind in _sections(diff)}
     return (found.pop() if len(found) == 1 else None) or parse_title(entry).declared
 

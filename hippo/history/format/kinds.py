@@ -47,6 +47,8 @@ class Classification(NamedTuple):
 
     kind: CommitKind | None = None
     security: bool = False
+    fix_if_small: bool = False
+    """Whether it would be a fix after all, if it proved to be a small change with a test."""
 
 
 _VERSION = r"v?\d+\.\d+[\w.+-]*"
@@ -145,9 +147,7 @@ def is_small(diffs: Sequence[FileDiff]) -> bool:
     return 0 < lines <= _SMALL_LINES
 
 
-def classify_commit(
-    commit: Described, entry: LogEntry, diffs: Sequence[FileDiff] = (), *, small_with_test: bool = False
-) -> Classification:
+def classify_commit(commit: Described, entry: LogEntry, diffs: Sequence[FileDiff] = ()) -> Classification:
     """Classify a commit. `diffs` are those of its changelogs, with `changelogs.CONTEXT`."""
     paths = [change.path for change in entry.changes]
     role = main_role(paths)
@@ -165,9 +165,10 @@ def classify_commit(
     if "hippo-ack:" in commit.body.lower() and not cues.FIX.search(commit.title):
         return Classification()
 
-    if declared in (None, Declared.UPKEEP):
-        declared = declared_in_changelog(diffs) or declared
-    advisory = bool(_ADVISORY.search(f"{entry.message}\n{changelog_entry(diffs)}")) and role is Role.CODE
+    logged = changelog_entry(diffs)
+    if logged and declared in (None, Declared.UPKEEP):
+        declared = declared_in_changelog(diffs, logged) or declared
+    advisory = bool(_ADVISORY.search(f"{entry.message}\n{logged}")) and role is Role.CODE
     if declared is Declared.SECURITY or (advisory and declared is not Declared.FEATURE):
         return Classification(CommitKind.FIX, security=True)
     if declared is Declared.FIX:
@@ -176,11 +177,13 @@ def classify_commit(
         return Classification()
     if declared is Declared.REFACTOR:
         return Classification(CommitKind.REFACTOR if commit.body else None)
-    signs = fix_signs(commit, entry, diffs) | {"small with a test": small_with_test}
-    if sum(_WEIGHTS[name] * value for name, value in signs.items()) >= _FIX_SCORE:
+    signs = fix_signs(commit, entry, logged)
+    score = sum(_WEIGHTS[name] * value for name, value in signs.items())
+    if score >= _FIX_SCORE:
         return Classification(CommitKind.FIX)
     return Classification(
-        CommitKind.REFACTOR if signs["reshapes"] and cues.REASON.search(commit.body) else None
+        CommitKind.REFACTOR if signs["reshapes"] and cues.REASON.search(commit.body) else None,
+        fix_if_small=score + _WEIGHTS["small with a test"] >= _FIX_SCORE,
     )
 
 
@@ -210,15 +213,17 @@ def _is_cosmetic_fix(subject: str) -> bool:
     return cues.word_count(subject) <= 4 and cues.COSMETIC.search(subject) and not cues.SEVERE.search(subject)
 
 
-def fix_signs(commit: Described, entry: LogEntry, diffs: Sequence[FileDiff]) -> dict[str, float]:
-    """Return the signs for and against a commit being a fix, by the names that `_WEIGHTS` gives them."""
+def fix_signs(commit: Described, entry: LogEntry, added_entry: str) -> dict[str, float]:
+    """Return the signs for and against a commit being a fix, by the names that `_WEIGHTS` gives them.
+
+    `added_entry` is what it added to a changelog.
+    """
     declared, subject = parse_title(commit.title)
     # Names in code say nothing of the change: "Document `fix_imports`".
     subject = re.sub(r"`[^`]*`", "_", subject)
     body = without_form(commit.body)[:2000]
     if _is_squashed(body):
         body = re.sub(r"(?m)^\* .*", "", body)
-    added_entry = changelog_entry(diffs)
     description = f"{body}\n{added_entry}"
     sources = [change for change in entry.changes if role_of(change.path) is Role.CODE]
     says_fix = (
