@@ -148,16 +148,18 @@ class NoteMethods(Base):
 
         With `no_verify`, the repository's pre-commit and commit-msg hooks do not run.
         """
+        from hippo.git.cat_file import sharing_process
         from hippo.notes.commit import commit
         from hippo.undo.vanished import release_committed
 
         def commit_and_release(view: View) -> Committed:
-            # What a commit writes on its way needs no second copy.
-            with files.watch_changes():
-                result = commit(view, message, verify=not no_verify)
-            if result.commit:
-                view.store.repo = view.store.repo._replace(head=result.commit)
-            release_committed(view.store)
+            with sharing_process(view.store.repo):
+                # What a commit writes on its way needs no second copy.
+                with files.watch_changes():
+                    result = commit(view, message, verify=not no_verify)
+                if result.commit:
+                    view.store.repo = view.store.repo._replace(head=result.commit)
+                release_committed(view.store)
             return result
 
         return self._run(commit_and_release)

@@ -8,12 +8,12 @@ from hippo.dream.format.receipt import BY_CODE, CONFIRM, Receipt, ReceiptKind, f
 from hippo.dream.format.report import PassCoverage
 from hippo.dream.run_log import INPUTS, OK, OMISSIONS, PROPOSALS, RunLog
 from hippo.dream.workspace import DreamWorkspace
+from hippo.history.format.lessons import LEARN
 from hippo.history.learn import draft_lessons
 from hippo.history.mined import MinedElsewhere, mined_by_dreams
 from hippo.index.committed import ViewAt
 from hippo.index.note_index import NoteIndex
 from hippo.notes.format.note import new_id
-from hippo.packs.format.passes import LEARN
 from hippo.redact import find_credentials
 from hippo.safe_text import pluralise
 

@@ -19,10 +19,11 @@ from hippo.dream.tidy import tidy
 from hippo.dream.window import commit_mark, commits_not_tidied, read_window
 from hippo.dream.workspace import DreamWorkspace
 from hippo.errors import HippoError
+from hippo.history.format.lessons import LEARN
 from hippo.index.filters import Filters
 from hippo.notes.format.folder import team_folder
 from hippo.notes.format.note import Note, new_id
-from hippo.packs.format.passes import CONFLICTS, CONSOLIDATE, EXPLAIN, LEARN, LESSONS, TIDY, WORDING, Pass
+from hippo.packs.format.passes import CONFLICTS, CONSOLIDATE, EXPLAIN, LESSONS, TIDY, WORDING, Pass
 from hippo.safe_text import pluralise
 from hippo.sessions.ingest import ingest
 

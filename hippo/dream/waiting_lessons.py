@@ -13,8 +13,8 @@ from hippo.errors import HippoError, Malformed
 from hippo.git import series
 from hippo.git.builder import CommitBuilder
 from hippo.git.series import SeriesCommit
+from hippo.history.format.lessons import LEARN
 from hippo.notes.format.parse import parse_note
-from hippo.packs.format.passes import LEARN
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from hippo.dream.branch import BASE_TRAILER, SCREENED_TRAILER
 from hippo.dream.format.anchor_keys import content_hash
 from hippo.dream.format.proposal import Citation, Proposal, format_proposal
 from hippo.dream.format.receipt import CONFIRM, Receipt, ReceiptKind, format_receipt
-from hippo.git import refs, worktree
+from hippo.git import refs
 from hippo.git.builder import CommitBuilder
 from hippo.git.commit import require_identity
 from hippo.index.commit_index import OWN_TRAILER
@@ -62,9 +62,8 @@ class ChangeWriter:
     """Adds commits to `tip`. No ref names them until the caller saves the snapshots and moves a branch."""
 
     def __init__(self, builder: CommitBuilder, base: str, tip: str) -> None:
-        require_identity(builder.repo)
         self.builder, self.base, self.tip = builder, base, tip
-        self.by = worktree.user_name(builder.repo) or "unknown"
+        self.by = require_identity(builder.repo) or "unknown"
         self.snapshots: dict[str, str] = {}
 
     def commit(

@@ -13,7 +13,7 @@ from hippo.git.locate import Repo
 
 # What such a name stands for never changes, unlike a ref or the index, which a running git may have cached.
 _FIXED_NAME = re.compile(r"[0-9a-f]{40,64}(?::.*|\^\{tree\})?")
-# For more names than this, a process of their own is quicker than asking for one at a time.
+# For more names than this, asking for them all at once is quicker than asking for one at a time.
 _MAX_SHARED = 100
 
 
@@ -89,8 +89,10 @@ def sharing_process(repo: Repo) -> Iterator[None]:
 def read_objects(repo: Repo, names: Sequence[str]) -> Iterator[GitObject | None]:
     """Yield the object that each name stands for, in order, or None where there is none."""
     shared = _shared.get()
-    is_small = len(names) <= _MAX_SHARED and all(map(_FIXED_NAME.fullmatch, names))
-    if shared and shared.repo.git_dir == repo.git_dir and is_small:
-        yield from map(shared.read, names)
-    elif names:
+    if len(names) > _MAX_SHARED or not all(map(_FIXED_NAME.fullmatch, names)):
         yield from _read_apart(repo, names)
+    elif shared and shared.repo.git_dir == repo.git_dir:
+        yield from map(shared.read, names)
+    else:
+        with ExitStack() as stack:
+            yield from map(_SharedProcess(repo, stack).read, names)

@@ -7,6 +7,7 @@ from hippo.errors import HippoError
 from hippo.git import index, runner
 from hippo.git.hooks import MESSAGE_HOOKS, commit_hooks
 from hippo.git.locate import Repo
+from hippo.git.worktree import user_name
 
 
 class DraftTree(NamedTuple):
@@ -25,13 +26,15 @@ class VerifiedDraft(NamedTuple):
     output: str
 
 
-def require_identity(repo: Repo) -> None:
-    """Raise an error unless git has a name and address for both the author and the committer."""
-    if not all(runner.ask(repo, "var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER")):
+def require_identity(repo: Repo) -> str:
+    """Return the author's name, or raise an error unless git knows who both the author and the committer are."""
+    author = user_name(repo)
+    if author is None or not runner.ask(repo, "var", "GIT_COMMITTER_IDENT"):
         raise HippoError(
             "git does not know who you are",
             "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`",
         )
+    return author
 
 
 def draft_tree(repo: Repo, paths: Sequence[str]) -> DraftTree:

@@ -31,6 +31,8 @@ class Repo(NamedTuple):
     """None before the first commit."""
     locating_variables: tuple[tuple[str, str], ...] = ()
     """GIT_DIR and related variables, set only where git would not find this repository from `root`."""
+    has_replacements: bool = False
+    """Whether `git replace` has been used here."""
 
     @property
     def in_own_hook(self) -> bool:
@@ -94,7 +96,17 @@ def locate(start: Path | None) -> Repo:
     named = start is None and "GIT_WORK_TREE" in os.environ and "GIT_DIR" in os.environ
     env = {**(os.environ if named else unlocated_environment()), "LC_ALL": "C"}
     command = [git_program(), "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir"]
-    command += ["--git-common-dir", "--quiet", "--verify", "HEAD"]
+    replacements = os.environ.get("GIT_REPLACE_REF_BASE", "refs/replace/")
+    # Between the two `--not`, each object is printed after a caret, which tells it from HEAD.
+    command += [
+        "--git-common-dir",
+        "--not",
+        f"--glob={replacements}*",
+        "--not",
+        "--quiet",
+        "--verify",
+        "HEAD",
+    ]
     done = subprocess.run(
         command, cwd=start, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False
     )
@@ -112,8 +124,9 @@ def locate(start: Path | None) -> Repo:
         variables = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root)}
         if "GIT_COMMON_DIR" in env:
             variables["GIT_COMMON_DIR"] = str(common_dir)
-    head = lines[3] if len(lines) > 3 else None
-    return Repo(root, git_dir, common_dir, index_file, head, tuple(variables.items()))
+    head = next((line for line in lines[3:] if not line.startswith("^")), None)
+    has_replacements = any(line.startswith("^") for line in lines[3:])
+    return Repo(root, git_dir, common_dir, index_file, head, tuple(variables.items()), has_replacements)
 
 
 def _refusal(reason: str) -> HippoError:

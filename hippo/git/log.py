@@ -78,7 +78,7 @@ def graft_state(repo: Repo) -> str:
     """Return a text that changes whenever `git replace` or a graft file changes the history. Usually empty."""
     file = repo.root / (os.environ.get("GIT_GRAFT_FILE") or repo.common_dir / "info" / "grafts")
     found = [runner.decode_output(file.read_bytes())] if file.is_file() else []
-    if "GIT_NO_REPLACE_OBJECTS" not in os.environ:
+    if repo.has_replacements and "GIT_NO_REPLACE_OBJECTS" not in os.environ:
         replaced = runner.run(repo, "replace", "--list", "--format=medium")
         if replaced and runner.ask(repo, "config", "--type=bool", "core.useReplaceRefs") != "false":
             found.append(replaced)

@@ -9,6 +9,7 @@ from pathlib import Path
 from hippo import files
 from hippo.git import runner
 from hippo.git.locate import Repo
+from hippo.git.worktree import read_root_ref
 
 # A hook manager puts a few shells and interpreters between git and us.
 _MAX_ANCESTORS = 8
@@ -22,7 +23,7 @@ def merge_heads(repo: Repo) -> list[str]:
 
 def revert_head(repo: Repo) -> str | None:
     """Return the commit that is being reverted."""
-    return runner.ask(repo, "rev-parse", "--quiet", "--verify", "REVERT_HEAD")
+    return read_root_ref(repo, "REVERT_HEAD")
 
 
 def read_message(repo: Repo, file: Path) -> str:

@@ -61,7 +61,7 @@ class Version:
     def has(self, path: str) -> bool:
         """Tell whether there is a file or a folder at this path."""
         if self.name == WORK_TREE:
-            return os.path.exists(self.repo.root / path) or self._has_folder(path)
+            return os.path.exists(os.path.join(self.repo.root, path)) or self._has_folder(path)
         return self.read(path) is not None or self._has_folder(path)
 
     def _has_folder(self, path: str) -> bool:

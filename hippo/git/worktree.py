@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hippo.git import objects, runner
+from hippo.git import runner
 from hippo.git.default_refs import find_default_refs
 from hippo.git.locate import Repo
 
@@ -13,7 +13,6 @@ _OPERATION_FILES = {
     "rebase-apply": "rebase",
     "BISECT_LOG": "bisect",
 }
-# These are refs, so they are not files in a reftable repository.
 _OPERATION_REFS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
@@ -57,14 +56,20 @@ def changed_since(repo: Repo, ref: str, tip: str = "HEAD", *folders: str) -> lis
     return [path for path in (runner.ask(repo, *args) or "").split("\0") if path]
 
 
+def read_root_ref(repo: Repo, name: str) -> str | None:
+    """Return the commit of a ref such as REVERT_HEAD, which is a file unless the repository uses reftable."""
+    if (repo.git_dir / name).exists() or (repo.git_dir / "reftable").exists():
+        return runner.ask(repo, "rev-parse", "--quiet", "--verify", name)
+    return None
+
+
 def operation_in_progress(repo: Repo) -> str | None:
     """Return the name of the git operation that has stopped halfway, if there is one."""
     for marker, name in _OPERATION_FILES.items():
         if (repo.git_dir / marker).exists():
             return name
-    found = objects.object_ids(repo, list(_OPERATION_REFS))
-    for name, sha in zip(_OPERATION_REFS.values(), found, strict=True):
-        if sha:
+    for ref, name in _OPERATION_REFS.items():
+        if read_root_ref(repo, ref):
             return name
     # Between two commits of a series, only the list of what is left shows it.
     if (todo := repo.git_dir / "sequencer" / "todo").is_file():

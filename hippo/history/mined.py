@@ -11,8 +11,8 @@ from hippo.dream.format.run_history import record_tips
 from hippo.errors import Malformed
 from hippo.git import objects, runner
 from hippo.git.locate import Repo
+from hippo.history.format.lessons import LEARN
 from hippo.index.view import View
-from hippo.packs.format.passes import LEARN
 
 Parsed = TypeVar("Parsed")
 
@@ -29,9 +29,12 @@ class MinedElsewhere(NamedTuple):
     """The commits whose whole history was weighed."""
 
 
-def _find_records(repo: Repo, folder: str, pattern: str) -> dict[str, str]:
+def _tips(repo: Repo) -> set[str]:
+    return {*record_tips(repo).values(), repo.require_head()}
+
+
+def _find_records(repo: Repo, tips: Collection[str], folder: str, pattern: str) -> dict[str, str]:
     """Return a name that git can read for each record with a matching line, by the record's path."""
-    tips = {*record_tips(repo).values(), repo.require_head()}
     options = ["-l", "-z", "-E", "--no-color", "--no-recurse-submodules", "-e", pattern]
     listed = runner.ask(repo, "grep", *options, *tips, "--", folder) or ""
     return {name.partition(":")[2]: name for name in listed.split("\0") if name}
@@ -43,9 +46,9 @@ def _parse_all(repo: Repo, names: Collection[str], parse: Callable[[str], Parsed
             yield parse(files.decode(content or b""))
 
 
-def _dreamed_heads(repo: Repo) -> frozenset[str]:
+def _dreamed_heads(repo: Repo, tips: Collection[str]) -> frozenset[str]:
     """Return the commits up to which the last few dreams have mined."""
-    reports = _find_records(repo, config.REPORTS_DIR, f"name: {LEARN}(,|[[:space:]]*$)")
+    reports = _find_records(repo, tips, config.REPORTS_DIR, f"name: {LEARN}(,|[[:space:]]*$)")
     if not reports:
         return frozenset()
     from hippo.dream.format.report import parse_report
@@ -58,10 +61,11 @@ def mined_by_dreams(repo: Repo) -> MinedElsewhere:
     """Return what dreams have mined, whether their lessons are waiting, merged or rejected."""
     from hippo.dream.format.receipt import parse_receipt
 
-    names = _find_records(repo, config.RECEIPTS_DIR, f"^pass: {LEARN}[[:space:]]*$").values()
+    tips = _tips(repo)
+    names = _find_records(repo, tips, config.RECEIPTS_DIR, f"^pass: {LEARN}[[:space:]]*$").values()
     cited = (name for receipt in _parse_all(repo, names, parse_receipt) for name in receipt.evidence)
     commits = frozenset(name.removeprefix("commit:") for name in cited if name.startswith("commit:"))
-    return MinedElsewhere(commits, _dreamed_heads(repo))
+    return MinedElsewhere(commits, _dreamed_heads(repo, tips))
 
 
 def _heads_file(repo: Repo) -> Path:
@@ -90,7 +94,7 @@ def count_unmined(view: View) -> int:
     if not repo.head or repo.head in (learned := _learned_heads(repo)):
         return 0
     marks = view.team.mining_runs()
-    heads = {*marks, *learned, *_dreamed_heads(repo)}
+    heads = {*marks, *learned, *_dreamed_heads(repo, _tips(repo))}
     excluded = "".join(f"^{sha}\n" for sha in heads if re.fullmatch("[0-9a-f]{40,64}", sha))
     args = ["rev-list", "--ignore-missing", f"--max-count={_MAX_COUNTED}", repo.head, "--stdin"]
     new = view.commits.by_sha(runner.run(repo, *args, stdin=excluded).split())

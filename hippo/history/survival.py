@@ -55,8 +55,11 @@ class HeadFiles:
 
     def __init__(self, commits: CommitIndex) -> None:
         self._commits = commits
-        self._blobs = objects.tree_files(commits.repo, commits.repo.require_head())
         self._files: dict[str, _File] = {}
+
+    @cached_property
+    def _blobs(self) -> dict[str, str]:
+        return objects.tree_files(self._commits.repo, self._commits.repo.require_head())
 
     def name_now(self, path: str, commit: Commit) -> str | None:
         """Return the path at HEAD of one of a commit's files, or None if it is gone."""

@@ -125,9 +125,13 @@ class NoteIndex(Index):
             raise UnreadableRow(self.db, "indexed text has no note")
         return found[0]
 
+    def iterate_rows(self, rows: Iterable[int]) -> Iterator[Note]:
+        """Yield the notes with these row numbers, sorted by path. The index must not be written meanwhile."""
+        return self._each(["r.n IN (SELECT value FROM json_each(?))"], [json.dumps(list(rows))])
+
     def at_rows(self, rows: Iterable[int]) -> list[Note]:
         """Return the notes with these row numbers, sorted by path."""
-        return self._where(["r.n IN (SELECT value FROM json_each(?))"], [json.dumps(list(rows))])
+        return list(self.iterate_rows(rows))
 
     def with_key(self, kind: str, keys: Iterable[str], filters: Filters | None = None) -> list[Note]:
         """Return the notes that have any of these keys.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from hippo import config, times
 from hippo.errors import HippoError
 from hippo.git import index, objects, runner, worktree
-from hippo.git.cat_file import sharing_process
 from hippo.git.commit import (
     DraftTree,
     add_trailer,
@@ -69,11 +68,12 @@ def commit(view: View, message: str | None, *, verify: bool = True) -> Committed
     store = view.store
     if not store.is_set_up:
         raise HippoError("hippo is not set up in this repository", "run `hippo start`")
-    if ignored := ignored_warning(store):
+    hidden = hiding_rule(store)
+    if hidden and (ignored := ignored_warning(store)):
         raise HippoError(ignored[0], f"`git check-ignore -v {config.TEAM_FILE}` shows the rule")
     if store.repo.in_own_hook:
         return Committed(None, (), ("hippo is committing already, so its hook's `hippo commit` did nothing",))
-    with store.lock(), sharing_process(store.repo):
+    with store.lock():
         store.reread_head()
         if operation := worktree.operation_in_progress(store.repo):
             raise HippoError(f"a {operation} is in progress", "finish or abort it, then run `hippo commit`")
@@ -82,6 +82,10 @@ def commit(view: View, message: str | None, *, verify: bool = True) -> Committed
             paths, warnings = _committable(view)
             change, held_back = _draft_without_credentials(store, paths)
             result = _commit_draft(view, change, message, verify) if change else Committed(None, (), ())
+    if hidden:
+        warnings.append(
+            f"git ignores new files in {hidden[0]}/, so none is committed; remove or narrow the rule {hidden[1]}"
+        )
     warnings += [f"{each} holds a credential; the file was not committed" for each in held_back]
     if result.commit and worktree.current_branch(store.repo) is None:
         warnings.append("HEAD is detached, so the commit is on no branch; `git switch -c NAME` keeps it")
@@ -146,10 +150,6 @@ def _committable(view: View) -> tuple[list[str], list[str]]:
             warnings.append(f"{entry.path} differs from what you staged; `git add` it to have it committed")
         elif not paths or paths[-1] != entry.path:
             paths.append(entry.path)
-    if hidden := hiding_rule(store):
-        warnings.append(
-            f"git ignores new files in {hidden[0]}/, so none is committed; remove or narrow the rule {hidden[1]}"
-        )
     return paths, [*warnings, *_ignored_in_packs(view)]
 
 

@@ -1,6 +1,7 @@
 """Builds the result of `hippo status`: counts, problems and uncommitted brain files."""
 
 import heapq
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -20,6 +21,7 @@ from hippo.notes.waiting import events_to_publish, waiting_records
 from hippo.search.conflicts import open_conflicts
 from hippo.search.strengths import BulkStrengths
 from hippo.setup import ignored_warning
+from hippo.store import Store
 from hippo.undo.vanished import Vanished, find_vanished
 
 _MAX_FADING = 20
@@ -100,9 +102,10 @@ class _Weighed:
 def _weigh_index(view: View, index: NoteIndex, strengths: BulkStrengths, found: _Weighed) -> None:
     notes = list(index.facts())
     # One note answers for all that cite the same code.
-    citing = {note.cites: note.row for note in notes if note.cites}
-    loaded = ((cites, index.at(row)) for cites, row in citing.items())
-    lapses = {cites: note.unowned for cites, note in loaded if view.is_stale(note)}
+    citing = {note.cites: note for note in notes if note.cites}
+    cites_at = {note.path: cites for cites, note in citing.items()}
+    loaded = index.iterate_rows(note.row for note in citing.values())
+    lapses = {cites_at[note.path]: note.unowned for note in loaded if view.is_stale(note)}
     sound = [note for note in notes if note.cites not in lapses]
     found.stale += len(notes) - len(sound)
     found.lapsed += sum(lapses[note.cites] for note in notes if note.cites in lapses)
@@ -127,16 +130,30 @@ def _weigh_notes(view: View, now: datetime) -> _Weighed:
     return found
 
 
+def _examine_checkout(store: Store) -> tuple[tuple[str, ...], tuple[Vanished, ...], list[str]]:
+    """Return the uncommitted files, what has vanished, and any warning that git ignores the brain."""
+    pending = [] if store.at_home else pending_files(store)
+    return (
+        tuple(dict.fromkeys(entry.path for entry in pending)),
+        find_vanished(store) if store.access.private else (),
+        ignored_warning(store) if store.is_set_up else [],
+    )
+
+
 def build_status(view: View, now: datetime) -> BrainStatus:
     """Return the brain's counts, problems and uncommitted files."""
     store, team = view.store, view.team
+    # git takes about as long to look at the files as it takes to weigh the notes.
+    with ThreadPoolExecutor(1) as pool:
+        checkout = pool.submit(_examine_checkout, store)
+        # Staleness follows renames, which the index of commits knows.
+        commits = view.commits
+        weighed = _weigh_notes(view, now)
+        conflicts = open_conflicts(view)
+    uncommitted, vanished, ignored = checkout.result()
     counts = team.counts()
     active = [(mined, pinned, number) for name, mined, pinned, number in counts if Status(name).active]
     personal = view.personal.counts() if view.personal else []
-    ignored = ignored_warning(store) if store.is_set_up else []
-    # Staleness follows renames, which the index of commits knows.
-    commits = view.commits
-    weighed = _weigh_notes(view, now)
     values, weak = weighed.strengths, sum(value < FADING for value in weighed.strengths)
     ledger, notices = work_status(LedgerWriter(view, now))
     clerk = clerk_status(store)
@@ -154,7 +171,7 @@ def build_status(view: View, now: datetime) -> BrainStatus:
         waiting_records=len(waiting_records(view)) if store.access.private and not store.at_home else 0,
         waiting_events=0 if store.at_home else len(events_to_publish(store.repo)),
         unmined=0 if store.at_home else count_unmined(view),
-        vanished=find_vanished(store) if store.access.private else (),
+        vanished=vanished,
         shared=weighed.shared,
         mean_strength=round(sum(values) / len(values), 2) if values else None,
         strong=len(values) - weak,
@@ -162,7 +179,7 @@ def build_status(view: View, now: datetime) -> BrainStatus:
         fading=tuple(weighed.fading[:_MAX_FADING]),
         stale=weighed.stale,
         lapsed=weighed.lapsed,
-        open_conflicts=len(open_conflicts(view)),
+        open_conflicts=len(conflicts),
         last_dream=next(
             (LastDream(times.iso(run.at), run.status) for run in reversed(run_history.read_runs(store.repo))),
             None,
@@ -180,6 +197,6 @@ def build_status(view: View, now: datetime) -> BrainStatus:
         commits=commits.count(),
         overdue=tuple(note.id for note in team.overdue(times.iso(now))),
         dangling_links=tuple(f"{path}: {link}" for path, link in team.dangling_links()),
-        uncommitted=tuple(dict.fromkeys(entry.path for entry in pending_files(store) if not store.at_home)),
+        uncommitted=uncommitted,
         warnings=tuple(dict.fromkeys(problems)),
     )

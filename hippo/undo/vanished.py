@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hippo import files, times
 from hippo.errors import HippoError, Malformed
 from hippo.git import log, objects, runner
+from hippo.git.cat_file import sharing_process
 from hippo.git.locate import Repo
 from hippo.ledger.format.events import parse_event
 from hippo.ledger.format.strength import USED
@@ -72,16 +73,15 @@ def _read_texts(repo: Repo, blobs: Mapping[str, Sequence[str | None]]) -> dict[s
 
 def _committed_in_head(repo: Repo, copies: Sequence[Copy]) -> dict[str, list[str | None]]:
     """Return, by each copy's name, its file's text in HEAD if that has changed, and a deleted file's last one."""
-    ids = objects.object_ids(
-        repo, [f"{commit}:{copy.path}" for copy in copies for commit in (copy.head, repo.head)]
-    )
-    blobs: dict[str, list[str | None]] = {copy.name: [] for copy in copies}
-    for copy, then, now in zip(copies, ids[::2], ids[1::2], strict=True):
+    names = [f"{commit}:{copy.path}" for copy in copies for commit in (copy.head, repo.head)]
+    found = list(map(_decoded, objects.read_blobs(repo, names)))
+    texts: dict[str, list[str | None]] = {copy.name: [] for copy in copies}
+    for copy, then, now in zip(copies, found[::2], found[1::2], strict=True):
         if then != now:
-            blobs[copy.name].append(now)
-        if copy.after is None and then:
-            blobs[copy.name].append(then)
-    return _read_texts(repo, blobs)
+            texts[copy.name].append(now)
+        if copy.after is None and then is not None:
+            texts[copy.name].append(then)
+    return texts
 
 
 def _committed_since(repo: Repo, copies: Sequence[Copy]) -> dict[str, list[str | None]]:
@@ -147,8 +147,10 @@ def split_committed(repo: Repo) -> tuple[list[Copy], list[Copy]]:
 
 def release_committed(store: Store) -> None:
     """Drop the copies that git now has."""
-    committed, _ = split_committed(store.repo)
-    drop_copies(store, {copy.name for copy in committed})
+    # Under the lock, one listing of the copies serves both steps. Only the last command changes anything.
+    with store.lock(), runner.reusing_answers():
+        committed, _ = split_committed(store.repo)
+        drop_copies(store, {copy.name for copy in committed})
 
 
 def describe(store: Store, copy: Copy, text: str) -> tuple[str, str, str]:
@@ -218,7 +220,8 @@ def find_vanished(store: Store) -> tuple[Vanished, ...]:
     """Return what has vanished, for `hippo status`."""
     if not store.repo_if_any:
         return ()
-    return tuple(each.shown for each in find_lost(store, split_committed(store.repo)[1]))
+    with sharing_process(store.repo):
+        return tuple(each.shown for each in find_lost(store, split_committed(store.repo)[1]))
 
 
 def refuse_vanished(store: Store, typed: str) -> None:

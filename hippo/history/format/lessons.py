@@ -4,6 +4,9 @@ import re
 
 from hippo.notes.format.note import Note
 
+LEARN = "learn"
+"""The name of the dream pass that mines lessons, in its receipts and reports."""
+
 
 def lesson_summary(note: Note) -> str:
     """Return a lesson's prose on one line, without its quoted code, its diff and its list of facts."""

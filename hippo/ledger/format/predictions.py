@@ -1,7 +1,6 @@
 """Folds estimates and their actual values, and computes base rates from them."""
 
 import math
-import statistics
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -87,6 +86,8 @@ def base_rate(class_tag: str, among: Sequence[Prediction]) -> BaseRate:
     if among and not own:
         others = ", ".join(sorted({each.class_tag for each in among})[:20])
         warnings.append(f"no prediction has the class {name!r}; there are {others}")
+    import statistics
+
     return BaseRate(
         name,
         len(closed),

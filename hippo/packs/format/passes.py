@@ -16,7 +16,7 @@ from hippo.packs.format.trees import FolderTree, Tree
 from hippo.safe_text import one_line
 
 CORE = "core"
-TIDY, VERIFY, LEARN, LESSONS, WORDING = "tidy", "verify", "learn", "lessons", "wording"
+TIDY, VERIFY, LESSONS, WORDING = "tidy", "verify", "lessons", "wording"
 CONSOLIDATE, CONFLICTS, EXPLAIN = "consolidate", "conflicts", "explain"
 READS = ("notes", "human_confirmed", "commits", "sessions", "turns")
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
