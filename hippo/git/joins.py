@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from hippo.git import runner
+from hippo.git.cat_file import read_objects
 from hippo.git.locate import Repo
 
 # A rebase or squash leaves no link to its source, so this many recent commits on each side are compared.
@@ -114,9 +115,10 @@ def incoming_commits(repo: Repo) -> list[str]:
 
 
 def committed_joins(repo: Repo, head: str, since: str | None, folder: str) -> list[Join]:
-    """Return the joins that `head` reaches and `since` does not, and that may concern the folder, oldest
-    first.
-    """
+    """Return the joins that `head` reaches and `since` does not, and that may concern the folder, oldest first."""
+    # git stops where the folder began, and so would walk the whole history for one that never did.
+    if not since and not any(read_objects(repo, [f"{head}:{folder}"])):
+        return []
     commits = _log(repo, folder, "-c", "--remove-empty", head, *([f"^{since}"] if since else []))
     found = [
         Join(commit.parents[0], other, commit.sha)

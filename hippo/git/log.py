@@ -92,12 +92,21 @@ def resolve(repo: Repo, revision: str) -> str | None:
 
 def read_log(repo: Repo, shas: Sequence[str]) -> Iterator[LogEntry]:
     """Yield an entry for each of these commits. A merge's changes are those against its first parent."""
-    if not shas:
-        return
+    if shas:
+        yield from _read_entries(repo, ["diff-tree", "--stdin", "--always"], "\n".join([*shas, ""]).encode())
+
+
+def read_history(repo: Repo, head: str) -> Iterator[LogEntry]:
+    """Yield what `read_log` would for every commit that `head` reaches, children before their parents."""
+    options = ["--no-show-signature", "--no-notes", "--no-color", "--no-relative", "--ignore-submodules=none"]
+    return _read_entries(repo, ["log", "--topo-order", *options, head], b"")
+
+
+def _read_entries(repo: Repo, command: Sequence[str], stdin: bytes) -> Iterator[LogEntry]:
+    args = [*command, "-r", "-z", "--root", "--name-status", "-l1000", "--diff-merges=first-parent"]
     # Comparing contents would make a partial clone download them, one commit at a time.
-    args = ["diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--name-status", "-l1000"]
-    args += ["-M100%" if repo.is_partial() else "-M", "--diff-merges=first-parent"]
-    with runner.stream(repo, *args, f"--format={_FORMAT}", stdin="\n".join([*shas, ""]).encode()) as output:
+    args += ["-M100%" if repo.is_partial() else "-M", f"--format={_FORMAT}", "--"]
+    with runner.stream(repo, *args, stdin=stdin) as output:
         fields = map(runner.decode_output, runner.split(output, b"\0"))
         field = next(fields, "")
         while field:

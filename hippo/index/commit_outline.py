@@ -18,6 +18,8 @@ from hippo.index.view import View
 
 _CHANGES = "FROM paths p CROSS JOIN changes c ON c.path = p.id CROSS JOIN commits r USING (n)"
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
+# The latest commit comes first, and its number has to exceed that of each earlier one.
+_LATEST = 1 << 40
 
 
 class CommitOutline(CommitIndex):
@@ -39,7 +41,6 @@ class CommitOutline(CommitIndex):
 
     def _update(self) -> Batches:
         yield
-        shas = log.rev_list(self.repo, self.repo.require_head())
         path_ids: dict[str, int] = {}
         changes = []
 
@@ -47,9 +48,8 @@ class CommitOutline(CommitIndex):
             return path_ids.setdefault(path, len(path_ids) + 1)
 
         with write_transaction(self.db):
-            # git stores old trees as differences from newer ones, so it is quicker to read the latest first.
-            for age, entry in enumerate(log.read_log(self.repo, shas[::-1])):
-                n = len(shas) - age
+            for age, entry in enumerate(log.read_history(self.repo, self.repo.require_head())):
+                n = _LATEST - age
                 self.db.execute(
                     "INSERT INTO commits VALUES (?, ?, ?, ?, ?, '', 0, 0, '', '', '', 0, '', '')",
                     [n, entry.sha, " ".join(entry.parents), entry.authored, entry.committed],
