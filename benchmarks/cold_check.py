@@ -86,9 +86,6 @@ def findings(repo: Path, sha: str) -> list[dict[str, object]]:
 def compare(cold: Path, count: int) -> None:
     warm = cold.with_name("warm")
     git(cold, "clone", "--quiet", "--shared", ".", str(warm))
-    # Renames are found in another way in a partial clone, so both have to be one or neither.
-    for marker in cold.glob(".git/objects/pack/*.promisor"):
-        shutil.copy(marker, warm / ".git" / "objects" / "pack")
     cost([HIPPO, "init"], warm)
     cost([HIPPO, "hooks", "install", "--git"], warm)
     samples = {
@@ -119,6 +116,9 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with scratch() as home:
         copy = clone(options.repo, home)
+        # hippo would take a copy of a partial clone for one, and skip the search for renames, which is slow.
+        for marker in copy.glob(".git/objects/pack/*.promisor"):
+            marker.unlink()
         print(f"{git(copy, 'rev-list', '--count', 'HEAD')} commits")
         if options.compare:
             compare(copy, options.compare)
