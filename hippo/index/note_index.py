@@ -101,9 +101,11 @@ class NoteIndex(Index):
     def _each(self, conditions: Sequence[str], values: Sequence[object]) -> Iterator[Note]:
         conditions, values = self._narrowed(list(conditions), list(values))
         sql = f"SELECT data FROM notes r JOIN note_data USING (n) WHERE {' AND '.join(conditions)}"
-        rows = self.db.execute(f"{sql} ORDER BY r.path", values)
+        return (self._load(data) for (data,) in self.db.execute(f"{sql} ORDER BY r.path", values))
+
+    def _load(self, data: str) -> Note:
         try:
-            yield from (Note.from_json(data) for (data,) in rows)
+            return Note.from_json(data)
         except (ValueError, TypeError, LookupError) as error:
             raise UnreadableRow(self.db, "a note's row is damaged") from error
 
@@ -125,13 +127,9 @@ class NoteIndex(Index):
             raise UnreadableRow(self.db, "indexed text has no note")
         return found[0]
 
-    def iterate_rows(self, rows: Iterable[int]) -> Iterator[Note]:
-        """Yield the notes with these row numbers, sorted by path. The index must not be written meanwhile."""
-        return self._each(["r.n IN (SELECT value FROM json_each(?))"], [json.dumps(list(rows))])
-
     def at_rows(self, rows: Iterable[int]) -> list[Note]:
         """Return the notes with these row numbers, sorted by path."""
-        return list(self.iterate_rows(rows))
+        return self._where(["r.n IN (SELECT value FROM json_each(?))"], [json.dumps(list(rows))])
 
     def with_key(self, kind: str, keys: Iterable[str], filters: Filters | None = None) -> list[Note]:
         """Return the notes that have any of these keys.
@@ -211,6 +209,15 @@ class NoteIndex(Index):
             f" FROM notes r JOIN note_facts USING (n) WHERE {' AND '.join(conditions)}"
         )
         return map(NoteFacts._make, self.db.execute(sql, values))
+
+    def one_for_each_citation(self) -> Iterator[tuple[str, Note]]:
+        """Yield each distinct `NoteFacts.cites` of the active notes, with one note that has it."""
+        conditions, values = self._narrowed(*_conditions(self.db, Filters()))
+        sql = (
+            "SELECT cites, data FROM (SELECT cites, min(n) AS n FROM note_facts CROSS JOIN notes r USING (n)"
+            f" WHERE cites IS NOT NULL AND {' AND '.join(conditions)} GROUP BY cites) JOIN note_data USING (n)"
+        )
+        return ((cites, self._load(data)) for cites, data in self.db.execute(sql, values))
 
     def rows_named(self, names: Iterable[str]) -> list[tuple[str, int]]:
         """Pair each of these ids or identities with the row number of every note that has it."""

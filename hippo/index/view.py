@@ -297,9 +297,11 @@ class View:
         """Return where an anchor's code is now, through renames, or None if it has changed or is gone."""
         from hippo.notes.format.staleness import locate_anchor
 
-        if not (anchor.is_glob or self.code.has(anchor.path)) and (commits := self._commits_if_quick):
-            anchor = anchor._replace(path=commits.later_name(anchor.path))
-        return locate_anchor(anchor, self.code)
+        if found := locate_anchor(anchor, self.code):
+            return found
+        if self.code.has(anchor.path) or not (commits := self._commits_if_quick):
+            return None
+        return locate_anchor(anchor._replace(path=commits.later_name(anchor.path)), self.code)
 
     def is_stale(self, note: Note) -> bool:
         """Return whether code that a note cites here has changed or is gone. Pack notes are never stale."""

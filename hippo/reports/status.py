@@ -4,6 +4,7 @@ import heapq
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 
 from hippo import times
 from hippo.dream.clerk.state import ClerkStatus, clerk_status, clerk_warnings
@@ -25,6 +26,7 @@ from hippo.store import Store
 from hippo.undo.vanished import Vanished, find_vanished
 
 _MAX_FADING = 20
+_BATCH = 2000
 
 
 @dataclass(frozen=True)
@@ -99,25 +101,25 @@ class _Weighed:
     shared: int = 0
 
 
+def _stale_citations(view: View, index: NoteIndex) -> dict[str, bool]:
+    """Map each `NoteFacts.cites` whose notes are stale to whether they have lapsed. One note answers for all."""
+    return {cites: note.unowned for cites, note in index.one_for_each_citation() if view.is_stale(note)}
+
+
 def _weigh_index(view: View, index: NoteIndex, strengths: BulkStrengths, found: _Weighed) -> None:
-    notes = list(index.facts())
-    # One note answers for all that cite the same code.
-    citing = {note.cites: note for note in notes if note.cites}
-    cites_at = {note.path: cites for cites, note in citing.items()}
-    loaded = index.iterate_rows(note.row for note in citing.values())
-    lapses = {cites_at[note.path]: note.unowned for note in loaded if view.is_stale(note)}
-    sound = [note for note in notes if note.cites not in lapses]
-    found.stale += len(notes) - len(sound)
-    found.lapsed += sum(lapses[note.cites] for note in notes if note.cites in lapses)
-    if index is view.shared:
-        found.shared += len(notes)
-    values = list(strengths.for_many(index, sound))
-    found.strengths += values
-    ranked = ((value, note.id, note.path, note.row) for value, note in zip(values, sound, strict=True))
-    weakest = heapq.nsmallest(_MAX_FADING, ranked)
-    found.fading += [
-        Fading(name, index.at(row).title, value) for value, name, _, row in weakest if value < FADING
-    ]
+    lapses, facts = _stale_citations(view, index), index.facts()
+    weakest: list[tuple[float, str, str, int]] = []
+    while notes := list(islice(facts, _BATCH)):
+        sound = [note for note in notes if note.cites not in lapses]
+        found.stale += len(notes) - len(sound)
+        found.lapsed += sum(lapses[note.cites] for note in notes if note.cites in lapses)
+        if index is view.shared:
+            found.shared += len(notes)
+        values = list(strengths.for_many(index, sound))
+        found.strengths += values
+        ranked = ((value, note.id, note.path, note.row) for value, note in zip(values, sound, strict=True))
+        weakest = heapq.nsmallest(_MAX_FADING, [*weakest, *(each for each in ranked if each[0] < FADING)])
+    found.fading += [Fading(name, index.at(row).title, value) for value, name, _, row in weakest]
 
 
 def _weigh_notes(view: View, now: datetime) -> _Weighed:

@@ -86,13 +86,14 @@ class BulkStrengths(Strengths):
         self._all = {
             personal: ledger.all_standings() if ledger else {} for personal, ledger in ledgers.items()
         }
+        self._mentioned = {personal: {*self._all[personal], *self._local[personal]} for personal in ledgers}
+        self._by_age: dict[tuple[int, int, int], float] = {}
 
     def for_many(self, index: NoteIndex, notes: Sequence[NoteFacts]) -> Iterator[float]:
         """Yield the strength of each of these notes of one index, and load only those that have twins."""
         personal = index.folder.prefix.startswith(PERSONAL_PREFIX)
         standings = self._all[personal]
-        mentioned = {*standings, *self._local[personal]}
-        by_age: dict[tuple[int, int, int], float] = {}
+        mentioned, by_age = self._mentioned[personal], self._by_age
         for note, written in zip(notes, self._dates(notes), strict=True):
             names, error = (note.id, note.text_key, note.twin_key), bool(note.error)
             if note.twins:
