@@ -1,7 +1,7 @@
 """Tells how far mining has got beyond what the lessons in the work tree say, and what is left to mine."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -85,22 +85,27 @@ def note_learned(repo: Repo) -> None:
     files.write_text(_heads_file(repo), "\n".join(heads[:_MAX_HEADS]))
 
 
-def count_unmined(view: View) -> int:
-    """Return the number of fixes and reverts that neither `hippo learn` nor a dream has weighed.
+def list_unweighed(repo: Repo, mined_at: Iterable[str]) -> list[str]:
+    """Return the latest 1,000 commits that neither `hippo learn` nor a dream has weighed.
 
-    It reads no diff, so some of them may teach nothing. Only the latest 1,000 such commits are looked at.
+    `mined_at` names the commits at which the work tree's lessons were mined.
     """
-    repo = view.store.repo
     if not repo.head or repo.head in (learned := _learned_heads(repo)):
-        return 0
-    marks = view.team.mining_runs()
-    heads = {*marks, *learned, *_dreamed_heads(repo, _tips(repo))}
+        return []
+    heads = {*mined_at, *learned, *_dreamed_heads(repo, _tips(repo))}
     excluded = "".join(f"^{sha}\n" for sha in heads if re.fullmatch("[0-9a-f]{40,64}", sha))
     args = ["rev-list", "--ignore-missing", f"--max-count={_MAX_COUNTED}", repo.head, "--stdin"]
-    new = view.commits.by_sha(runner.run(repo, *args, stdin=excluded).split())
+    return runner.run(repo, *args, stdin=excluded).split()
+
+
+def count_unmined(view: View, unweighed: Sequence[str], marks: Mapping[str, str]) -> int:
+    """Count the fixes and reverts among the commits from `list_unweighed`. `marks` are the notes' `mining_runs`.
+
+    It reads no diff, so some of them may teach nothing.
+    """
     # Where a rebase or squash took a run's HEAD away, the date of the run stands in for it.
     latest = max((created for mark, created in marks.items() if not view.commits.get(mark)), default="")
-    fixes = [commit for commit in new if commit.kind]
+    fixes = [commit for commit in view.commits.by_sha(unweighed) if commit.kind]
     notes = view.team.with_key("identity", [name for commit in fixes for name in commit.identities])
     taken = view.tombstoned.union(*(note.identities for note in notes if note.mined))
     return sum(

@@ -17,6 +17,8 @@ class Storage(Enum):
     FILES = auto()
     COPIES = auto()
     """In memory, as private copies of the files."""
+    TEMPORARY = auto()
+    """As private copies too, but SQLite moves a large one to a temporary file."""
     EMPTY = auto()
     """In memory, with no file read."""
 
@@ -67,7 +69,8 @@ class Connections:
 
     def _connect(self, path: Path, schema: str) -> sqlite3.Connection:
         if self._storage is not Storage.FILES:
-            return database.connect(path if self._storage is Storage.COPIES else None, schema, in_memory=True)
+            source = None if self._storage is Storage.EMPTY else path
+            return database.connect(source, schema, in_memory=True, spills=self._storage is Storage.TEMPORARY)
         self._schemas[path] = schema
         try:
             return database.connect(path, schema, in_memory=False)

@@ -76,16 +76,17 @@ def source_digest(module: ModuleType) -> str:
     return f"{checksum:08x}"
 
 
-def connect(path: Path | None, schema: str, *, in_memory: bool) -> sqlite3.Connection:
+def connect(path: Path | None, schema: str, *, in_memory: bool, spills: bool = False) -> sqlite3.Connection:
     """Open a disposable index, and empty it first if it was written with another schema or tokeniser.
 
     With `in_memory`, it is a private copy of whatever can be read at `path`, which stays untouched.
+    One that `spills` keeps in a temporary file what does not fit in SQLite's cache.
     """
     version = zlib.crc32(f"{tokens.VERSION}{schema}".encode()) >> 1
     if path is None:
         db = _open(":memory:")
     elif in_memory:
-        db = _copy(path, version)
+        db = _copy(path, version, "" if spills else ":memory:")
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
         db = _open(path)
@@ -108,9 +109,9 @@ def _version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _copy(path: Path, version: int) -> sqlite3.Connection:
-    """Copy a file into memory, or return an empty database if it is unreadable, outdated or damaged."""
-    copy = _open(":memory:")
+def _copy(path: Path, version: int, place: str) -> sqlite3.Connection:
+    """Copy a file to a private database, or return an empty one if it is unreadable, outdated or damaged."""
+    copy = _open(place)
     with (
         suppress(sqlite3.Error),
         closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)) as saved,

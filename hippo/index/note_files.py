@@ -116,7 +116,7 @@ def _describe(folder: NoteFolder, file: _Read, note: Note | str) -> Examined:
     problem = f"{note.path}: {'; '.join(flaws)}" if flaws else None
     single = as_single(note, file.digest, folder)
     return Examined(
-        file.stamp, file.digest, ("\n".join(single.identities), False, problem, single.rows.data), single
+        file.stamp, file.digest, ("\n".join(single.identities), False, problem, note.to_json()), single
     )
 
 

@@ -22,10 +22,10 @@ class Single(NamedTuple):
 
 def as_single(note: Note, digest: str, folder: NoteFolder) -> Single:
     """Return a file's note as a group of its own, which nearly every one is."""
-    folded, signature = twins.fold([note], forgotten=False), _signature(False, [], [(note.path, digest)])
-    return Single(
-        (note.content_key, *note.identities), note_rows.make_rows(folded, [note], folder, signature)
+    rows = note_rows.make_rows(
+        twins.fold([note], forgotten=False), [note], folder, _signature(False, [], [(note.path, digest)])
     )
+    return Single((note.content_key, *note.identities), rows)
 
 
 def _signature(forgotten: bool, winners: list[str], digests: Iterable[tuple[str, str]]) -> str:

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 # Someone chose to keep a note, so it goes ahead of a commit that matches equally well.
 _NOTE_BOOST = 1.25
 _HAS_KEY = "r.n IN (SELECT n FROM note_keys WHERE kind = '{}' AND {})"
+_DATA = (
+    "coalesce((SELECT data FROM folded_notes WHERE n = r.n), (SELECT data FROM files WHERE path = r.path))"
+)
 
 
 class WrittenNote(NamedTuple):
@@ -100,7 +103,7 @@ class NoteIndex(Index):
 
     def _each(self, conditions: Sequence[str], values: Sequence[object]) -> Iterator[Note]:
         conditions, values = self._narrowed(list(conditions), list(values))
-        sql = f"SELECT data FROM notes r JOIN note_data USING (n) WHERE {' AND '.join(conditions)}"
+        sql = f"SELECT {_DATA} FROM notes r WHERE {' AND '.join(conditions)}"
         return (self._load(data) for (data,) in self.db.execute(f"{sql} ORDER BY r.path", values))
 
     def _load(self, data: str) -> Note:
@@ -157,10 +160,7 @@ class NoteIndex(Index):
 
     def mining_runs(self) -> dict[str, str]:
         """Map each commit at which lessons were mined to the date of the last of them by path, or to ""."""
-        mined_at, created = (
-            f"json_extract(data, '$[{Note._fields.index(key)}]')" for key in ("mined_at", "created")
-        )
-        sql = f"SELECT {mined_at}, {created} FROM notes JOIN note_data USING (n) WHERE mined ORDER BY path"
+        sql = "SELECT mined_at, created FROM notes JOIN note_facts USING (n) WHERE mined = 1 ORDER BY path"
         return {sha: date or "" for sha, date in self.db.execute(sql) if sha}
 
     def mined_rows(self) -> set[int]:
@@ -214,8 +214,8 @@ class NoteIndex(Index):
         """Yield each distinct `NoteFacts.cites` of the active notes, with one note that has it."""
         conditions, values = self._narrowed(*_conditions(self.db, Filters()))
         sql = (
-            "SELECT cites, data FROM (SELECT cites, min(n) AS n FROM note_facts CROSS JOIN notes r USING (n)"
-            f" WHERE cites IS NOT NULL AND {' AND '.join(conditions)} GROUP BY cites) JOIN note_data USING (n)"
+            f"SELECT cites, {_DATA} FROM (SELECT cites, n, path FROM note_facts CROSS JOIN notes r USING (n)"
+            f" WHERE cites IS NOT NULL AND {' AND '.join(conditions)} GROUP BY cites) r"
         )
         return ((cites, self._load(data)) for cites, data in self.db.execute(sql, values))
 

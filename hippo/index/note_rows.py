@@ -12,14 +12,15 @@ from hippo.notes.format.folder import NoteFolder
 from hippo.notes.format.links import link_name
 from hippo.notes.format.note import Note
 
-_TABLES = ("notes", "note_data", "note_facts", "note_claims", "note_keys")
+_TABLES = ("notes", "folded_notes", "note_facts", "note_claims", "note_keys")
 
 
 class NoteRows(NamedTuple):
     """Holds a note's rows in each table, without its row number."""
 
     note: tuple[object, ...]
-    data: str
+    folded: str | None
+    """The note as JSON, or None if it is just as its file's row has it."""
     facts: tuple[object, ...]
     keys: list[tuple[str, str]]
     texts: tuple[str, ...]
@@ -32,7 +33,8 @@ def make_rows(note: Note, members: Sequence[Note], folder: NoteFolder, signature
     row = (note.path, *kind, note.time, note.review_after, signature, int(note.has_credential))
     keys = [key for member in members for key in _member_keys(member, folder)] + _own_keys(note)
     claims = [(claim.frame_name, claim.value) for claim in claims_of(note)]
-    return NoteRows(row, note.to_json(), _facts(note), list(dict.fromkeys(keys)), _texts(note), claims)
+    folded = None if note in members else note.to_json()
+    return NoteRows(row, folded, _facts(note), list(dict.fromkeys(keys)), _texts(note), claims)
 
 
 def _facts(note: Note) -> tuple[object, ...]:
@@ -40,7 +42,16 @@ def _facts(note: Note) -> tuple[object, ...]:
     cites = None
     if note.files or note.doubts:
         cites = json.dumps([note.files, note.doubts, note.unowned, note.project, note.pack])
-    return note.id, note.text_key, note.twin_key, len(note.twins), note.created, int(is_error), cites
+    return (
+        note.id,
+        note.text_key,
+        note.twin_key,
+        len(note.twins),
+        note.created,
+        int(is_error),
+        cites,
+        note.mined_at,
+    )
 
 
 def _member_keys(note: Note, folder: NoteFolder) -> list[tuple[str, str]]:
@@ -88,8 +99,10 @@ def insert(db: sqlite3.Connection, notes: Sequence[NoteRows]) -> None:
     (last,) = db.execute("SELECT coalesce(max(n), 0) FROM notes").fetchone()
     new = list(enumerate(notes, last + 1))
     db.executemany(f"INSERT INTO notes VALUES (?{', ?' * 9})", ((n, *rows.note) for n, rows in new))
-    db.executemany("INSERT INTO note_data VALUES (?, ?)", ((n, rows.data) for n, rows in new))
-    db.executemany(f"INSERT INTO note_facts VALUES (?{', ?' * 7})", ((n, *rows.facts) for n, rows in new))
+    db.executemany(
+        "INSERT INTO folded_notes VALUES (?, ?)", ((n, rows.folded) for n, rows in new if rows.folded)
+    )
+    db.executemany(f"INSERT INTO note_facts VALUES (?{', ?' * 8})", ((n, *rows.facts) for n, rows in new))
     keys = ((kind, value, n) for n, rows in new for kind, value in rows.keys)
     db.executemany("INSERT INTO note_keys VALUES (?, ?, ?)", keys)
     claims = ((n, frame, value) for n, rows in new for frame, value in rows.claims)

@@ -35,9 +35,10 @@ CREATE TABLE notes(
 CREATE INDEX notes_mined ON notes(mined);
 CREATE INDEX notes_pinned ON notes(pinned);
 CREATE INDEX notes_to_review ON notes(review_after) WHERE review_after IS NOT NULL;
-CREATE TABLE note_data(n INTEGER PRIMARY KEY, data TEXT);
+CREATE TABLE folded_notes(n INTEGER PRIMARY KEY, data TEXT);
 CREATE TABLE note_facts(
-    n INTEGER PRIMARY KEY, id TEXT, text_key TEXT, twin_key TEXT, twins INT, created TEXT, error INT, cites TEXT);
+    n INTEGER PRIMARY KEY, id TEXT, text_key TEXT, twin_key TEXT, twins INT, created TEXT, error INT, cites TEXT,
+    mined_at TEXT);
 CREATE TABLE note_claims(n INT, frame TEXT, value TEXT);
 CREATE INDEX claims_by_note ON note_claims(n);
 CREATE INDEX claims_by_frame ON note_claims(frame, value);

@@ -9,7 +9,7 @@ from itertools import islice
 from hippo import times
 from hippo.dream.clerk.state import ClerkStatus, clerk_status, clerk_warnings
 from hippo.dream.format import run_history
-from hippo.history.mined import count_unmined
+from hippo.history.mined import count_unmined, list_unweighed
 from hippo.index.database import read_transaction
 from hippo.index.note_index import NoteIndex
 from hippo.index.view import View
@@ -145,9 +145,12 @@ def _examine_checkout(store: Store) -> tuple[tuple[str, ...], tuple[Vanished, ..
 def build_status(view: View, now: datetime) -> BrainStatus:
     """Return the brain's counts, problems and uncommitted files."""
     store, team = view.store, view.team
-    # git takes about as long to look at the files as it takes to weigh the notes.
+    marks = team.mining_runs()
+    # What only git can answer is asked while the notes are weighed.
     with ThreadPoolExecutor(1) as pool:
         checkout = pool.submit(_examine_checkout, store)
+        unweighed = pool.submit(list_unweighed, store.repo, marks)
+        runs = pool.submit(run_history.read_runs, store.repo)
         # Staleness follows renames, which the index of commits knows.
         commits = view.commits
         weighed = _weigh_notes(view, now)
@@ -172,7 +175,7 @@ def build_status(view: View, now: datetime) -> BrainStatus:
         clerk=clerk,
         waiting_records=len(waiting_records(view)) if store.access.private and not store.at_home else 0,
         waiting_events=0 if store.at_home else len(events_to_publish(store.repo)),
-        unmined=0 if store.at_home else count_unmined(view),
+        unmined=count_unmined(view, unweighed.result(), marks),
         vanished=vanished,
         shared=weighed.shared,
         mean_strength=round(sum(values) / len(values), 2) if values else None,
@@ -183,7 +186,7 @@ def build_status(view: View, now: datetime) -> BrainStatus:
         lapsed=weighed.lapsed,
         open_conflicts=len(conflicts),
         last_dream=next(
-            (LastDream(times.iso(run.at), run.status) for run in reversed(run_history.read_runs(store.repo))),
+            (LastDream(times.iso(run.at), run.status) for run in reversed(runs.result())),
             None,
         ),
         set_up=store.is_set_up,

@@ -55,7 +55,7 @@ def drop_tables(file):
 def with_other_fields(file):
     with closing(sqlite3.connect(file)) as db, db:
         if file.name == "records.sqlite":
-            db.execute("UPDATE note_data SET data = json_remove(data, '$[0]')")
+            db.execute("UPDATE files SET data = json_remove(data, '$[0]')")
 
 
 def from_another_release(file):

@@ -141,13 +141,13 @@ def run_checks(
 ) -> Diagnosis:
     """Run every check, or only the settings check if the settings do not load.
 
-    The disposable indexes are copied into memory, so that even they stay as they are.
+    The disposable indexes are copied, so that even they stay as they are.
     """
     refusal = _refusal(store)
     verdicts = {"config": settings.check_settings(store, in_repository=not refusal)}
     if verdicts["config"].status is not CheckStatus.PROBLEM:
         ctx = DoctorContext(
-            View(store, progress, Connections(Storage.COPIES)), installed, now, refusal, ping=ping
+            View(store, progress, Connections(Storage.TEMPORARY)), installed, now, refusal, ping=ping
         )
         with ctx.transcripts, closing(ctx.view), reusing_answers():
             verdicts |= {check.name: _verdict(check, ctx) for check in CHECKS}
