@@ -16,6 +16,8 @@ def test_awkward_names_and_user_settings_change_nothing(empty):
         "log.showSignature": "true",
         "diff.external": "false",
         "diff.renames": "false",
+        "log.showRoot": "false",
+        "format.pretty": "oneline",
     }.items():
         empty.git("config", key, value)
     body = "".join(f"line {n}\n" for n in range(20))
@@ -31,12 +33,24 @@ def test_awkward_names_and_user_settings_change_nothing(empty):
         (("R", "new name.py", ODD),),
         (),
     ]
+    assert list(log.read_history(repo, third)) == entries[::-1]
     read = dict(diffs.commit_diffs(repo, [first, second, third]))
     assert [(diff.path, diff.unread) for diff in read[first]] == [("bin", True), (ODD, False)]
     assert [(diff.old_path, diff.new_path, diff.added) for diff in read[second]] == [
         (ODD, "new name.py", ["-- x"])
     ]
     assert read[third] == []
+
+
+def test_a_replacement_is_never_taken_for_head(plain):
+    one, two = plain.commit("One"), plain.commit("Two")
+    assert not locate(plain.root).has_replacements
+    plain.git("replace", "--graft", one)
+    plain.git("pack-refs", "--all")
+    repo = locate(plain.root)
+    assert (repo.head, repo.has_replacements) == (two, True)
+    plain.git("checkout", "-q", "--orphan", "unborn")
+    assert locate(plain.root).head is None
 
 
 def test_a_hooks_variables_do_not_lead_to_another_repository(plain, tmp_path, monkeypatch):

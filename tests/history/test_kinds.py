@@ -121,6 +121,14 @@ def last_commit(repo):
             {"tests/test_cake.py": "def test_none():\n    assert portion([]) == 0\n"},
             "fix",
         ),
+        (
+            "Portions when nobody comes",
+            {
+                "tests/test_cake.py": "def test_none():\n    assert portion([]) == 0\n",
+                "icing.py": "bake()\n" * 20,
+            },
+            "",
+        ),
     ],
 )
 def test_the_diff_decides_where_the_message_does_not(repo, title, more, kind):

@@ -190,3 +190,12 @@ def test_remember_shows_three_notes_at_most_and_no_personal_one_for_a_team_note(
     repo.brain.remember("A webhook delivery is slow at night", personal=True)
     nearest = repo.brain.remember("A webhook delivery is slow").nearest
     assert [note.path.startswith(".hippo/") for note in nearest] == [True] * 3
+
+
+def test_a_conflict_is_marked_however_many_shorter_notes_share_its_words(repo):
+    for n in range(4 * MAX_ALIKE):
+        repo.note(f"list-{n}.md", f"- deploy before migrations database run {n}")
+    repo.note("always.md", f"{ALWAYS}, because the new code reads the new columns at once.")
+    repo.note("never.md", f"{NEVER}, because the old code still reads the old columns.")
+    (hit,) = repo.brain.recall("new code", sources=["notes"], limit=1).hits
+    assert (hit.id, [side.id for side in hit.conflicts]) == ("always", ["never"])

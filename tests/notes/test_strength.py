@@ -5,6 +5,7 @@ import pytest
 from hippo import HippoError
 from hippo.ledger.format import strength, use
 from hippo.ledger.format.strength import NoteStats
+from hippo.reports import status
 from tests.transcripts import stored_bytes
 
 
@@ -100,3 +101,14 @@ def test_the_log_of_use_stays_small_and_survives_a_torn_line(tmp_path, monkeypat
         log.add(use.Use(f"o{n}", f"t{n}", f"caller{n % 2}", [f"note{n % 3}"], True))
     assert log.latest() == {"note0": "t297", "note1": "t298", "note2": "t299"}
     assert (log.uses()[-1].occasion, len(log.uses()) < 30) == ("o299", True)
+
+
+def test_status_dates_a_note_by_its_last_commit_and_finds_the_weakest_in_any_batch(repo, monkeypatch):
+    monkeypatch.setattr(status, "_BATCH", 2)
+    monkeypatch.setattr(status, "_MAX_FADING", 2)
+    for name, year in [("a", 2019), ("e", 2018), ("c", 2020), ("b", 2021), ("d", 2022), ("e", 2023)]:
+        date = f"{year}-01-01T00:00:00Z"
+        repo.commit("Write", {f".hippo/notes/{name}.md": f"Note {name} of {year}"}, GIT_COMMITTER_DATE=date)
+    repo.note("uncommitted.md", "Written today")
+    found = repo.brain.status()
+    assert ([each.id for each in found.fading], found.weak, found.strong) == (["a", "c"], 5, 1)
