@@ -160,11 +160,8 @@ def _changes(
     known, stale = dict(db.execute("SELECT path, stamp FROM files")), []
     for name, stamp in stamps.items():
         path = folder.prefix + (name if name.isascii() else name.encode("utf-8", "backslashreplace").decode())
-        if not strays and known.get(path) == stamp:
-            del known[path]
-            continue
         new = path not in known
-        own = [edit for edit in strays if edit[0] == path]
+        own = [edit for edit in strays if edit[0] == path] if strays else []
         state = f"{stamp}{own or ''}"
         if known.pop(path, None) == state:
             continue

@@ -71,9 +71,13 @@ class RecordIndex(Index):
         # A waiting file never changes, so its location can stand for a blob id.
         self._waiting = {path: str(file) for path, file in overlay.waiting.items()} if overlay else {}
         for path, blob in {**self._waiting, **overlay.blobs}.items() if overlay else ():
-            month, _, name = path.removeprefix(f"{directory}/").rpartition("/")
+            month, name = self._month_and_name(path)
             if month.count("/") == 1 and name.endswith(suffix):
                 self._overlaid.setdefault(month, {})[name] = blob
+
+    def _month_and_name(self, path: str) -> tuple[str, str]:
+        month, _, name = path.removeprefix(f"{self._directory}/").rpartition("/")
+        return month, name
 
     def _update(self) -> Batches:
         """Read the records that have come or gone. A month whose folder is unchanged is not opened."""
@@ -212,7 +216,7 @@ class RecordIndex(Index):
         sql = "SELECT 1 FROM records WHERE shelf = ? AND month = ? AND name = ?"
 
         def is_known(path: str) -> bool:
-            month, _, name = path.removeprefix(f"{self._directory}/").rpartition("/")
+            month, name = self._month_and_name(path)
             is_overlaid = bool(self._overlay and path in self._overlay.blobs)
             return is_overlaid or self._db.execute(sql, [self._directory, month, name]).fetchone() is not None
 
