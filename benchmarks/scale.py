@@ -123,7 +123,7 @@ def with_notes(repo: Path) -> None:
     title, path = subject(repo)
     recall, prompt = Case(["recall", "--", title]), hook("prompt", repo, title)
     # The history has benchmarks of its own, so its indexes are built beforehand.
-    cost([HIPPO, "recall", "--in", "history", "x"], repo)
+    cost([HIPPO, "context", "--task", title], repo)
     for file in repo.glob(".git/hippo/records.sqlite*"):
         file.unlink()
     first = {"first index": Case(["context"]), "first recall": recall}
@@ -163,6 +163,7 @@ def with_turns(repo: Path) -> None:
     print(f"transcripts: {size:.0f} MB; on disk: {megabytes(home / '.hippo', 'index')}")
     time.sleep(SETTLING_SECONDS)
     cost([HIPPO, "status"], repo)
+    cost([HIPPO, "context", "--task", title], repo)
     cases = {
         "ingest with nothing new": Case(["ingest"]),
         "recall in sessions": Case(["recall", "--in", "sessions", "--", title]),
