@@ -95,18 +95,10 @@ def locate(start: Path | None) -> Repo:
         raise HippoError(f"{start} is not a folder", "name a folder inside a git repository")
     named = start is None and "GIT_WORK_TREE" in os.environ and "GIT_DIR" in os.environ
     env = {**(os.environ if named else unlocated_environment()), "LC_ALL": "C"}
-    command = [git_program(), "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir"]
-    replacements = os.environ.get("GIT_REPLACE_REF_BASE", "refs/replace/")
-    # Between the two `--not`, each object is printed after a caret, which tells it from HEAD.
-    command += [
-        "--git-common-dir",
-        "--not",
-        f"--glob={replacements}*",
-        "--not",
-        "--quiet",
-        "--verify",
-        "HEAD",
-    ]
+    paths = ["--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"]
+    # Between the two `--not`, each replacement is printed after a caret, which tells it from HEAD.
+    replacements = ["--not", f"--glob={os.environ.get('GIT_REPLACE_REF_BASE', 'refs/replace/')}*", "--not"]
+    command = [git_program(), "rev-parse", *paths, *replacements, "--quiet", "--verify", "HEAD"]
     done = subprocess.run(
         command, cwd=start, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False
     )

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # Someone chose to keep a note, so it goes ahead of a commit that matches equally well.
 _NOTE_BOOST = 1.25
 _HAS_KEY = "r.n IN (SELECT n FROM note_keys WHERE kind = '{}' AND {})"
+# A note that is just as its file has it is not stored a second time.
 _DATA = (
     "coalesce((SELECT data FROM folded_notes WHERE n = r.n), (SELECT data FROM files WHERE path = r.path))"
 )
