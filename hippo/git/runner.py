@@ -71,11 +71,12 @@ class DownloadError(GitError):
         )
 
 
-def _failure(args: Sequence[str], stderr: str) -> GitError:
+def _failure(repo: Repo, args: Sequence[str], stderr: str) -> GitError:
     """Return the error for a command that failed with this output."""
-    return (
-        DownloadError(stderr) if "from promisor remote" in stderr else GitError(_command_name(args), stderr)
-    )
+    # git 2.34 says only that it cannot read the object which it failed to download.
+    if "from promisor remote" in stderr or ("fatal: unable to read " in stderr and repo.is_partial()):
+        return DownloadError(stderr)
+    return GitError(_command_name(args), stderr)
 
 
 def without_hooks(*settings: str) -> dict[str, str]:
@@ -165,7 +166,7 @@ def stream(
                 process.kill()
                 raise
         if process.returncode:
-            raise _failure(args, read_back(errors))
+            raise _failure(repo, args, read_back(errors))
 
 
 @contextmanager
@@ -204,7 +205,7 @@ def _communicate(repo: Repo, args: Sequence[str], stdin: bytes, env: Mapping[str
             process.terminate()
             raise
     if process.returncode:
-        raise _failure(args, decode_output(errors))
+        raise _failure(repo, args, decode_output(errors))
     return output
 
 
