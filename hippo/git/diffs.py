@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -105,11 +106,17 @@ class FileDiff:
 
 
 def commit_diffs(
-    repo: Repo, shas: Sequence[str], context: int = 0, pathspecs: Sequence[str] = ()
+    repo: Repo,
+    shas: Sequence[str],
+    context: int = 0,
+    pathspecs: Sequence[str] = (),
+    *,
+    attributes: bool = True,
 ) -> Iterator[tuple[str, list[FileDiff]]]:
     """Yield each commit's id with its diff against its first parent.
 
     With `pathspecs`, only the files that match one are compared. A partial clone first downloads what it lacks.
+    Without `attributes`, content alone makes a file binary, so that an index holds on every branch.
     """
     if not shas:
         return
@@ -123,7 +130,18 @@ def commit_diffs(
         "--",
         *pathspecs,
     ]
-    with runner.stream(repo, *args, stdin="\n".join([*shas, ""]).encode()) as output:
+    env = {}
+    if not attributes:
+        # Before git 2.40, only a work tree and an index that hold no attributes keep it from reading them.
+        folder = str(repo.git_dir)
+        args = ["-C", folder, "-c", f"core.attributesFile={os.devnull}", *args]
+        env = {
+            "GIT_DIR": folder,
+            "GIT_WORK_TREE": folder,
+            "GIT_INDEX_FILE": "no-index",
+            "GIT_ATTR_NOSYSTEM": "1",
+        }
+    with runner.stream(repo, *args, stdin="\n".join([*shas, ""]).encode(), env=env) as output:
         yield from _parse(output)
 
 

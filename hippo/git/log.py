@@ -74,10 +74,14 @@ def rev_list(repo: Repo, *revisions: str) -> list[str]:
     return runner.run(repo, "rev-list", "--topo-order", "--reverse", "--stdin", stdin=listed).split()
 
 
-def graft_state(repo: Repo) -> str:
-    """Return a text that changes whenever `git replace` or a graft file changes the history. Usually empty."""
-    file = repo.root / (os.environ.get("GIT_GRAFT_FILE") or repo.common_dir / "info" / "grafts")
-    found = [runner.decode_output(file.read_bytes())] if file.is_file() else []
+def local_overrides(repo: Repo) -> str:
+    """Return a text that changes whenever this clone's own files change how its history reads. Usually empty.
+
+    Those are grafts, replacements, and `info/attributes`, which no option keeps git from reading.
+    """
+    info = repo.common_dir / "info"
+    paths = (repo.root / (os.environ.get("GIT_GRAFT_FILE") or info / "grafts"), info / "attributes")
+    found = [runner.decode_output(path.read_bytes()) for path in paths if path.is_file()]
     if repo.has_replacements and "GIT_NO_REPLACE_OBJECTS" not in os.environ:
         replaced = runner.run(repo, "replace", "--list", "--format=medium")
         if replaced and runner.ask(repo, "config", "--type=bool", "core.useReplaceRefs") != "false":

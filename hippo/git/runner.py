@@ -28,6 +28,7 @@ _READER_OPTIONS = (
     "--no-optional-locks",
     *("-c", "core.quotepath=false"),
     *("-c", "i18n.logOutputEncoding=UTF-8"),
+    *("-c", f"diff.orderFile={os.devnull}"),
     # Over the threshold, git takes a file for binary and does not work out its diff.
     *("-c", "core.bigFileThreshold=1m"),
 )
@@ -53,7 +54,8 @@ class GitError(HippoError):
         lines = [line for line in reason.splitlines() if line.startswith(("fatal:", "error:"))]
         self.stderr = reason
         self.reason = (lines or reason.splitlines() or ["no reason given"])[0].split(": ", 1)[-1]
-        super().__init__(f"git {command} failed: {self.reason}", "check the repository with `git status`")
+        checker = "fsck" if self.reason.startswith("unable to read") else "status"
+        super().__init__(f"git {command} failed: {self.reason}", f"check the repository with `git {checker}`")
 
 
 class DownloadError(GitError):
@@ -114,7 +116,7 @@ def _command_name(args: Sequence[str]) -> str:
     """Return the subcommand, which follows git's own options."""
     words = iter(args)
     for word in words:
-        if word in ("-c", "--git-dir"):
+        if word in ("-c", "-C", "--git-dir"):
             next(words)
         elif not word.startswith("-"):
             return word

@@ -99,8 +99,8 @@ class FixIndex(Index):
 
     def _update(self) -> Batches:
         commits = self._commits
-        # A graft changes a commit's diff and keeps its id.
-        basis = f"{_HASHING} {commits.grafts}"
+        # An override changes a commit's diff and keeps its id.
+        basis = f"{_HASHING} {commits.overrides}"
         if get_meta(self._db, "basis") != basis:
             yield
             self._empty(basis)
@@ -114,7 +114,7 @@ class FixIndex(Index):
             set_meta(self._db, "mark", mark)
 
     def _empty(self, basis: str) -> None:
-        """Delete every row, and record the hashing code and grafts that the new rows will depend on."""
+        """Delete every row, and record the hashing code and overrides that the new rows will depend on."""
         with write_transaction(self._db):
             if get_meta(self._db, "basis") == basis:
                 return  # Another process was first, and may have begun to fill it.
@@ -131,7 +131,7 @@ class FixIndex(Index):
         found = {c.sha: CommitKind(c.kind) for c in unseen if c.kind in (CommitKind.FIX, CommitKind.REVERT)}
         read = [
             (sha, _substance(diffs, found[sha]))
-            for sha, diffs in commit_diffs(commits.repo, list(found), CONTEXT)
+            for sha, diffs in commit_diffs(commits.repo, list(found), CONTEXT, attributes=False)
         ]
         with write_transaction(self._db):
             for sha, row in read:

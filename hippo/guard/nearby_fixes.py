@@ -63,7 +63,7 @@ class NearbyFixes(FixIndex):
         pairs = {pair for diff in self._diffs for region in diff.regions for pair in _word_pairs(region)}
         found = [
             (sha, edits.edit_of(region.lines, diff.path))
-            for sha, diffs in commit_diffs(self._outline.repo, shas, CONTEXT, pathspecs)
+            for sha, diffs in commit_diffs(self._outline.repo, shas, CONTEXT, pathspecs, attributes=False)
             for diff in diffs
             if main_role([diff.path])
             for region in diff.regions

@@ -50,6 +50,9 @@ class FixLines(Index):
         self._db, self._commits, self._progress = db, commits, progress
 
     def _update(self) -> Batches:
+        if (get_meta(self._db, "overrides") or "") != self._commits.overrides:
+            yield
+            self._empty()
         mark = get_meta(self._db, "mark")
         new, _ = self._commits.added_after(mark, limit=1)
         if not new or objects.downloads_on_demand(self._commits.repo):
@@ -65,6 +68,13 @@ class FixLines(Index):
             if done >= _BATCH:
                 self._progress("Indexing fixed lines", min(done, total), total)
 
+    def _empty(self) -> None:
+        """Delete every row, since an override changes a commit's diff and keeps its id."""
+        with write_transaction(self._db):
+            for table in ("fixes", "lines", "meta"):
+                self._db.execute(f"DELETE FROM {table}")
+            set_meta(self._db, "overrides", self._commits.overrides)
+
     def _add(self, commits: Sequence[Commit], mark: str) -> None:
         """Index the fixes among these commits that are not indexed yet, and record how far that reaches."""
         from hippo.git.diffs import commit_diffs
@@ -79,7 +89,7 @@ class FixLines(Index):
         written = {}
         # A commit of another worktree may have been pruned, and a copy of a partial clone may lack a file.
         with suppress(GitError):
-            for sha, diffs in commit_diffs(self._commits.repo, shas, context=1):
+            for sha, diffs in commit_diffs(self._commits.repo, shas, context=1, attributes=False):
                 written[sha] = list(_written_lines(diffs))
         with write_transaction(self._db):
             for sha, lines in written.items():

@@ -54,7 +54,7 @@ class CommitDetails(Index):
             shas = [sha for sha, is_revert in waiting if is_revert == reverts]
             # A commit of another worktree may have been pruned, and a copy of a partial clone may lack a file.
             with suppress(GitError):
-                found.update(commit_diffs(self._repo, shas, pathspecs=pathspecs))
+                found.update(commit_diffs(self._repo, shas, pathspecs=pathspecs, attributes=False))
         return found
 
     def _save(self, diffs: "Mapping[str, list[FileDiff]]") -> None:

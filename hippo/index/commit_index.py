@@ -77,7 +77,7 @@ class CommitIndex(Index):
         self.db = db
         self.repo = repo
         self.cut = repo.shallow_commits()
-        self.grafts = log.graft_state(repo)
+        self.overrides = log.local_overrides(repo)
         self._name = f"{os.path.relpath(repo.git_dir, repo.common_dir)}#{set_name}"
         self._progress = progress
         self._set_id = 0
@@ -94,14 +94,14 @@ class CommitIndex(Index):
         cut = " ".join(sorted(self.cut))
         sql = "SELECT view FROM views WHERE name = ? AND head = ?"
         row = self.db.execute(sql, [self._name, head]).fetchone()
-        if row and get_meta(self.db, "cut") == cut and get_meta(self.db, "grafts") == self.grafts:
+        if row and get_meta(self.db, "cut") == cut and get_meta(self.db, "overrides") == self.overrides:
             self._set_id = int(row[0])
             return
         yield
         from hippo.index.commit_refresh import refresh
 
         self._set_id = yield from refresh(
-            self.db, self.repo, self._name, head, cut, self.grafts, self._progress
+            self.db, self.repo, self._name, head, cut, self.overrides, self._progress
         )
 
     def is_begun(self) -> bool:

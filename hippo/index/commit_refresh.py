@@ -36,17 +36,17 @@ _BOT = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate|greenkeeper|github-actio
 
 
 def refresh(
-    db: sqlite3.Connection, repo: Repo, set_name: str, head: str, cut: str, grafts: str, progress: Progress
+    db: sqlite3.Connection, repo: Repo, set_name: str, head: str, cut: str, overrides: str, progress: Progress
 ) -> Generator[None, None, int]:
     """Bring one reachable set up to date with `head`, yielding before each batch, and return the set's id.
 
-    `cut` lists the commits at which a shallow history ends, and `grafts` is what `log.graft_state` gives.
+    `cut` lists the commits at which a shallow history ends, and `overrides` is what `log.local_overrides` gives.
     """
     # Commits that are saved before the set can move are kept in a set of their own, so that nobody drops them.
     holding_name, shallow = f"{set_name}+", frozenset(cut.split())
     while True:
         with write_transaction(db):
-            generation = _start_generation(db, cut, grafts)
+            generation = _start_generation(db, cut, overrides)
             set_id, old_head = _open_set(db, set_name)
             old_head = old_head or _copy_another_set(db, set_id, head)
             if old_head == head:
@@ -73,14 +73,14 @@ def refresh(
             progress("Indexing history", min(start + _BATCH, len(new)), len(new))
 
 
-def _start_generation(db: sqlite3.Connection, cut: str, grafts: str) -> str:
-    """Empty the index if the history was deepened or grafted, and return what names its numbering of commits."""
-    if get_meta(db, "cut") != cut or get_meta(db, "grafts") != grafts:
+def _start_generation(db: sqlite3.Connection, cut: str, overrides: str) -> str:
+    """Empty the index if the history was deepened or has other overrides, and return what names its numbering of commits."""
+    if get_meta(db, "cut") != cut or get_meta(db, "overrides") != overrides:
         # Either gives old commits new parents and diffs.
         for table in ("views", "reach", *_TABLES_BY_COMMIT, *_TEXT_TABLES):
             db.execute(f"DELETE FROM {table}")
         set_meta(db, "cut", cut)
-        set_meta(db, "grafts", grafts)
+        set_meta(db, "overrides", overrides)
         set_meta(db, "generation", os.urandom(8).hex())
     return str(get_meta(db, "generation"))
 
@@ -154,7 +154,7 @@ def _read_diffs(
 ) -> Iterator[tuple[str, list[FileDiff]]]:
     """Yield the commits' diffs, as far as git has the files. A copy of a partial clone may lack some."""
     with suppress(GitError):
-        yield from commit_diffs(repo, shas, context, objects.literal_pathspecs(paths))
+        yield from commit_diffs(repo, shas, context, objects.literal_pathspecs(paths), attributes=False)
 
 
 def _changelog_diffs(repo: Repo, entries: Sequence[log.LogEntry]) -> dict[str, list[FileDiff]]:

@@ -22,6 +22,8 @@ from hippo.progress import Progress
 
 # Work is saved after this many notes, so that a hook that runs out of time gets further the next time.
 _BATCH = 1500
+# A batch of long pages takes seconds, so progress is reported after this many files too.
+_REPORTED = 100
 
 Meanwhile = Callable[[], AbstractContextManager[object]]
 """Gives a context that is entered around the reading of many notes, to do other work during it."""
@@ -121,6 +123,8 @@ def update(
                     examined = next(new) if change.new else _examine_again(db, folder, change)
                     batch.append((change, examined))
                     parsed += not (examined and examined.row is None)
+                    if waiting and len(batch) % _REPORTED == 0:
+                        progress("Reading notes", done + parsed, done + parsed + len(waiting))
                 _save(db, folder, batch, tombstoned)
                 settled = not (waiting or db.execute("SELECT 1 FROM files WHERE stamp IS NULL").fetchone())
                 found = listing() if settled else None

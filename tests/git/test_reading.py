@@ -25,6 +25,7 @@ def test_awkward_names_and_user_settings_change_nothing(empty):
     empty.git("mv", ODD, "new name.py")
     second = empty.commit("two\n\ncommit abc", {"new name.py": body + "-- x\r\n"})
     third = empty.commit("nothing")
+    empty.git("config", "diff.orderFile", "missing")
     repo = locate(empty.root)
 
     entries = list(log.read_log(repo, [first, second, third]))

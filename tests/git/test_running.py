@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from hippo import files
+from hippo.context.warm_up import HistoryIndexes
 from hippo.git import reflog, remotes, runner
 from hippo.git.fetched_repo import open_fetched_repo
 from hippo.git.locate import locate
@@ -168,3 +169,32 @@ def test_a_graft_and_its_removal_reach_the_indexes(repo, by_file):
     else:
         repo.git("replace", "-d", fix)
     assert known() == before
+
+
+@pytest.mark.parametrize(
+    "file", [".gitattributes", f"{os.path.dirname(PATH)}/.gitattributes", ".git/info/attributes", ".git/own"]
+)
+def test_the_indexes_outlast_an_attribute_that_makes_source_binary(repo, file):
+    repo.git("config", "core.attributesFile", str(repo.root / ".git/own"))
+    repo.commit("Add refunds", {PATH: BROKEN, file: "*.py -diff\n"})
+    fix = repo.commit(FIX_MESSAGE, {PATH: FIXED})
+
+    def writers(view):
+        indexes = HistoryIndexes(view)
+        indexes.refresh()
+        lines = FIXED.splitlines()
+        return [commit.sha for commit in indexes.lines.writers(PATH, lines, range(len(lines)))]
+
+    repo.brain._run(writers)
+    repo.commit("Show the source", {file: ""})
+    repo.write(PATH, BROKEN)
+    assert (found(repo, "undoes-fix"), repo.brain._run(writers)) == ([("undoes-fix", "error")], [fix])
+
+
+def test_a_lost_object_is_left_to_fsck(repo):
+    repo.commit("Add", {"a.txt": "one\n" * 20})
+    blob = repo.git("rev-parse", "HEAD:a.txt")
+    repo.git("rm", "-q", "a.txt")
+    repo.commit("Rename", {"b.txt": "one\n" * 21})
+    (repo.root / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert "`git fsck`" in repo.error("recall", "rename")

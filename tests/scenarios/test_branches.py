@@ -78,10 +78,10 @@ def test_a_directive_arrives_and_is_reverted_in_any_clone(repo, tmp_path, option
     mate.git("switch", "-qc", "mine")
     assert live(mate) == []
     added = direct(repo, "schema")
-    mate.git("fetch", "-q", *(each for each in options if "depth" in each))
+    mate.git("fetch", "-q", "--all", *(each for each in options if "depth" in each))
     assert live(mate) == ["schema"]
     repo.git("revert", "--no-edit", added)
-    mate.git("fetch", "-q")
+    mate.git("fetch", "-q", "--all")
     assert live(mate) == []
 
 
