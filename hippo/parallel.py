@@ -22,7 +22,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _AHEAD = 10
-_CHUNK = 100
 # With more, they would wait for the writer.
 _MOST = 4
 
@@ -64,14 +63,15 @@ def _read_results(output: IO[bytes] | None) -> Iterator[Any]:
 
 
 def parallel_map(
-    work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]
+    work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], *, size: int, least: int
 ) -> Generator[Result, None, None]:
-    """Give `work` the items in chunks, on several cores, and yield the items' results in order.
+    """Give `work` the items in chunks of this size, on several cores, and yield the items' results in order.
 
-    If a helper stops, the rest is done in this process, where its error can be seen.
+    Fewer than `least` items are not worth starting helpers for. If a helper stops, the rest is done in this
+    process too, where its error can be seen.
     """
-    chunks = [items[at : at + _CHUNK] for at in range(0, len(items), _CHUNK)]
-    done, count = 0, min(os.cpu_count() or 1, _MOST)
+    chunks = [items[at : at + size] for at in range(0, len(items), size)]
+    done, count = 0, min(os.cpu_count() or 1, _MOST) if len(items) >= least else 0
     with suppress(HelperStopped), ExitStack() as stack:
         shares = (partial(map, work, chunks[n::count]) for n in range(count))
         helpers = [stack.enter_context(run_in_subprocess(share)) for share in shares]

@@ -10,9 +10,13 @@ import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import closing
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from hippo.git.diffs import CONTEXT, FileDiff, commit_diffs
+from hippo.git.locate import Repo
 from hippo.guard import edits
 from hippo.guard.edits import Edit
 from hippo.history import format as history_format
@@ -41,7 +45,9 @@ _KEYS = 3
 _TEST_RUNS, _TEST_KEYS, _MIN_TEST_RUNS = 48, 6, 8
 _MAX_LINES = 3000
 # Each batch is saved, so that a hook that runs out of time still gets further the next time.
-_BATCH = 2000
+_BATCH = 1000
+# With this many fixes, worker processes are faster even counting their start-up (benchmarks/check_speed.py).
+_MANY = 2000
 
 
 class Fix(NamedTuple):
@@ -67,6 +73,10 @@ class _Row(NamedTuple):
         keys |= {~key for _, _, destroyed, *_ in self.edits for key in sorted(destroyed)[:_KEYS]}
         keys |= {_path_key(path) for path, *_ in self.edits + self.new_files}
         return keys | {_test_key(key) for _, runs in self.tests for key in sorted(runs)[:_TEST_KEYS]}
+
+
+_Stored = tuple[str, CommitKind, bytes, set[int]]
+"""A commit's id, its kind, its marshalled `_Row` and that row's keys."""
 
 
 def _path_key(path: str) -> int:
@@ -105,13 +115,22 @@ class FixIndex(Index):
             yield
             self._empty(basis)
         new, mark = commits.added_after(get_meta(self._db, "mark"))
-        for start in range(0, len(new), _BATCH):
-            yield
-            self._progress("Indexing fixes", start, len(new))
-            self._add(new[start : start + _BATCH], commits)
-        if new:
-            self._progress("Indexing fixes", len(new), len(new))
-            set_meta(self._db, "mark", mark)
+        if not new:
+            return
+        yield
+        from hippo.parallel import parallel_map
+
+        fixes, done = self._unindexed(new), 0
+        with closing(
+            parallel_map(partial(_read_fixes, commits.repo), fixes, size=_BATCH, least=_MANY)
+        ) as read:
+            while batch := list(islice(read, _BATCH)):
+                self._save(batch)
+                done += len(batch)
+                self._progress("Indexing fixes", done, len(fixes))
+                if done < len(fixes):
+                    yield
+        set_meta(self._db, "mark", mark)
 
     def _empty(self, basis: str) -> None:
         """Delete every row, and record the hashing code and overrides that the new rows will depend on."""
@@ -123,26 +142,29 @@ class FixIndex(Index):
             set_meta(self._db, "mark", "")
             set_meta(self._db, "basis", basis)
 
-    def _add(self, batch: Sequence[Commit], commits: CommitIndex) -> None:
-        """Index the fixes and reverts in the batch that are not indexed yet."""
-        unseen = (
-            c for c in batch if not self._db.execute("SELECT 1 FROM fixes WHERE sha = ?", [c.sha]).fetchone()
-        )
-        found = {c.sha: CommitKind(c.kind) for c in unseen if c.kind in (CommitKind.FIX, CommitKind.REVERT)}
-        read = [
-            (sha, _substance(diffs, found[sha]))
-            for sha, diffs in commit_diffs(commits.repo, list(found), CONTEXT, attributes=False)
+    def _unindexed(self, commits: Sequence[Commit]) -> list[tuple[str, CommitKind]]:
+        """Return the id and kind of the fixes and reverts among these commits that are not indexed yet."""
+        sql = "SELECT 1 FROM fixes WHERE sha = ?"
+        return [
+            (commit.sha, CommitKind(commit.kind))
+            for commit in commits
+            if commit.kind in (CommitKind.FIX, CommitKind.REVERT)
+            and not self._db.execute(sql, [commit.sha]).fetchone()
         ]
+
+    def _add(self, commits: Sequence[Commit]) -> None:
+        """Index the fixes and reverts among a few commits."""
+        self._save(_read_fixes(self._commits.repo, self._unindexed(commits)))
+
+    def _save(self, batch: Sequence[_Stored]) -> None:
         with write_transaction(self._db):
-            for sha, row in read:
+            for sha, kind, blob, keys in batch:
                 inserted = self._db.execute(
-                    "INSERT OR IGNORE INTO fixes VALUES (NULL, ?, ?, ?)",
-                    [sha, found[sha], marshal.dumps(tuple(row))],
+                    "INSERT OR IGNORE INTO fixes VALUES (NULL, ?, ?, ?)", [sha, kind, blob]
                 )
                 if inserted.rowcount:
                     self._db.executemany(
-                        "INSERT INTO fix_keys VALUES (?, ?)",
-                        [(key, inserted.lastrowid) for key in row.search_keys()],
+                        "INSERT INTO fix_keys VALUES (?, ?)", [(key, inserted.lastrowid) for key in keys]
                     )
 
     def _load(self, blob: bytes) -> _Row:
@@ -179,6 +201,14 @@ class FixIndex(Index):
             fix = Fix(sha, kind, list(map(_unpack, row.edits + row.new_files)))
             for path, test in row.tests:
                 yield fix, path, test
+
+
+def _read_fixes(repo: Repo, fixes: Sequence[tuple[str, CommitKind]]) -> list[_Stored]:
+    """Return what is stored of each of these fixes and reverts."""
+    kinds = dict(fixes)
+    read = commit_diffs(repo, list(kinds), CONTEXT, attributes=False)
+    rows = ((sha, _substance(diffs, kinds[sha])) for sha, diffs in read)
+    return [(sha, kinds[sha], marshal.dumps(tuple(row)), row.search_keys()) for sha, row in rows]
 
 
 def _added_tests(diff: FileDiff) -> Iterator[frozenset[int]]:

@@ -56,7 +56,7 @@ class NearbyFixes(FixIndex):
 
     def _include(self, shas: Sequence[str]) -> None:
         """Index the fixes and reverts among these commits."""
-        self._add(self._outline.by_sha(shas), self._outline)
+        self._add(self._outline.by_sha(shas))
 
     def _similar_edits(self, shas: Sequence[str], pathspecs: Sequence[str] = ()) -> list[tuple[str, Edit]]:
         """Return the edits of these commits that have words in common with the change, each with its commit's id."""

@@ -1,14 +1,17 @@
 """Adds each commit's changelog entry and test names to the commit index, since many subjects say little.
 
-It also makes each revert searchable by the change that it took back. All these take a diff to find, so they are read apart from the messages, and only for the callers that search.
+It also makes each revert searchable by the change that it took back. All these take a diff to find, so they are
+read apart from the messages, and only for the callers that search.
 """
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from itertools import islice
 
 from hippo.git import objects
+from hippo.git.locate import Repo
 from hippo.git.runner import GitError
 from hippo.index import tokens
 from hippo.index.commit_index import CommitIndex
@@ -16,12 +19,33 @@ from hippo.index.database import Batches, Index, write_transaction
 from hippo.progress import Progress
 from hippo.safe_text import shorten
 
-if TYPE_CHECKING:
-    from hippo.git.diffs import FileDiff
-
-_BOOKKEEPING = re.compile(r"(?i)this reverts commit.*|\brevert\w*|#\d+")
+_BOOKKEEPING = r"(?i)this reverts commit.*|\brevert\w*|#\d+"
 _BATCH = 500
+# With this many commits, worker processes are faster even counting their start-up (benchmarks/first_index.py).
+_MANY = 2000
 _MAX_CHARACTERS = 600
+
+_Details = tuple[str, str, str, list[str]]
+"""A commit's id, its changelog entry, the names of its tests and, for a revert, the words of its diff."""
+
+
+def _read_details(repo: Repo, waiting: Sequence[tuple[str, bool]]) -> list[_Details]:
+    """Return the redacted details of each commit, which is given with whether it is a revert."""
+    from hippo.git.diffs import commit_diffs
+    from hippo.history.format import changelogs, details
+    from hippo.redact import redact
+
+    found: dict[str, _Details] = {sha: (sha, "", "", []) for sha, _ in waiting}
+    for reverts, path_words in ((True, ()), (False, details.PATH_WORDS)):
+        pathspecs = [f":(icase)*{word}*" for word in path_words]
+        shas = [sha for sha, is_revert in waiting if is_revert == reverts]
+        # A commit of another worktree may have been pruned, and a copy of a partial clone may lack a file.
+        with suppress(GitError):
+            for sha, diffs in commit_diffs(repo, shas, pathspecs=pathspecs, attributes=False):
+                entry, names = changelogs.changelog_entry(diffs), "\n".join(details.added_test_names(diffs))
+                words = tokens.code_words(redact(details.reverted_words(diffs))) if reverts else []
+                found[sha] = sha, shorten(redact(entry), _MAX_CHARACTERS), redact(names), sorted(set(words))
+    return list(found.values())
 
 
 class CommitDetails(Index):
@@ -32,66 +56,52 @@ class CommitDetails(Index):
 
     def _update(self) -> Batches:
         sql = "SELECT sha, is_revert FROM undetailed CROSS JOIN commits USING (n) ORDER BY n DESC"
-        waiting = self._db.execute(sql).fetchall()
-        if waiting and objects.downloads_on_demand(self._repo):
-            yield
-            # Downloading every old test is not worth it, so the commits are left to their messages.
-            self._save({sha: [] for sha, _ in waiting})
+        if not (waiting := self._db.execute(sql).fetchall()):
             return
-        for start in range(0, len(waiting), _BATCH):
-            yield
-            self._save(self._read_diffs(waiting[start : start + _BATCH]))
-            self._progress("Reading changelogs and tests", min(start + _BATCH, len(waiting)), len(waiting))
+        yield
+        if objects.downloads_on_demand(self._repo):
+            # Downloading every old test is not worth it, so the commits are left to their messages.
+            self._save((sha, "", "", []) for sha, _ in waiting)
+            return
+        from hippo.parallel import parallel_map
 
-    def _read_diffs(self, waiting: Sequence[tuple[str, bool]]) -> "dict[str, list[FileDiff]]":
-        """Return the whole diff of each revert, and the diffs of the other commits' tests and changelogs."""
-        from hippo.git.diffs import commit_diffs
-        from hippo.history.format.details import PATH_WORDS
+        done = 0
+        with closing(
+            parallel_map(partial(_read_details, self._repo), waiting, size=_BATCH, least=_MANY)
+        ) as read:
+            while batch := list(islice(read, _BATCH)):
+                self._save(batch)
+                done += len(batch)
+                self._progress("Reading changelogs and tests", done, len(waiting))
+                if done < len(waiting):
+                    yield
 
-        found: dict[str, list[FileDiff]] = {sha: [] for sha, _ in waiting}
-        for reverts, words in ((True, ()), (False, PATH_WORDS)):
-            pathspecs = [f":(icase)*{word}*" for word in words]
-            shas = [sha for sha, is_revert in waiting if is_revert == reverts]
-            # A commit of another worktree may have been pruned, and a copy of a partial clone may lack a file.
-            with suppress(GitError):
-                found.update(commit_diffs(self._repo, shas, pathspecs=pathspecs, attributes=False))
-        return found
-
-    def _save(self, diffs: "Mapping[str, list[FileDiff]]") -> None:
+    def _save(self, batch: Iterable[_Details]) -> None:
         with write_transaction(self._db):
-            for sha, commit_diffs in diffs.items():
+            for sha, entry, names, words in batch:
                 # Another process may have been first, or have dropped the commit.
                 sql = "SELECT n, is_revert FROM commits JOIN undetailed USING (n) WHERE sha = ?"
                 for row, is_revert in self._db.execute(sql, [sha]).fetchall():
                     self._db.execute("DELETE FROM undetailed WHERE n = ?", [row])
                     if is_revert:
-                        self._add_revert(row, commit_diffs)
-                    self._add_details(row, commit_diffs)
+                        self._add_revert(row, words)
+                    if entry or names:
+                        self._add_details(row, entry, names)
 
-    def _add_details(self, row: int, diffs: "Sequence[FileDiff]") -> None:
-        from hippo.history.format import changelogs, details
-        from hippo.redact import redact
+    def _add_details(self, row: int, entry: str, names: str) -> None:
+        self._db.execute("UPDATE commits SET changelog = ?, tests = ? WHERE n = ?", [entry, names, row])
+        words = tokens.text_for_index(f"{entry}\n{names}")
+        self._db.execute("UPDATE commit_text SET body = body || ' ' || ? WHERE rowid = ?", [words, row])
 
-        entry, names = changelogs.changelog_entry(diffs), "\n".join(details.added_test_names(diffs))
-        if entry or names:
-            entry, names = shorten(redact(entry), _MAX_CHARACTERS), redact(names)
-            self._db.execute("UPDATE commits SET changelog = ?, tests = ? WHERE n = ?", [entry, names, row])
-            words = tokens.text_for_index(f"{entry}\n{names}")
-            self._db.execute("UPDATE commit_text SET body = body || ' ' || ? WHERE rowid = ?", [words, row])
-
-    def _add_revert(self, row: int, diffs: "Sequence[FileDiff]") -> None:
+    def _add_revert(self, row: int, words: Sequence[str]) -> None:
         """Index a revert by its own message, those of the commits that it names, and the words of its diff."""
-        from hippo.history.format import details
-        from hippo.redact import redact
-
         title, body = self._db.execute("SELECT title, body FROM commits WHERE n = ?", [row]).fetchone()
         for target, old_title, old_body in self._reverted_commits(row, title, body):
             self._db.execute("INSERT OR IGNORE INTO taken_back VALUES (?, ?)", [target, row])
             body += f"\n{old_body}"
             if old_title[:25] not in title:
                 title += f" {old_title}"
-        words = sorted(set(tokens.code_words(redact(details.reverted_words(diffs)))))
-        texts = [tokens.text_for_index(_BOOKKEEPING.sub("", text)[:3000]) for text in (title, body)]
+        texts = [tokens.text_for_index(re.sub(_BOOKKEEPING, "", text)[:3000]) for text in (title, body)]
         sql = "INSERT INTO revert_text(rowid, title, body, extra) VALUES (?, ?, ?, ?)"
         self._db.execute(sql, [row, *texts, " ".join(words)])
         self._db.execute("INSERT INTO revert_sizes VALUES (?, ?)", [row, len(words)])

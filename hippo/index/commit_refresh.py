@@ -7,8 +7,10 @@ no set is dropped, so what a rebase or force-push removed is neither found nor c
 import os
 import re
 import sqlite3
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from hippo import config, files
@@ -22,14 +24,16 @@ from hippo.history.format.details import may_have_details
 from hippo.history.format.roles import Role, role_of
 from hippo.index import tokens
 from hippo.index.commit_index import OWN_TRAILER, Commit
-from hippo.index.database import get_meta, set_meta, write_transaction
+from hippo.index.database import Batches, get_meta, set_meta, write_transaction
 from hippo.progress import Progress
 from hippo.redact import redact
 
 _MAX_MESSAGE_CHARACTERS = 20_000
 _MAX_PATHS_SEARCHED = 12
 _MAX_PATHS_DETAILED = 40
-_BATCH = 2000
+_BATCH, _CHUNK = 2000, 1000
+# With this many new commits, worker processes are faster even counting their start-up (benchmarks/first_index.py).
+_MANY = 4000
 _TABLES_BY_COMMIT = ("commits", "undetailed", "changes", "reverts", "taken_back", "revert_sizes")
 _TEXT_TABLES = ("commit_text", "revert_text")
 _BOT = re.compile(r"\[bot\]|\bbot\b|dependabot|renovate|greenkeeper|github-actions|weblate|transifex", re.I)
@@ -55,22 +59,38 @@ def refresh(
             left, entered = moved or (None, log.rev_list(repo, head))
             new = _unindexed(db, entered)
             if len(new) <= _BATCH:
-                _add(db, repo, new, shallow)
+                _add(db, read_commits(repo, new, shallow))
                 dropped = _move_set(db, set_id, head, left, entered)
                 if _drop_finished_sets(db, repo, holding_name) or dropped:
                     _drop_unreached(db)
                 if new:
                     progress("Indexing history", len(new), len(new))
                 return set_id
+        yield from _add_many(db, repo, new, shallow, generation, holding_name, progress)
+
+
+def _add_many(
+    db: sqlite3.Connection,
+    repo: Repo,
+    new: list[str],
+    cut: frozenset[str],
+    generation: str,
+    holding_name: str,
+    progress: Progress,
+) -> Batches:
+    """Index these commits in batches, and stop if another process has emptied the index or joined in."""
+    from hippo.parallel import parallel_map
+
+    with closing(parallel_map(partial(read_commits, repo, cut=cut), new, size=_CHUNK, least=_MANY)) as read:
         for start in range(0, len(new), _BATCH):
             yield
+            batch = new[start : start + _BATCH]
             with write_transaction(db):
-                if get_meta(db, "generation") != generation:
-                    break
-                batch = _unindexed(db, new[start : start + _BATCH])
-                _add(db, repo, batch, shallow)
+                if get_meta(db, "generation") != generation or _unindexed(db, batch) != batch:
+                    return
+                _add(db, islice(read, len(batch)))
                 _join_set(db, _open_set(db, holding_name)[0], batch)
-            progress("Indexing history", min(start + _BATCH, len(new)), len(new))
+            progress("Indexing history", start + len(batch), len(new))
 
 
 def _start_generation(db: sqlite3.Connection, cut: str, overrides: str) -> str:
@@ -198,7 +218,7 @@ def _is_product(path: str) -> bool:
     return role_of(path) in (Role.CODE, Role.BUILD) and not path.startswith(".")
 
 
-def _add(db: sqlite3.Connection, repo: Repo, shas: Sequence[str], cut: frozenset[str]) -> None:
+def _add(db: sqlite3.Connection, commits: Iterable[tuple[Commit, log.LogEntry]]) -> None:
     """Index these commits, which are ordered with parents before their children."""
     path_ids: dict[str, int] = {}
 
@@ -208,7 +228,7 @@ def _add(db: sqlite3.Connection, repo: Repo, shas: Sequence[str], cut: frozenset
             path_ids[path] = db.execute("SELECT id FROM paths WHERE path = ?", [path]).fetchone()[0]
         return path_ids[path]
 
-    for commit, entry in read_commits(repo, shas, cut):
+    for commit, entry in commits:
         title, body, changes = commit.title, commit.body, entry.changes
         values = [commit.sha, " ".join(commit.parents), *commit[3:]]
         n = db.execute(f"INSERT INTO commits VALUES (NULL{', ?' * len(values)})", values).lastrowid

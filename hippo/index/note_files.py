@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # With this many new notes, worker processes are faster even counting their start-up (benchmarks/new_clone.py).
 _MANY = 2000
+_CHUNK = 100
 
 
 class Change(NamedTuple):
@@ -145,4 +146,4 @@ def examine_new(folder: NoteFolder, changes: Sequence[Change]) -> Generator[Exam
         return (examine(folder, change) for change in changes)
     from hippo.parallel import parallel_map
 
-    return parallel_map(partial(_examine_together, folder), changes)
+    return parallel_map(partial(_examine_together, folder), changes, size=_CHUNK, least=_MANY)

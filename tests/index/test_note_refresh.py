@@ -3,7 +3,6 @@
 import random
 from contextlib import closing
 
-from hippo import parallel
 from hippo.index import note_files, note_refresh, registry
 from hippo.index.database import connect
 from hippo.index.filters import Filters
@@ -88,7 +87,7 @@ def test_other_processes_give_the_same_index(tmp_path, monkeypatch):
     write(tmp_path, "old", "Quince")
     alone = indexed(tmp_path)
     monkeypatch.setattr(note_files, "_MANY", 9)
-    monkeypatch.setattr(parallel, "_CHUNK", 2)
+    monkeypatch.setattr(note_files, "_CHUNK", 2)
     # The changed note is read here, and the new ones elsewhere.
     read, here = NoteFolder.read, []
     monkeypatch.setattr(NoteFolder, "read", lambda folder, name: here.append(name) or read(folder, name))
