@@ -51,7 +51,7 @@ class NoteFacts(NamedTuple):
     created: str | None
     error: int
     cites: str | None
-    """None if it cites no code. Notes of one index that have the same value are stale together."""
+    """Its `Citation` as JSON, or None if it cites no code."""
 
 
 def _matching_globs(db: sqlite3.Connection, paths: Collection[str]) -> list[str]:
@@ -210,15 +210,6 @@ class NoteIndex(Index):
             f" FROM notes r JOIN note_facts USING (n) WHERE {' AND '.join(conditions)}"
         )
         return map(NoteFacts._make, self.db.execute(sql, values))
-
-    def one_for_each_citation(self) -> Iterator[tuple[str, Note]]:
-        """Yield each distinct `NoteFacts.cites` of the active notes, with one note that has it."""
-        conditions, values = self._narrowed(*_conditions(self.db, Filters()))
-        sql = (
-            f"SELECT cites, {_DATA} FROM (SELECT cites, n, path FROM note_facts CROSS JOIN notes r USING (n)"
-            f" WHERE cites IS NOT NULL AND {' AND '.join(conditions)} GROUP BY cites) r"
-        )
-        return ((cites, self._load(data)) for cites, data in self.db.execute(sql, values))
 
     def rows_named(self, names: Iterable[str]) -> list[tuple[str, int]]:
         """Pair each of these ids or identities with the row number of every note that has it."""

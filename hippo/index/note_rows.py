@@ -11,6 +11,7 @@ from hippo.notes.format.claims.pairs import claims_of
 from hippo.notes.format.folder import NoteFolder
 from hippo.notes.format.links import link_name
 from hippo.notes.format.note import Note
+from hippo.notes.format.staleness import Citation
 
 _TABLES = ("notes", "folded_notes", "note_facts", "note_claims", "note_keys")
 
@@ -41,7 +42,9 @@ def _facts(note: Note) -> tuple[object, ...]:
     is_error = note.type == "error" or "error" in note.tags
     cites = None
     if note.files or note.doubts:
-        cites = json.dumps([note.files, note.doubts, note.unowned, note.project, note.pack])
+        cites = json.dumps(
+            Citation(note.files, note.doubts, note.unowned, note.project, note.pack, note.personal)
+        )
     return (
         note.id,
         note.text_key,

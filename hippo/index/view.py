@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from hippo.index.ledger_index import WorkIndex
     from hippo.index.session_index import SessionIndex
     from hippo.index.turns.index import TurnIndex
+    from hippo.notes.format.staleness import Citation
 
 Result = TypeVar("Result")
 AnyView = TypeVar("AnyView", bound="View")
@@ -303,7 +304,7 @@ class View:
             return None
         return locate_anchor(anchor._replace(path=commits.later_name(anchor.path)), self.code)
 
-    def is_stale(self, note: Note) -> bool:
+    def is_stale(self, note: "Note | Citation") -> bool:
         """Return whether code that a note cites here has changed or is gone. Pack notes are never stale."""
         if note.pack or not (note.files or note.doubts):
             return False

@@ -1,4 +1,4 @@
-"""Summarises the ledger as a whole: recent events, what is open, and the priors."""
+"""Summarises the ledger as a whole: recent events, a task's history, and the priors."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,21 +9,20 @@ from hippo import times
 from hippo.errors import HippoError, NoSuchChoice
 from hippo.ledger import lines
 from hippo.ledger.delegations import open_dispatches
-from hippo.ledger.directives import list_directives
 from hippo.ledger.format import predictions, priors, strength, tombstones, work
 from hippo.ledger.format.delegations import Dispatch, Review
 from hippo.ledger.format.directives import Directive
 from hippo.ledger.format.events import VERIFIED, Event
 from hippo.ledger.format.priors import ExecutorStats
 from hippo.ledger.format.tasks import Task
-from hippo.ledger.tasks import describe_unmerged, find_task, list_tasks
+from hippo.ledger.open_work import MAX_LISTED, work_status
+from hippo.ledger.tasks import describe_unmerged, find_task
 from hippo.ledger.writer import LedgerWriter, unknown_name_error
 
 _TYPES = tuple(
     dict.fromkeys((*work.FAMILY_OF, *strength.TYPES, *tombstones.TYPES, *predictions.TYPES, VERIFIED))
 )
 _SOURCES = ("cli", "mcp", "http", work.WRAPPER, work.EXECUTOR, work.CLERK)
-_IN_STATUS = 20
 
 
 @dataclass(frozen=True)
@@ -55,20 +54,6 @@ class ShownTask(Task):
     dispatches: tuple[Dispatch, ...]
     events: tuple[Logged, ...]
     warnings: tuple[str, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class WorkStatus:
-    """The open work in the ledger. The lists of what is open are cut at 20, but the counts are complete."""
-
-    open_tasks: int
-    tasks: tuple[Task, ...]
-    directives: tuple[Directive, ...]
-    proposed_directives: tuple[Directive, ...]
-    open_delegations: int
-    delegations: tuple[Dispatch, ...]
-    open_reviews: int
-    reviews: tuple[Review, ...]
 
 
 @dataclass(frozen=True)
@@ -151,22 +136,6 @@ def show_task(ledger: LedgerWriter, name: str) -> ShownTask:
     )
 
 
-def work_status(ledger: LedgerWriter) -> tuple[WorkStatus, list[str]]:
-    """Return the open work in the ledger, and any warnings about it."""
-    tasks, directives = list_tasks(ledger), list_directives(ledger)
-    status = WorkStatus(
-        open_tasks=len(tasks.tasks),
-        tasks=tasks.tasks[:_IN_STATUS],
-        directives=directives.directives,
-        proposed_directives=directives.proposed[-_IN_STATUS:],
-        open_delegations=ledger.states.count_open(work.DISPATCH),
-        delegations=tuple(open_dispatches(ledger, _IN_STATUS)),
-        open_reviews=ledger.states.count_open(work.REVIEW),
-        reviews=tuple(ledger.states.open(Review, _IN_STATUS)),
-    )
-    return status, [*tasks.warnings, *directives.warnings, *ledger.states.problems()]
-
-
 def compute_priors(ledger: LedgerWriter) -> Priors:
     """Compute the acceptance statistics of every dispatch in the ledger."""
     return Priors(
@@ -196,7 +165,7 @@ def distill(ledger: LedgerWriter, days: int) -> Distilled:
     page = [
         f"# What the last {days} days of delegating taught",
         "A rate is of work accepted at its first verdict, with a 95% interval.",
-        *_section("Routing", advice[:_IN_STATUS], len(advice), "Nothing was dispatched."),
+        *_section("Routing", advice[:MAX_LISTED], len(advice), "Nothing was dispatched."),
         *_section(
             "Delegations with no verdict",
             list(map(lines.format_dispatch, status.delegations)),

@@ -14,9 +14,10 @@ from hippo.index.database import read_transaction
 from hippo.index.note_index import NoteIndex
 from hippo.index.view import View
 from hippo.ledger.format.strength import FADING
-from hippo.ledger.summaries import WorkStatus, work_status
+from hippo.ledger.open_work import WorkStatus, work_status
 from hippo.ledger.writer import LedgerWriter
 from hippo.notes.format.note import Status
+from hippo.notes.format.staleness import Citation
 from hippo.notes.pending import pending_files
 from hippo.notes.waiting import events_to_publish, waiting_records
 from hippo.search.conflicts import open_conflicts
@@ -101,15 +102,16 @@ class _Weighed:
     shared: int = 0
 
 
-def _stale_citations(view: View, index: NoteIndex) -> dict[str, bool]:
-    """Map each `NoteFacts.cites` whose notes are stale to whether they have lapsed. One note answers for all."""
-    return {cites: note.unowned for cites, note in index.one_for_each_citation() if view.is_stale(note)}
-
-
 def _weigh_index(view: View, index: NoteIndex, strengths: BulkStrengths, found: _Weighed) -> None:
-    lapses, facts = _stale_citations(view, index), index.facts()
+    facts, checked = index.facts(), set[str]()
+    lapses: dict[str, bool] = {}
     weakest: list[tuple[float, str, str, int]] = []
     while notes := list(islice(facts, _BATCH)):
+        # One check answers for all the notes that cite the same code.
+        new = {note.cites for note in notes if note.cites} - checked
+        checked |= new
+        citations = ((cites, Citation.from_json(cites)) for cites in new)
+        lapses |= {cites: citation.unowned for cites, citation in citations if view.is_stale(citation)}
         sound = [note for note in notes if note.cites not in lapses]
         found.stale += len(notes) - len(sound)
         found.lapsed += sum(lapses[note.cites] for note in notes if note.cites in lapses)

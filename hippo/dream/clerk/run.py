@@ -17,7 +17,7 @@ from hippo.dream.clerk.state import ClerkState, QueuedSession
 from hippo.errors import HippoError
 from hippo.index.turns.index import IndexedTurn
 from hippo.index.view import View, run_with_view
-from hippo.ledger import lines, summaries
+from hippo.ledger import lines, open_work, summaries
 from hippo.ledger.format import work
 from hippo.ledger.format.delegations import Dispatch
 from hippo.ledger.writer import LedgerWriter, NothingChanged
@@ -57,7 +57,7 @@ def _stretches(turns: Sequence[IndexedTurn]) -> Iterator[list[IndexedTurn]]:
 
 def _prompt(ledger: LedgerWriter, batch: Sequence[IndexedTurn]) -> str:
     """Build the prompt from the ledger's current state and the new turns."""
-    status, _ = summaries.work_status(ledger)
+    status, _ = open_work.work_status(ledger)
     dispatches = ledger.states.all_states(Dispatch, times.iso(times.days_before(ledger.now, 30)))
     known = [
         *(f"task {lines.format_task(each)}" for each in status.tasks),

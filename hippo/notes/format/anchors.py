@@ -1,8 +1,8 @@
 """Parses and formats anchors, which tie a note to a file, to some of its lines, or to the files of a pattern."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from hippo import files, globs
 from hippo.errors import Malformed
@@ -36,6 +36,11 @@ class Anchor(NamedTuple):
             return self.path
         entry = {"path": self.path, "lines": format_span(self.lines)}
         return {**entry, "hash": self.hash} if self.hash else entry
+
+
+def load_anchors(rows: Iterable[Sequence[Any]]) -> tuple[Anchor, ...]:
+    """Rebuild anchors from the lists that JSON has made of them."""
+    return tuple(Anchor(path, tuple(span) if span else None, digest) for path, span, digest in rows)
 
 
 def format_span(span: Span) -> str:

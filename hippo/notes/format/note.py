@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from hippo import config, files
-from hippo.notes.format.anchors import Anchor
+from hippo.notes.format.anchors import Anchor, load_anchors
 from hippo.notes.format.recorded_conflicts import RecordedConflict
 
 SUFFIXES = (".md", ".markdown")
@@ -165,9 +165,7 @@ class Note(NamedTuple):
         """Rebuild a note from what `to_json` returned."""
         values: list[Any] = [tuple(value) if type(value) is list else value for value in json.loads(data)]
         values[_STATUS] = Status(values[_STATUS])
-        values[_FILES] = tuple(
-            Anchor(path, tuple(span) if span else None, digest) for path, span, digest in values[_FILES]
-        )
+        values[_FILES] = load_anchors(values[_FILES])
         values[_CONTRADICTS] = tuple(map(RecordedConflict._make, values[_CONTRADICTS]))
         return Note._make(values)
 

@@ -1,11 +1,29 @@
 """Checks whether the lines that a note cites still exist, and where."""
 
+import json
 from collections.abc import Callable, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 from hippo.git.versions import Version
-from hippo.notes.format.anchors import Anchor, Span, hash_lines
+from hippo.notes.format.anchors import Anchor, Span, hash_lines, load_anchors
 from hippo.notes.format.note import Note
+
+
+class Citation(NamedTuple):
+    """Holds the fields of a note that decide whether it is stale, which are quicker to load than the note."""
+
+    files: tuple[Anchor, ...]
+    doubts: tuple[str, ...]
+    unowned: bool
+    project: str | None
+    pack: str | None
+    personal: bool
+
+    @staticmethod
+    def from_json(data: str) -> "Citation":
+        anchors, doubts, *others = json.loads(data)
+        return Citation._make([load_anchors(anchors), tuple(doubts), *others])
 
 
 def find_occurrences(anchor: Anchor, lines: Sequence[str]) -> list[Span]:
@@ -38,7 +56,7 @@ def locate_anchor(anchor: Anchor, version: Version) -> Anchor | None:
     return next((anchor._replace(lines=span) for span in find_occurrences(anchor, lines)), None)
 
 
-def cites_here(note: Note, version: Version) -> bool:
+def cites_here(note: Note | Citation, version: Version) -> bool:
     """Return whether the note's anchors refer to this repository.
 
     A personal note's anchors refer to the project where it was written. So do a pack note's, if it names one.
@@ -48,7 +66,7 @@ def cites_here(note: Note, version: Version) -> bool:
     return not note.personal or note.project == version.repo.root.name
 
 
-def is_stale(note: Note, locate: Callable[[Anchor], Anchor | None]) -> bool:
+def is_stale(note: Note | Citation, locate: Callable[[Anchor], Anchor | None]) -> bool:
     """Return whether code that the note cites has changed or is gone.
 
     The miner cites several places of one change, so an unowned lesson holds while half of them are there.
