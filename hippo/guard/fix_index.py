@@ -10,9 +10,7 @@ import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
-from contextlib import closing
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 from hippo.git.diffs import CONTEXT, FileDiff, commit_diffs
@@ -30,6 +28,7 @@ from hippo.index.database import (
     Index,
     UnreadableRow,
     get_meta,
+    save_in_batches,
     set_meta,
     source_digest,
     write_transaction,
@@ -120,16 +119,11 @@ class FixIndex(Index):
         yield
         from hippo.parallel import parallel_map
 
-        fixes, done = self._unindexed(new), 0
-        with closing(
-            parallel_map(partial(_read_fixes, commits.repo), fixes, size=_BATCH, least=_MANY)
-        ) as read:
-            while batch := list(islice(read, _BATCH)):
-                self._save(batch)
-                done += len(batch)
-                self._progress("Indexing fixes", done, len(fixes))
-                if done < len(fixes):
-                    yield
+        fixes = self._unindexed(new)
+        read = parallel_map(partial(_read_fixes, commits.repo), fixes, size=_BATCH, least=_MANY)
+        yield from save_in_batches(
+            read, _BATCH, self._save, lambda done: self._progress("Indexing fixes", done, len(fixes))
+        )
         set_meta(self._db, "mark", mark)
 
     def _empty(self, basis: str) -> None:

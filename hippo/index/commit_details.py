@@ -6,16 +6,15 @@ read apart from the messages, and only for the callers that search.
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
-from itertools import islice
 
 from hippo.git import objects
 from hippo.git.locate import Repo
 from hippo.git.runner import GitError
 from hippo.index import tokens
 from hippo.index.commit_index import CommitIndex
-from hippo.index.database import Batches, Index, write_transaction
+from hippo.index.database import Batches, Index, save_in_batches, write_transaction
 from hippo.progress import Progress
 from hippo.safe_text import shorten
 
@@ -65,16 +64,13 @@ class CommitDetails(Index):
             return
         from hippo.parallel import parallel_map
 
-        done = 0
-        with closing(
-            parallel_map(partial(_read_details, self._repo), waiting, size=_BATCH, least=_MANY)
-        ) as read:
-            while batch := list(islice(read, _BATCH)):
-                self._save(batch)
-                done += len(batch)
-                self._progress("Reading changelogs and tests", done, len(waiting))
-                if done < len(waiting):
-                    yield
+        read = parallel_map(partial(_read_details, self._repo), waiting, size=_BATCH, least=_MANY)
+        yield from save_in_batches(
+            read,
+            _BATCH,
+            self._save,
+            lambda done: self._progress("Reading changelogs and tests", done, len(waiting)),
+        )
 
     def _save(self, batch: Iterable[_Details]) -> None:
         with write_transaction(self._db):

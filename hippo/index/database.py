@@ -6,12 +6,13 @@ import sqlite3
 import time
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from hippo.index import tokens
 
@@ -30,6 +31,7 @@ class UnreadableRow(sqlite3.DatabaseError):
         self.db = db
 
 
+Row = TypeVar("Row")
 Batches = Generator[None, None, None]
 
 
@@ -55,6 +57,23 @@ class Index(ABC):
         """Bring the index wholly up to date, and return it."""
         self.refresh()
         return self
+
+
+def save_in_batches(
+    rows: Generator[Row, None, None],
+    size: int,
+    save: Callable[[list[Row]], None],
+    report: Callable[[int], None],
+) -> Batches:
+    """Save the rows so many at a time, and report how many are done. Yield wherever another batch may follow."""
+    done = 0
+    with closing(rows):
+        while batch := list(islice(rows, size)):
+            save(batch)
+            done += len(batch)
+            report(done)
+            if len(batch) == size:
+                yield
 
 
 def text_table(name: str) -> str:
