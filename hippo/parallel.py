@@ -71,7 +71,8 @@ def parallel_map(
     process too, where its error can be seen.
     """
     chunks = [items[at : at + size] for at in range(0, len(items), size)]
-    done, count = 0, min(os.cpu_count() or 1, _MOST) if len(items) >= least else 0
+    count = min(os.cpu_count() or 1, _MOST, len(chunks)) if len(items) >= least else 0
+    done = 0
     with suppress(HelperStopped), ExitStack() as stack:
         shares = (partial(map, work, chunks[n::count]) for n in range(count))
         helpers = [stack.enter_context(run_in_subprocess(share)) for share in shares]

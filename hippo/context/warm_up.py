@@ -42,7 +42,7 @@ class HistoryIndexes:
 
     @cached_property
     def commits(self) -> CommitIndex:
-        return CommitIndex(self._view.connect(registry.COMMITS), self._view.store.repo, self._view.progress)
+        return self._view.unrefreshed_commits(self._view.store.repo)
 
     @cached_property
     def code(self) -> CodeIndex:

@@ -105,11 +105,9 @@ class NoteIndex(Index):
     def _each(self, conditions: Sequence[str], values: Sequence[object]) -> Iterator[Note]:
         conditions, values = self._narrowed(list(conditions), list(values))
         sql = f"SELECT {_DATA} FROM notes r WHERE {' AND '.join(conditions)}"
-        return (self._load(data) for (data,) in self.db.execute(f"{sql} ORDER BY r.path", values))
-
-    def _load(self, data: str) -> Note:
+        rows = self.db.execute(f"{sql} ORDER BY r.path", values)
         try:
-            return Note.from_json(data)
+            yield from (Note.from_json(data) for (data,) in rows)
         except (ValueError, TypeError, LookupError) as error:
             raise UnreadableRow(self.db, "a note's row is damaged") from error
 

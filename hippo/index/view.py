@@ -235,7 +235,7 @@ class View:
             return nullcontext()
         from hippo.index.history_process import indexing_history
 
-        return indexing_history(self._unrefreshed_commits(self.store.repo), self.progress)
+        return indexing_history(self.unrefreshed_commits(self.store.repo), self.progress)
 
     def shared_by(self, but: str) -> NoteIndex | None:
         """Return the shared notes of the projects that the caller may see, except names that start with `but`."""
@@ -324,7 +324,8 @@ class View:
             return (self.shared if note.shared else self.personal) or self.team
         return (self.packed if note.pack else None) or self.team
 
-    def _unrefreshed_commits(self, repo: Repo, set_name: str = "") -> "CommitIndex":
+    def unrefreshed_commits(self, repo: Repo, set_name: str = "") -> "CommitIndex":
+        """Return the index of the history that `repo.head` reaches, without bringing it up to date."""
         from hippo.index.commit_index import CommitIndex
 
         return CommitIndex(self.connect(registry.COMMITS), repo, self.progress, set_name)
@@ -336,14 +337,14 @@ class View:
 
     @kept_until_change
     def _history_of_head(self) -> "CommitIndex":
-        return self._unrefreshed_commits(self.store.repo).refreshed()
+        return self.unrefreshed_commits(self.store.repo).refreshed()
 
     @cached_property
     def _commits_if_quick(self) -> "CommitIndex | None":
         """Return `commits`, unless a long history is still to be indexed, which no hook can wait for."""
         if "commits" in vars(self):
             return self.commits
-        commits = self._unrefreshed_commits(self.store.repo)
+        commits = self.unrefreshed_commits(self.store.repo)
         return commits if commits.refresh(time.monotonic() + _QUICK_SECONDS) else None
 
     @cached_property
@@ -365,7 +366,7 @@ class View:
         """Return the index of the history that another commit reaches. It is valid until the next call."""
         if sha == self.store.repo.head:
             return self.commits
-        return self._unrefreshed_commits(self.store.repo._replace(head=sha), "other").refreshed()
+        return self.unrefreshed_commits(self.store.repo._replace(head=sha), "other").refreshed()
 
     def problems(self) -> list[str]:
         """Return every problem with the settings, the notes and the events."""
