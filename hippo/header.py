@@ -234,6 +234,7 @@ def redact_note(text: str) -> Redacted:
         return redacted
     header = parts.header
     for scalar in reversed(scalars):
+        assert scalar.start_mark and scalar.end_mark  # Only a token that is made by hand has no marks.
         start, end = scalar.start_mark.index, scalar.end_mark.index
         if masked[start:end] != header[start:end]:
             value = re.sub(r"\((redacted:[a-z]+)\)", r"[\1]", scalar.value)
