@@ -46,6 +46,7 @@ _DIRECTIVE_LINE = rf"(?:{_SETTING_LINE}(?:ENV|ARG|setenv|set -g?x)|.*\b(?:login 
 _DIRECTIVES = ("requirepass", "masterauth", "rootpw", "bindpw")
 _SETTER = r"(?i)(?:env|environ\.get|fetch|define|set\w*|put|property|config)\(\s*[\"']$"
 _PASSPHRASE = r"[a-z]{3,}(?:[-. ][a-z]{3,}){2,}"
+_TIMESTAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)?"
 _DISTANT = rf"(?<![A-Za-z])(?i:password|passphrase|secret|token|key)(?: [\w@.'-]+){{1,8}}: +{VALUE}"
 
 
@@ -142,6 +143,9 @@ def _trim(bare: str, join: str, before: str) -> str:
 
 def _is_secret(assignment: _Assignment) -> bool:
     value, secrecy = assignment.value, secrecy_of(assignment.name)
+    # The ledger gives times by note id, and a random id can end like a secret's name.
+    if compile_lazily(_TIMESTAMP).fullmatch(value):
+        return False
     if assignment.quotes == "bare":
         is_literal = _is_bare_literal(assignment)
     else:

@@ -132,6 +132,8 @@ HARMLESS = [
     'String mac = "*:*:*:1e:38:0d";',
     '<label for="password" class="wide">Radius</label> and raise "Failed to login to 1Password" unless ok',
     "PING_ENDPOINT803f680d-e89b-492b-82ef-2be7b774a92d, unique_key: " + "9f2c41d07b" * 4,
+    'rexn6w9pwd: "2027-01-01T02:13:42Z"',
+    "password: 2027-01-01T02:13:42.120+01:00",
     "#define CKA_TOKEN 0x00000001UL",
     "integrity sha512-" + RANDOM * 2,
     "tool call toolu_01" + RANDOM[:22],
@@ -181,6 +183,14 @@ def test_a_waived_line_is_committed_recalled_and_passes_the_check(repo):
     assert repo.brain.commit().files == (".hippo/notes/sample.md",)
     assert repo.hippo("check", "--range", f"{start}..HEAD").returncode == 0
     assert line in repo.hippo("recall", "sample key").stdout
+
+
+def test_the_use_of_a_note_whose_id_reads_like_a_password_s_name_is_committed(repo):
+    repo.note("refunds.md", "---\nid: vn8hqbf0pw\n---\nRefunds are retried\n")
+    assert repo.brain.recall("refunds").hits
+    committed = repo.brain.commit()
+    (event,) = (path for path in committed.files if path.startswith(".hippo/ledger/"))
+    assert "vn8hqbf0pw: " in (repo.root / event).read_text() and not committed.held_back
 
 
 def test_a_cut_does_not_part_a_secret_from_its_name():
