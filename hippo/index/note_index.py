@@ -17,6 +17,7 @@ from hippo.progress import Progress, ignore_progress
 
 if TYPE_CHECKING:
     from hippo.notes.format.merge_faults import StrayEdit
+    from hippo.notes.format.staleness import Citation
 
 # Someone chose to keep a note, so it goes ahead of a commit that matches equally well.
 _NOTE_BOOST = 1.25
@@ -208,6 +209,15 @@ class NoteIndex(Index):
             f" FROM notes r JOIN note_facts USING (n) WHERE {' AND '.join(conditions)}"
         )
         return map(NoteFacts._make, self.db.execute(sql, values))
+
+    def citation(self, cites: str) -> "Citation":
+        """Load the `cites` of a note's facts."""
+        from hippo.notes.format.staleness import Citation
+
+        try:
+            return Citation.from_json(cites)
+        except (ValueError, TypeError, LookupError) as error:
+            raise UnreadableRow(self.db, "a note's citation is damaged") from error
 
     def rows_named(self, names: Iterable[str]) -> list[tuple[str, int]]:
         """Pair each of these ids or identities with the row number of every note that has it."""

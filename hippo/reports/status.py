@@ -17,7 +17,6 @@ from hippo.ledger.format.strength import FADING
 from hippo.ledger.open_work import WorkStatus, work_status
 from hippo.ledger.writer import LedgerWriter
 from hippo.notes.format.note import Status
-from hippo.notes.format.staleness import Citation
 from hippo.notes.pending import pending_files
 from hippo.notes.waiting import events_to_publish, waiting_records
 from hippo.search.conflicts import open_conflicts
@@ -110,7 +109,7 @@ def _weigh_index(view: View, index: NoteIndex, strengths: BulkStrengths, found: 
         # One check answers for all the notes that cite the same code.
         new = {note.cites for note in notes if note.cites} - checked
         checked |= new
-        citations = ((cites, Citation.from_json(cites)) for cites in new)
+        citations = ((cites, index.citation(cites)) for cites in new)
         lapses |= {cites: citation.unowned for cites, citation in citations if view.is_stale(citation)}
         sound = [note for note in notes if note.cites not in lapses]
         found.stale += len(notes) - len(sound)

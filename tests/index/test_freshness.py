@@ -85,6 +85,14 @@ def test_a_damaged_index_rebuilds_itself(repo, damage):
     assert len(before.hits) == 2
 
 
+def test_status_rebuilds_an_index_with_a_damaged_citation(repo):
+    repo.note("a.md", "---\nfiles: [gone.py]\n---\napple")
+    assert repo.brain.status().stale == 1
+    with closing(sqlite3.connect(repo.root / ".git/hippo/records.sqlite")) as db, db:
+        assert db.execute("UPDATE note_facts SET cites = '['").rowcount
+    assert repo.brain.status().stale == 1
+
+
 def test_reading_works_where_no_index_can_be_written(plain):
     plain.note("a.md", "apple")
     plain.write(".git/hippo", "in the way")

@@ -33,8 +33,8 @@ class _Side(NamedTuple):
     @property
     def topic(self) -> frozenset[str]:
         """Return what the words around the statement add to its subject."""
-        around = f"{self.statement.label} {self.statement.context}"
-        return subject_roots(around) - subject_roots(self.statement.text)
+        around = subject_roots(f"{self.statement.label} {self.statement.context}")
+        return around - subject_roots(self.statement.text) if around else around
 
 
 def claims_of(note: Note) -> list[Claim]:
