@@ -9,7 +9,7 @@ import filelock
 
 from hippo import config
 from hippo.errors import HippoError
-from hippo.git import log, objects, refs, remotes, runner, series, worktree
+from hippo.git import log, objects, refs, remotes, runner, series
 from hippo.git.cat_file import sharing_process
 from hippo.git.series import SeriesCommit
 from hippo.store import Store
@@ -48,17 +48,21 @@ class DreamBranch:
     def __init__(self, store: Store) -> None:
         self.repo = repo = store.repo
         repo.require_head()
-        self._refs = refs.list_refs(repo, "refs/heads", "refs/remotes", _SYNCED)
-        self.current = worktree.current_branch(repo)
+        self._refs = refs.read_refs(repo, "refs/heads", "refs/remotes", _SYNCED)
+        heads = (name.removeprefix("refs/heads/") for name, ref in self._refs.items() if ref.is_head)
+        self.current = next(heads, None)
         self.warnings: list[str] = []
         self.remote = self._remote()
         self.tracking_ref, self.synced_ref = f"refs/remotes/{self.remote}/{NAME}", f"{_SYNCED}{self.remote}"
-        self.local = self._refs.get(REF)
-        self.published = self._refs.get(self.tracking_ref)
+        self.local = self._tip(REF)
+        self.published = self._tip(self.tracking_ref)
         """The tip of the remote's dream branch, as last fetched."""
-        self.synced = self._refs.get(self.synced_ref)
+        self.synced = self._tip(self.synced_ref)
         """The tip of the remote's dream branch, as last merged into the local one."""
         self._steps: dict[str, list[SeriesCommit]] = {}
+
+    def _tip(self, name: str) -> str | None:
+        return self._refs[name].sha if name in self._refs else None
 
     def _remote(self) -> str | None:
         """Choose `origin`, else the current branch's remote, else the first remote."""
@@ -72,16 +76,15 @@ class DreamBranch:
 
     def _tips(self, name: str) -> tuple[str | None, str | None]:
         """Return a branch's local tip and its remote-tracking tip."""
-        return self._refs.get(f"refs/heads/{name}"), self._refs.get(f"refs/remotes/{self.remote}/{name}")
+        return self._tip(f"refs/heads/{name}"), self._tip(f"refs/remotes/{self.remote}/{name}")
 
     @cached_property
     def default(self) -> str:
         """Return the name of the branch that work is merged into."""
         prefix = f"refs/remotes/{self.remote}/"
-        remote_head = ""
-        if f"{prefix}HEAD" in self._refs:
-            remote_head = runner.ask(self.repo, "symbolic-ref", "-q", f"{prefix}HEAD") or ""
-        for name in (remote_head.removeprefix(prefix), "main", "master", "trunk"):
+        remote_head = self._refs.get(f"{prefix}HEAD")
+        named = remote_head.target.removeprefix(prefix) if remote_head else ""
+        for name in (named, "main", "master", "trunk"):
             if name != NAME and any(self._tips(name)):
                 return name
         own = [
@@ -105,10 +108,8 @@ class DreamBranch:
     def _bases(self, tip: str | None) -> list[str]:
         """Return the bases named in the trailers of the commits up to `tip`, the latest first."""
         messages = series.read_messages(self.repo, tip, filter(None, self.defaults[1:])) if tip else ""
-        named = list(dict.fromkeys(re.findall(rf"(?m)^{BASE_TRAILER}: ([0-9a-f]{{40,64}})$", messages)))
-        if not named:
-            return []
-        return list(filter(None, objects.object_ids(self.repo, [f"{sha}^{{commit}}" for sha in named])))
+        named = dict.fromkeys(re.findall(rf"(?m)^{BASE_TRAILER}: ([0-9a-f]{{40,64}})$", messages))
+        return objects.existing_commits(self.repo, named)
 
     def contains(self, newer: str, older: str) -> bool:
         """Tell whether `older` is `newer` or one of its ancestors."""

@@ -18,7 +18,7 @@ from hippo.dream.format.receipt import BY_CODE, CONFIRM, Receipt, ReceiptKind, f
 from hippo.dream.records import RecordReader, is_receipt, is_record
 from hippo.dream.write_path import lesson_key
 from hippo.errors import HippoError, Malformed
-from hippo.git import log, runner
+from hippo.git import runner
 from hippo.git.builder import CommitBuilder, Content, TreeEntry
 from hippo.git.series import SeriesCommit
 from hippo.notes.format.note import SUFFIXES, new_id
@@ -147,9 +147,10 @@ class Rebaser:
         """Tell whether these commits are all that `tip` adds, merges apart. It may also hold a base that we
         lack.
         """
-        repo = self._builder.repo
-        between = runner.run(repo, "rev-list", "--no-merges", f"{self.tip}..{tip}").split()
-        return set(between) == {step.sha for step in steps} and log.is_ancestor(repo, self.tip, tip)
+        listed = runner.run(self._builder.repo, "rev-list", "--parents", f"{self.tip}..{tip}")
+        parents = {sha: rest for sha, *rest in map(str.split, listed.splitlines())}
+        added = {sha for sha, own in parents.items() if len(own) < 2}
+        return added == {step.sha for step in steps} and any(self.tip in own for own in parents.values())
 
     def _replay(self, step: SeriesCommit, source: str) -> None:
         """Apply one commit. If its change must be withdrawn, commit only its records and the withdrawal."""

@@ -34,9 +34,7 @@ class RecordReader:
 
     def __init__(self, repo: Repo, commits: Iterable[str]) -> None:
         self._repo = repo
-        self.blobs: dict[str, str] = {}
-        for commit in commits:
-            self.blobs = objects.tree_files(repo, commit, *FOLDERS) | self.blobs
+        self.blobs = dict(objects.folder_files(repo, reversed(list(commits)), FOLDERS))
         self.warnings: list[str] = []
         self._read: dict[str, bytes | None] = {}
 

@@ -6,7 +6,7 @@ teammate's session. So a report also names the commit that it read up to, and th
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -68,19 +68,13 @@ def commit_mark(commit: Commit) -> str:
     return commit.sha[:12]
 
 
-def _known(workspace: DreamWorkspace, heads: Iterable[str]) -> list[str]:
-    """Return those of the reports' heads that are commits of this clone."""
-    named = [f"{head}^{{commit}}" for head in sorted(set(heads)) if re.fullmatch("[0-9a-f]{40,64}", head)]
-    return list(filter(None, objects.object_ids(workspace.repo, named))) if named else []
-
-
 def _commits(workspace: DreamWorkspace, heads: set[str], floor: datetime, since: datetime) -> list[Commit]:
     """Return the commits after `floor` that `heads` lack or, if no head is known, all after `since`.
 
     A merge's diff would repeat its branch's, so it gives way to the commits that it brought in, however old they are.
     """
     index = workspace.commits
-    if known := _known(workspace, heads):
+    if known := objects.existing_commits(workspace.repo, heads):
         new = set(log.rev_list(workspace.repo, workspace.base, *(f"^{head}" for head in known)))
         commits = [commit for commit in index.committed_since(floor.timestamp()) if commit.sha in new]
     else:
@@ -96,9 +90,8 @@ def _commits(workspace: DreamWorkspace, heads: set[str], floor: datetime, since:
 def commits_not_tidied(workspace: DreamWorkspace) -> list[Commit]:
     """Return the latest commits, merges apart, that the pass tidy has not read yet. Parents come first."""
     reports = workspace.records.reports
-    known = _known(
-        workspace, (report.head for report in reports if any(p.name == TIDY for p in report.passes))
-    )
+    heads = {report.head for report in reports if any(each.name == TIDY for each in report.passes)}
+    known = objects.existing_commits(workspace.repo, heads)
     options = ["--no-merges", f"--max-count={_FIRST_TIDY_COMMITS}"]
     listed = runner.run(
         workspace.repo, "rev-list", *options, workspace.base, *(f"^{head}" for head in known), "--"

@@ -12,7 +12,7 @@ from hippo.git import runner
 from hippo.git.locate import Repo
 
 # What such a name stands for never changes, unlike a ref or the index, which a running git may have cached.
-_FIXED_NAME = re.compile(r"[0-9a-f]{40,64}(?::.*|\^\{tree\})?")
+_FIXED_NAME = re.compile(r"[0-9a-f]{40,64}(?::.*|\^\{(?:tree|commit)\})?")
 # For more names than this, asking for them all at once is quicker than asking for one at a time.
 _MAX_SHARED = 100
 

@@ -5,32 +5,16 @@ import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from hippo import files
-from hippo.git import runner
 from hippo.git.locate import Repo
+from hippo.git.refs import Ref, read_refs
 
 _USUAL_NAMES = ("main", "master", "trunk")
 _LOCAL, _REMOTE = "refs/heads/", "refs/remotes/"
 
 
-class _Ref(NamedTuple):
-    sha: str
-    target: str
-    """The ref that a symbolic ref points to."""
-    upstream: str
-
-
-def _list_refs(repo: Repo, patterns: Iterable[str]) -> dict[str, _Ref]:
-    listed = runner.run(
-        repo, "for-each-ref", "--format=%(refname) %(objectname) %(symref) %(upstream)", *patterns
-    )
-    rows = (line.split(" ") for line in listed.split("\n") if line)
-    return {name: _Ref(*fields) for name, *fields in rows}
-
-
-def _remote_default(refs: dict[str, _Ref]) -> str | None:
+def _remote_default(refs: dict[str, Ref]) -> str | None:
     """Return the default branch of `origin` or of the only remote. Any other remote may be a stranger's."""
     remotes = {name.split("/")[2] for name in refs if name.startswith(_REMOTE)}
     remote = remotes.pop() if len(remotes) == 1 else "origin"
@@ -44,16 +28,16 @@ def find_default_refs(repo: Repo) -> dict[str, str | None]:
     The copies are the remote's, the branch that the local one follows, and the local one, in that order.
     """
     usual = [_LOCAL + name for name in _USUAL_NAMES]
-    refs = _list_refs(repo, [*usual, *(f"{_REMOTE}*/{name}" for name in ("HEAD", *_USUAL_NAMES))])
+    refs = read_refs(repo, *usual, *(f"{_REMOTE}*/{name}" for name in ("HEAD", *_USUAL_NAMES)))
     remote = _remote_default(refs)
     local = _LOCAL + remote.split("/", 3)[-1] if remote else next((r for r in usual if r in refs), None)
     if local is None:
         return {}
     if remote and local not in usual:
-        refs |= _list_refs(repo, [remote, local])
+        refs |= read_refs(repo, remote, local)
     upstream = refs[local].upstream if local in refs else ""
     if upstream and upstream not in refs:
-        refs |= _list_refs(repo, [upstream])
+        refs |= read_refs(repo, upstream)
     return {name: refs[name].sha if name in refs else None for name in (remote, upstream, local) if name}
 
 

@@ -1,11 +1,12 @@
 """Reads the files of a commit from git's object store."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 
 from hippo.git import runner
-from hippo.git.cat_file import read_objects
+from hippo.git.cat_file import GitObject, read_objects
 from hippo.git.locate import Repo
 
 
@@ -33,12 +34,27 @@ def read_blobs(repo: Repo, names: Sequence[str]) -> Iterator[bytes | None]:
     """Yield the bytes of each blob id or `commit:path`, in order, or None for one that is not a file."""
     if len(names) > 1 and downloads_on_demand(repo):
         download_blobs(repo, _blob_ids(repo, names))
-    yield from _read_objects(repo, names, "blob")
+    for found in read_objects(repo, names):
+        yield found.data if found and found.kind == "blob" else None
 
 
-def _read_objects(repo: Repo, names: Sequence[str], kind: str) -> Iterator[bytes | None]:
-    """Yield the bytes of each object, or None for one that is not of this kind."""
-    return (each.data if each and each.kind == kind else None for each in read_objects(repo, names))
+def folder_files(repo: Repo, commits: Iterable[str], folders: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Yield the path and blob id of each regular file directly in these folders, for one commit after another.
+
+    One process reads them all, where `tree_files` starts one for each commit.
+    """
+    places = list(product(commits, folders))
+    trees = read_objects(repo, [f"{commit}:{folder}" for commit, folder in places])
+    for (_, folder), tree in zip(places, trees, strict=True):
+        yield from ((f"{folder}/{name}", blob) for name, blob in _files_of(tree).items())
+
+
+def _files_of(tree: GitObject | None) -> dict[str, str]:
+    """Return the blob id of each regular file in a tree, by name. Any other object has none."""
+    if not tree or tree.kind != "tree":
+        return {}
+    entries = re.findall(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(tree.id) // 2), tree.data)
+    return {runner.decode_output(name): blob.hex() for mode, name, blob in entries if mode.startswith(b"100")}
 
 
 def _blob_ids(repo: Repo, names: Sequence[str]) -> list[str]:
@@ -47,16 +63,14 @@ def _blob_ids(repo: Repo, names: Sequence[str]) -> list[str]:
     They are looked up in their folders' trees, since git would download each blob that it is asked about.
     """
     found = [name for name in names if re.fullmatch("[0-9a-f]{40,64}", name)]
-    folders: dict[str, set[bytes]] = {}
+    folders: dict[str, set[str]] = {}
     for name in names:
         commit, _, path = name.partition(":")
         if commit and path:
             folder, _, file = path.rpartition("/")
-            folders.setdefault(f"{commit}:{folder}", set()).add(file.encode())
-    entry = re.compile(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(repo.head or "") // 2))
-    for tree, wanted in zip(_read_objects(repo, list(folders), "tree"), folders.values(), strict=True):
-        entries = entry.findall(tree or b"")
-        found += [blob.hex() for mode, file, blob in entries if file in wanted and mode.startswith(b"100")]
+            folders.setdefault(f"{commit}:{folder}", set()).add(file)
+    for tree, wanted in zip(read_objects(repo, list(folders)), folders.values(), strict=True):
+        found += [blob for file, blob in _files_of(tree).items() if file in wanted]
     return found
 
 
@@ -70,6 +84,12 @@ def object_ids(repo: Repo, names: Sequence[str]) -> list[str | None]:
     """Return the object id of each name, such as `commit:path`, or None where there is no such object."""
     listed = runner.run(repo, "cat-file", "--batch-check=%(objectname)", stdin="\n".join([*names, ""]))
     return [None if " " in line else line for line in listed.splitlines()]
+
+
+def existing_commits(repo: Repo, shas: Iterable[str]) -> list[str]:
+    """Return those of these texts that are the full id of a commit in this repository, in order."""
+    names = [f"{sha}^{{commit}}" for sha in shas if re.fullmatch("[0-9a-f]{40,64}", sha)]
+    return [found.id for found in read_objects(repo, names) if found]
 
 
 def blob_sizes(repo: Repo, blobs: Sequence[str]) -> list[int]:

@@ -1,10 +1,31 @@
 """Lists refs, and moves them by compare-and-swap."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from hippo.files import count_write
 from hippo.git import runner
 from hippo.git.locate import Repo
+
+
+class Ref(NamedTuple):
+    """What git knows of one ref. A field that does not apply is empty."""
+
+    sha: str
+    target: str
+    """The ref that a symbolic ref points to."""
+    upstream: str
+    is_head: bool
+    """Whether this is the current branch."""
+
+
+def read_refs(repo: Repo, *patterns: str) -> dict[str, Ref]:
+    """Return each ref that matches, by its full name."""
+    fields = "%(refname):%(objectname):%(symref):%(upstream):%(HEAD)"
+    listed = runner.run(repo, "for-each-ref", f"--format={fields}", *patterns)
+    # A ref's name cannot hold a colon.
+    rows = (line.split(":") for line in listed.split("\n") if line)
+    return {name: Ref(sha, target, upstream, mark == "*") for name, sha, target, upstream, mark in rows}
 
 
 def list_refs(repo: Repo, *patterns: str) -> dict[str, str]:

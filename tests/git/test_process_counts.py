@@ -4,7 +4,7 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    ("command", "most"), [("remember Cache", 8), ("commit", 22), ("doctor", 21), ("dream", 25)]
+    ("command", "most"), [("remember Cache", 8), ("commit", 22), ("doctor", 21), ("dream", 22)]
 )
 def test_git_is_started_no_more_often(repo, tmp_path, command, most):
     repo.brain.remember("Refunds need an idempotency key")

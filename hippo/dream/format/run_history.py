@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hippo import config, times
 from hippo.errors import Malformed
-from hippo.git import refs, runner
+from hippo.git import objects, refs
 from hippo.git.locate import Repo
 
 LATE = timedelta(hours=36)
@@ -39,9 +39,8 @@ def read_runs(repo: Repo) -> list[DreamRun]:
     folder, tips = repo.root / config.REPORTS_DIR, record_tips(repo)
     names = set(os.listdir(folder)) if folder.is_dir() else set()
     if names or any(ref.endswith(f"/{config.DREAM_BRANCH}") for ref in tips):
-        for sha in set(tips.values()) - {repo.head}:
-            listed = runner.ask(repo, "ls-tree", "--name-only", "-z", f"{sha}:{config.REPORTS_DIR}")
-            names.update((listed or "").split("\0"))
+        committed = objects.folder_files(repo, set(tips.values()) - {repo.head}, [config.REPORTS_DIR])
+        names.update(path.rpartition("/")[2] for path, _ in committed)
     found = []
     for match in filter(None, map(_NAME.fullmatch, sorted(names))):
         with suppress(Malformed):

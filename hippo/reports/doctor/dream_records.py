@@ -7,7 +7,7 @@ from hippo import config, files
 from hippo.dream.branch import DreamBranch
 from hippo.dream.format.change_states import ReceiptLog
 from hippo.dream.format.receipt import parse_receipt
-from hippo.dream.records import FOLDERS, RecordReader, is_receipt
+from hippo.dream.records import FOLDERS, RecordReader, is_receipt, is_record
 from hippo.errors import Malformed
 from hippo.git import objects, refs
 from hippo.git.versions import WORK_TREE, Version
@@ -51,16 +51,13 @@ class DreamRecords:
         found: dict[str, Version] = {}
         if not (branch := self.branch):
             return found
-        folders = (*FOLDERS, self._store.settings.notes_dir)
-        tips = [tip for tip in (branch.incoming, branch.local) if tip and branch.own_commits(tip)]
-        landed = {
-            entry
-            for commit in (branch.landed if tips else ())
-            for entry in objects.tree_files(self._repo, commit, *folders).items()
-        }
-        for tip in tips:
-            written = {path for step in branch.own_commits(tip) for path in step.changes}
-            held = objects.tree_files(self._repo, tip, *folders).items() - landed
+        notes_dir = self._store.settings.notes_dir
+        for tip in filter(None, (branch.incoming, branch.local)):
+            changed = (path for step in branch.own_commits(tip) for path in step.changes)
+            written = {path for path in changed if is_record(path) or files.is_under(path, notes_dir)}
+            folders = {path.rpartition("/")[0] for path in written}
+            landed = set(objects.folder_files(self._repo, branch.landed, folders))
+            held = set(objects.folder_files(self._repo, [tip], folders)) - landed
             paths = [path for path, _ in held if path in written]
             version = Version(self._repo, tip)
             version.prefetch(paths)

@@ -1,7 +1,7 @@
 """Runs every check, so that none can hide another."""
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hippo import files, times
 from hippo.crash_log import log_crash, log_path
 from hippo.errors import HippoError, describe_error
+from hippo.git.cat_file import sharing_process
 from hippo.git.locate import NoRepository
 from hippo.git.runner import reusing_answers
 from hippo.index.connections import Connections, Storage
@@ -149,7 +150,8 @@ def run_checks(
         ctx = DoctorContext(
             View(store, progress, Connections(Storage.TEMPORARY)), installed, now, refusal, ping=ping
         )
-        with ctx.transcripts, closing(ctx.view), reusing_answers():
+        sharing = nullcontext() if refusal else sharing_process(store.repo)
+        with ctx.transcripts, closing(ctx.view), reusing_answers(), sharing:
             verdicts |= {check.name: _verdict(check, ctx) for check in CHECKS}
     if crash := _recent_crash(store, now):
         verdicts["errors"] = crash
