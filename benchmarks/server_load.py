@@ -1,7 +1,8 @@
 """32 clients on `hippo serve` for a minute, with no rate limit, and a kill and restart in the middle.
 
 One request in five is a remember, and the rest are recalls. The server is one of two replicas that sync through
-a bare remote. The baseline is one client on the same server, before the load.
+a bare remote. The baseline is one client on the same server, before and after the load, which adds notes.
+The time for which the server is down is left out.
 Usage: python benchmarks/server_load.py REPO [SECONDS]
 """
 
@@ -21,6 +22,7 @@ from pathlib import Path
 from harness import HIPPO, cost, git, scratch
 
 CLIENTS = 32
+ALONE_SECONDS = 10
 
 
 def start(repo: Path, port: int) -> subprocess.Popen[bytes]:
@@ -61,6 +63,10 @@ def client(port: int, key: str, titles: list[str], seconds: float) -> tuple[list
     return times, paths, failed
 
 
+def agree(repos: list[Path]) -> bool:
+    return len({git(repo, "rev-parse", "HEAD") + git(repo, "status", "--porcelain") for repo in repos}) == 1
+
+
 def main(source: Path, seconds: float) -> None:
     with scratch() as home:
         git(home, "clone", "--quiet", "--bare", str(source.resolve()), "forge.git")
@@ -72,27 +78,24 @@ def main(source: Path, seconds: float) -> None:
         key = subprocess.check_output([HIPPO, "auth", "create", "--json"])
         key, servers = json.loads(key)["key"], [start(*each) for each in zip(repos, ports, strict=True)]
         try:
-            alone, paths, _ = client(ports[0], key, titles, 5)
+            alone, paths, _ = client(ports[0], key, titles, ALONE_SECONDS)
             paths += client(ports[1], key, titles, 5)[1]
+            began = time.monotonic()
             with ThreadPoolExecutor(CLIENTS) as pool:
                 running = [pool.submit(client, ports[0], key, titles, seconds) for _ in range(CLIENTS)]
                 time.sleep(seconds / 2)
+                killed = time.monotonic()
                 servers[0].kill()
                 servers[0].wait()
                 servers[0] = start(repos[0], ports[0])
-            results, ended = [each.result() for each in running], time.monotonic()
-            paths += [path for result in results for path in result[1]]
-            while time.monotonic() < ended + 60:
-                if (
-                    len(
-                        {
-                            git(repo, "rev-parse", "HEAD") + git(repo, "status", "--porcelain")
-                            for repo in repos
-                        }
-                    )
-                    == 1
-                ):
-                    break
+                down = time.monotonic() - killed
+            results, loaded = [each.result() for each in running], time.monotonic() - began - down
+            afterwards = client(ports[0], key, titles, ALONE_SECONDS)
+            alone += afterwards[0]
+            paths += [path for result in (*results, afterwards) for path in result[1]]
+            ended = time.monotonic()
+            while not agree(repos):
+                assert time.monotonic() < ended + 60, "the replicas did not converge in a minute"
                 time.sleep(0.2)
             converged = time.monotonic() - ended
         finally:
@@ -100,10 +103,11 @@ def main(source: Path, seconds: float) -> None:
                 server.terminate()
                 server.wait()
         times = [each for result in results for each in result[0]]
-        rate, p99 = len(times) / seconds, statistics.quantiles(times, n=100)[98]
-        print(f"one client: {len(alone) / 5:.0f} a second, median {statistics.median(alone) * 1000:.0f} ms")
+        rate, p99 = len(times) / loaded, statistics.quantiles(times, n=100)[98]
+        baseline = len(alone) / sum(alone)
+        print(f"one client: {baseline:.0f} a second, median {statistics.median(alone) * 1000:.0f} ms")
         print(
-            f"{CLIENTS} clients: {rate:.0f} a second ({rate * 5 / len(alone):.1f}x); {sum(r[2] for r in results)} errors"
+            f"{CLIENTS} clients: {rate:.0f} a second ({rate / baseline:.1f}x); {sum(r[2] for r in results)} errors"
         )
         print(
             f"median {statistics.median(times):.2f} s; p99 {p99:.1f} s ({p99 / statistics.median(alone):.0f}x one client's median)"

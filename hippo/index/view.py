@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from hippo import config
 from hippo.git.locate import Repo
@@ -71,12 +71,24 @@ def kept_until_change(method: Callable[[AnyView], Result]) -> Callable[[AnyView]
     """
 
     @wraps(method)
-    def cached(view: AnyView) -> Result:
-        if method not in view._kept:
-            view._kept[method] = method(view)
-        return cast("Result", view._kept[method])
+    def reused(view: AnyView) -> Result:
+        if not (kept := view._kept):
+            return method(view)
+        # Asked at the first use, and not as the request began, so that a write sees what came before its lock.
+        if method not in kept.indexes or not kept.is_current():
+            kept.indexes[method] = method(view)
+        return cast("Result", kept.indexes[method])
 
-    return cached
+    return cached_until_reread(reused)
+
+
+class Kept(Protocol):
+    """Holds the indexes that a server's earlier requests have refreshed."""
+
+    indexes: dict[object, Any]
+
+    def is_current(self) -> bool:
+        """Tell whether no file that they were made from has changed."""
 
 
 class View:
@@ -87,12 +99,12 @@ class View:
         store: Store,
         progress: Progress,
         connections: Connections,
-        kept: dict[object, Any] | None = None,
+        kept: Kept | None = None,
     ) -> None:
-        """Open nothing yet. `kept` holds the indexes that earlier requests refreshed, and gains this one's."""
+        """Open nothing yet. `kept` gains the indexes that this request refreshes."""
         self.store, self.progress, self.connections = store, progress, connections
         self._cache: dict[object, Any] = {}
-        self._kept = {} if kept is None else kept
+        self._kept = kept
         self.uses_turns = False
         """Whether the index of transcripts has to be examined if the request fails."""
         self.will_search_history = False
@@ -115,7 +127,6 @@ class View:
     def reread(self) -> None:
         """Make the next use of an index look at the files again. Call it after a write or taking the lock."""
         self._cache.clear()
-        self._kept.clear()
 
     def close(self) -> None:
         self.connections.end_request()

@@ -99,18 +99,15 @@ class Calls:
             )
         return None
 
-    def _brain(self, folder: Path, access: Access, *, writes: bool) -> Brain:
-        """Return the caller's brain. Reads share a warm workspace, and a write looks at the files itself."""
+    def _brain(self, folder: Path, access: Access) -> Brain:
+        """Return the caller's brain, on the warm workspace that the project's callers share."""
         brain = Brain(folder, self.home, ignore_progress, access)
-        if not writes:
-            brain._workspace = self._workspaces.setdefault(
-                folder, WarmWorkspace(folder.absolute(), self.home)
-            )
+        brain._workspace = self._workspaces.setdefault(folder, WarmWorkspace(folder.absolute(), self.home))
         return brain
 
     def _run(self, operation: Operation, values: Values, caller: Caller) -> object:
         access = caller.access._replace(anywhere=caller.access.anywhere and not operation.needs_history)
-        brains = [self._brain(folder, access, writes=operation.writes) for folder in caller.folders]
+        brains = [self._brain(folder, access) for folder in caller.folders]
         if not caller.named:
             return base_rate(
                 values["class_tag"], [each for brain in brains for each in brain.predictions().predictions]

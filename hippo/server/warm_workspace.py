@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -34,21 +35,21 @@ _WATCH_ROUNDS = 3
 class _Kept:
     """Holds what one request leaves for the next. It serves one request at a time."""
 
-    generation: int
-    """The number of changes that had been seen before any of it was read."""
+    is_current: Callable[[], bool]
+    """Tells whether nothing has changed since before any of it was read."""
     connections: Connections = field(default_factory=lambda: Connections(lasting=True))
     indexes: dict[object, Any] = field(default_factory=dict)
     store: Store | None = None
 
 
 class WarmWorkspace(Workspace):
-    """Runs reads on what earlier ones opened. Where changes cannot be watched, it keeps nothing."""
+    """Runs requests on what earlier ones opened. Where changes cannot be watched, it keeps nothing."""
 
     start: Path
 
     def __init__(self, start: Path, home: Path) -> None:
         super().__init__(start, home)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._watcher: Watcher | None = None
         self._is_watching = False
         self._retry_at = 0.0
@@ -65,7 +66,7 @@ class WarmWorkspace(Workspace):
 
         def open_view(connections: Connections) -> View:
             is_first_try = connections is kept.connections
-            return View(store, self.progress, connections, kept.indexes if is_first_try else None)
+            return View(store, self.progress, connections, kept if is_first_try else None)
 
         try:
             result = recovery.run(open_view, operation, kept.connections)
@@ -80,17 +81,24 @@ class WarmWorkspace(Workspace):
     def _take(self) -> _Kept | None:
         """Return what was kept if it is still right, or else an empty start; None if nothing can be kept."""
         with self._lock:
-            if not (self._watcher and self._is_watching) or self._watcher.has_changed():
+            if not self._is_current(self._generation):
                 self._generation += 1
                 while self._idle:
                     self._idle.pop().connections.close()
                 self._is_watching = self._watch()
             while self._idle:
                 kept = self._idle.pop()
-                if kept.generation == self._generation and kept.connections.are_untouched():
+                if kept.is_current() and kept.connections.are_untouched():
                     return kept
                 kept.connections.close()
-            return _Kept(self._generation) if self._is_watching else None
+            return _Kept(partial(self._is_current, self._generation)) if self._is_watching else None
+
+    def _is_current(self, generation: int) -> bool:
+        """Tell whether nothing has changed since the watching with this number began."""
+        with self._lock:
+            if self._watcher and self._watcher.has_changed():
+                self._is_watching = False
+            return self._is_watching and generation == self._generation
 
     def _watch(self) -> bool:
         """Watch the repository as it is now, and return whether every change from here on will be reported."""

@@ -8,6 +8,7 @@ import pytest
 
 from hippo import HippoError
 from hippo.brain import Brain
+from hippo.index.filters import Filters
 from hippo.progress import ignore_progress
 from hippo.server.warm_workspace import WarmWorkspace
 from hippo.store import Access
@@ -18,7 +19,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has 
 
 
 class Served:
-    """Reads through one warm workspace, as a server does."""
+    """Makes requests through one warm workspace, as a server does."""
 
     def __init__(self, clone, home):
         self.workspace = WarmWorkspace(clone.root, home)
@@ -52,6 +53,31 @@ def test_the_index_is_kept_until_something_that_matters_changes(repo, served):
     assert (served.found(), served.index()) == (["walrus one"], index)
     repo.note("b.md", "other")
     assert served.index() is not index
+
+
+@linux_only
+def test_a_write_uses_the_kept_index_and_leaves_a_fresh_one(repo, served, tmp_path, monkeypatch):
+    def scans(request):
+        monkeypatch.setenv("GIT_TRACE", str(trace := tmp_path / "trace"))
+        trace.write_text("")
+        request()
+        return trace.read_text().count("git ls-files -z --others --ignored")
+
+    assert scans(lambda: served.brain().remember("walrus two")) == 1
+    assert scans(served.found) == 0
+    assert served.found() == ["walrus one", "walrus two"]
+
+
+def test_a_request_sees_what_changed_while_it_waited_for_the_lock(repo, served):
+    def count_notes(view):
+        repo.note("b.md", "walrus two\n")
+        first = len(view.team.select(Filters()))
+        repo.note("c.md", "walrus three\n")
+        view.reread()
+        return first, len(view.team.select(Filters()))
+
+    assert served.workspace.run(count_notes) == (2, 3)
+    assert served.found() == ["walrus one", "walrus three", "walrus two"]
 
 
 def test_hand_edits_of_notes(repo, served):
