@@ -42,7 +42,6 @@ class CommitOutline(CommitIndex):
     def _update(self) -> Batches:
         yield
         path_ids: dict[str, int] = {}
-        changes = []
 
         def path_id(path: str) -> int:
             return path_ids.setdefault(path, len(path_ids) + 1)
@@ -57,9 +56,11 @@ class CommitOutline(CommitIndex):
                 self.db.execute(
                     "INSERT INTO messages VALUES (?, ?, ?, ?)", [n, entry.author, entry.email, entry.message]
                 )
-                for status, path, old_path in commit_refresh.counted_changes(entry, self.cut):
-                    changes.append((n, path_id(path), status, old_path and path_id(old_path)))
-            self.db.executemany("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?)", reversed(changes))
+                changes = [
+                    (n, path_id(path), status, old_path and path_id(old_path))
+                    for status, path, old_path in commit_refresh.counted_changes(entry, self.cut)
+                ]
+                self.db.executemany("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?)", changes)
             self.db.executemany("INSERT INTO paths(path, id) VALUES (?, ?)", path_ids.items())
 
     def get(self, sha: str) -> Commit | None:

@@ -19,7 +19,8 @@ def _languages() -> list[dict[str, str]]:
 
 def _whole_words(alternatives: list[str]) -> str:
     """Return a pattern for these words, which may stand directly beside Chinese or Japanese ones."""
-    letter = rf"[^\W{_FIRST_UNSPACED_LETTER}-\ud7ff]"
+    # Folding the case of so wide a range would be most of the time that the pattern takes to compile.
+    letter = rf"(?-i:[^\W{_FIRST_UNSPACED_LETTER}-\ud7ff])"
     return rf"(?<!{letter})(?:{'|'.join(alternatives)})(?!{letter})"
 
 
