@@ -27,6 +27,7 @@ from hippo.index.database import (
     Batches,
     Index,
     UnreadableRow,
+    empty_on_new_basis,
     get_meta,
     save_in_batches,
     set_meta,
@@ -109,10 +110,7 @@ class FixIndex(Index):
     def _update(self) -> Batches:
         commits = self._commits
         # An override changes a commit's diff and keeps its id.
-        basis = f"{_HASHING} {commits.overrides}"
-        if get_meta(self._db, "basis") != basis:
-            yield
-            self._empty(basis)
+        yield from empty_on_new_basis(self._db, f"{_HASHING} {commits.overrides}", ("fixes", "fix_keys"))
         new, mark = commits.added_after(get_meta(self._db, "mark"))
         if not new:
             return
@@ -125,16 +123,6 @@ class FixIndex(Index):
             read, _BATCH, self._save, lambda done: self._progress("Indexing fixes", done, len(fixes))
         )
         set_meta(self._db, "mark", mark)
-
-    def _empty(self, basis: str) -> None:
-        """Delete every row, and record the hashing code and overrides that the new rows will depend on."""
-        with write_transaction(self._db):
-            if get_meta(self._db, "basis") == basis:
-                return  # Another process was first, and may have begun to fill it.
-            self._db.execute("DELETE FROM fixes")
-            self._db.execute("DELETE FROM fix_keys")
-            set_meta(self._db, "mark", "")
-            set_meta(self._db, "basis", basis)
 
     def _unindexed(self, commits: Sequence[Commit]) -> list[tuple[str, CommitKind]]:
         """Return the id and kind of the fixes and reverts among these commits that are not indexed yet."""

@@ -14,7 +14,7 @@ from hippo.git import objects
 from hippo.git.runner import GitError
 from hippo.history.format.lines import normalise_line
 from hippo.index.commit_index import Commit, CommitIndex
-from hippo.index.database import Batches, Index, get_meta, set_meta, write_transaction
+from hippo.index.database import Batches, Index, empty_on_new_basis, get_meta, set_meta, write_transaction
 from hippo.progress import Progress
 
 if TYPE_CHECKING:
@@ -50,9 +50,8 @@ class FixLines(Index):
         self._db, self._commits, self._progress = db, commits, progress
 
     def _update(self) -> Batches:
-        if (get_meta(self._db, "overrides") or "") != self._commits.overrides:
-            yield
-            self._empty()
+        # An override changes a commit's diff and keeps its id.
+        yield from empty_on_new_basis(self._db, self._commits.overrides, ("fixes", "lines"))
         mark = get_meta(self._db, "mark")
         new, _ = self._commits.added_after(mark, limit=1)
         if not new or objects.downloads_on_demand(self._commits.repo):
@@ -67,13 +66,6 @@ class FixLines(Index):
             done += len(new)
             if done >= _BATCH:
                 self._progress("Indexing fixed lines", min(done, total), total)
-
-    def _empty(self) -> None:
-        """Delete every row, since an override changes a commit's diff and keeps its id."""
-        with write_transaction(self._db):
-            for table in ("fixes", "lines", "meta"):
-                self._db.execute(f"DELETE FROM {table}")
-            set_meta(self._db, "overrides", self._commits.overrides)
 
     def _add(self, commits: Sequence[Commit], mark: str) -> None:
         """Index the fixes among these commits that are not indexed yet, and record how far that reaches."""

@@ -6,7 +6,7 @@ import sqlite3
 import time
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from itertools import islice
@@ -74,6 +74,19 @@ def save_in_batches(
             report(done)
             if len(batch) == size:
                 yield
+
+
+def empty_on_new_basis(db: sqlite3.Connection, basis: str, tables: Iterable[str]) -> Batches:
+    """Empty these tables and `meta`, unless their rows were made on this basis. A new index has the basis ""."""
+    if (get_meta(db, "basis") or "") == basis:
+        return
+    yield
+    with write_transaction(db):
+        # Another process may have been first, and have begun to fill them.
+        if (get_meta(db, "basis") or "") != basis:
+            for table in (*tables, "meta"):
+                db.execute(f"DELETE FROM {table}")
+            set_meta(db, "basis", basis)
 
 
 def text_table(name: str) -> str:

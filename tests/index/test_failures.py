@@ -124,3 +124,14 @@ def test_a_command_that_has_not_written_yet_gets_past_damage(repo, view):
     repo.note("b.md", "plum")
     note = repo.brain.remember("Pears ripen off the tree.")
     assert (repo.found("pears"), kept(view)) == ([note.id], ["commits"])
+
+
+def test_an_index_that_another_process_has_emptied_and_begun_to_fill_is_not_emptied_again():
+    with closing(database.connect(None, "CREATE TABLE lines(n)", in_memory=True)) as db:
+        db.execute("INSERT INTO lines VALUES ('old')")
+        slower = database.empty_on_new_basis(db, "grafted", ["lines"])
+        next(slower)
+        list(database.empty_on_new_basis(db, "grafted", ["lines"]))
+        db.execute("INSERT INTO lines VALUES ('new')")
+        list(slower)
+        assert db.execute("SELECT n FROM lines").fetchall() == [("new",)]
