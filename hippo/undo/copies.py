@@ -18,6 +18,7 @@ from hippo.git import objects, runner
 from hippo.git.locate import Repo
 from hippo.notes.pending import kind_of
 from hippo.store import Store
+from hippo.undo.renames import find_renamed
 
 REF = "refs/hippo/copies"
 KEPT_DAYS = 90
@@ -55,10 +56,13 @@ def _has_expired(name: str) -> bool:
     return int(name.partition("-")[0]) < time.time_ns() - KEPT_DAYS * 86_400 * 10**9
 
 
-def read_copies(repo: Repo) -> list[Copy]:
-    """Return the copies that have not expired, oldest first."""
-    blobs = [blob for name, blob in sorted(_listing(repo).items()) if not _has_expired(name)]
-    return [Copy(**json.loads(data)) for data in objects.read_blobs(repo, blobs) if data]
+def read_copies(store: Store) -> list[Copy]:
+    """Return the copies that have not expired, oldest first. Those of a renamed note have its new path."""
+    blobs = [blob for name, blob in sorted(_listing(store.repo).items()) if not _has_expired(name)]
+    copies = [Copy(**json.loads(data)) for data in objects.read_blobs(store.repo, blobs) if data]
+    latest = {copy.path: copy.after for copy in copies if copy.kind == "note"}
+    renamed = find_renamed(store, {path: text for path, text in latest.items() if text})
+    return [copy._replace(path=renamed.get(copy.path, copy.path)) for copy in copies]
 
 
 def _write(repo: Repo, kept: Mapping[str, str], new: Sequence[Copy]) -> None:

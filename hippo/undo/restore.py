@@ -109,9 +109,9 @@ def erase(view: View, typed: str | None, now: datetime) -> Erased:
     """Delete a note and erase its copies, or those of anything else with this id; with None, of all that vanished."""
     store, warnings = view.store, []
     deleted: tuple[str, ...] = ()
-    lost = find_lost(store, split_committed(store.repo)[1]) if store.repo_if_any else []
+    lost = find_lost(store, split_committed(store)[1]) if store.repo_if_any else []
     paths = {each.shown.path for each in (lost if typed is None else select_lost(lost, typed))}
-    copies = read_copies(store.repo)
+    copies = read_copies(store)
     if typed is not None and not paths:
         named = {
             copy.path for copy in copies if describe(store, copy, copy.after or copy.before or "")[0] == typed

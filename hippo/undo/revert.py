@@ -41,7 +41,7 @@ def _find_team_note(view: View, typed: str) -> Note:
 
 def _revert(view: View, typed: str | None, now: datetime, *, force: bool, verify: bool) -> Reverted:
     store = view.store
-    _, copies = split_committed(store.repo)
+    _, copies = split_committed(store)
     lost = find_lost(store, copies)
     if typed is None:
         if not lost:

@@ -127,9 +127,9 @@ def _is_committed(copy: Copy, texts: Sequence[str | None]) -> bool:
     return any(_holds(text, copy.before, copy.after) for text in texts)
 
 
-def split_committed(repo: Repo) -> tuple[list[Copy], list[Copy]]:
+def split_committed(store: Store) -> tuple[list[Copy], list[Copy]]:
     """Return the copies whose change has been committed, and the others, each oldest first."""
-    committed, waiting = list[Copy](), read_copies(repo)
+    repo, committed, waiting = store.repo, list[Copy](), read_copies(store)
     # HEAD is quick to look at and settles most copies, even where a commit's date is wrong.
     for find_texts in (_committed_in_head, _committed_since):
         if not (repo.head and waiting):
@@ -149,7 +149,7 @@ def release_committed(store: Store) -> None:
     """Drop the copies that git now has."""
     # Under the lock, one listing of the copies serves both steps. Only the last command changes anything.
     with store.lock(), runner.reusing_answers():
-        committed, _ = split_committed(store.repo)
+        committed, _ = split_committed(store)
         drop_copies(store, {copy.name for copy in committed})
 
 
@@ -221,7 +221,7 @@ def find_vanished(store: Store) -> tuple[Vanished, ...]:
     if not store.repo_if_any:
         return ()
     with sharing_process(store.repo):
-        return tuple(each.shown for each in find_lost(store, split_committed(store.repo)[1]))
+        return tuple(each.shown for each in find_lost(store, split_committed(store)[1]))
 
 
 def refuse_vanished(store: Store, typed: str) -> None:

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from hippo.undo import copies
 from tests.sandbox import AWS_KEY, Clone
 
@@ -59,6 +61,28 @@ def test_what_git_has_on_a_branch_or_in_a_stash_has_not_vanished(repo):
     assert vanished(repo) == []
     repo.git("stash", "drop", "-q")
     assert vanished(repo) == [("note", stashed.id)]
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_renamed_note_has_not_vanished(repo, tmp_path, edited):
+    repo.git("worktree", "add", "-q", str(tmp_path / "other"), "-b", "other")
+    note, lost = (repo.brain.remember(text) for text in ("Retry uploads 3 times", "Okapi"))
+    repo.note("retries.md", repo.read(note.path).replace("3 times", "7 times" if edited else "3 times"))
+    repo.note("mention.md", f"See [[{lost.id}]].\n")
+    for each in (note, lost):
+        (repo.root / each.path).unlink()
+    assert vanished(repo) == vanished(Clone(tmp_path / "other")) == [("note", lost.id)]
+    repo.json("revert", "--vanished")
+    assert [hit.path for hit in repo.brain.recall("uploads").hits] == [".hippo/notes/retries.md"]
+    repo.brain.commit()
+    assert repo.git("for-each-ref", "refs/hippo") == ""
+
+
+def test_erase_finds_a_renamed_note_and_its_copies(repo):
+    note = repo.brain.remember("The marzipan vault")
+    (repo.root / note.path).rename(repo.root / ".hippo/notes/vault.md")
+    assert repo.json("forget", "--erase", note.id)["deleted"] == [".hippo/notes/vault.md"]
+    assert "marzipan" not in every_object(repo)
 
 
 def test_a_discarded_change_to_a_committed_note_comes_back(repo):
