@@ -4,9 +4,11 @@ It never rebases, since a rebase would take acknowledged notes out of the work t
 """
 
 import os
+from contextlib import suppress
 
-from hippo.errors import HippoError
-from hippo.git import index, log, refs, remotes, runner, series, worktree
+from hippo import files
+from hippo.errors import HippoError, Malformed
+from hippo.git import index, log, objects, refs, remotes, runner, series, worktree
 from hippo.git.commit import require_identity
 from hippo.git.hooks import HookRefused, commit_hooks
 from hippo.git.locate import Repo
@@ -14,6 +16,8 @@ from hippo.git.pending_commit import merge_heads
 from hippo.index.commit_index import OWN_TRAILER
 from hippo.index.view import View
 from hippo.notes.commit import commit, credential_error
+from hippo.notes.format.folder import is_note
+from hippo.notes.format.key_merge import with_their_keys
 from hippo.notes.pending import kind_of
 from hippo.store import Store
 
@@ -52,13 +56,30 @@ def prepare(store: Store, branch: str) -> None:
     runner.run(repo, "reset", "--quiet")
 
 
-def _merge(repo: Repo, theirs: str) -> None:
+def _keep_their_keys(store: Store, theirs: str) -> None:
+    """Give each note that both sides changed the keys, such as a pin or a tag, that lost only by their place."""
+    repo, notes_dir = store.repo, store.settings.notes_dir
+    head, bases = repo.require_head(), runner.run(repo, "merge-base", "--all", "HEAD", theirs).split()
+    args = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=M", bases[0]]
+    here, there = (set(runner.run(repo, *args, tip, "--", notes_dir).split("\0")) for tip in (head, theirs))
+    for path in (path for path in here & there if is_note(path, notes_dir)):
+        contents = objects.read_blobs(repo, [f"{sha}:{path}" for sha in (*bases, head, theirs)])
+        with suppress(Malformed):
+            *earlier, our_text, their_text = (files.decode(content or b"") for content in contents)
+            file = files.resolve_inside(repo.root, path)
+            merged = files.read_text(file)
+            if (text := with_their_keys(merged, earlier, our_text, their_text)) != merged:
+                files.write_text(file, text)
+                runner.run(repo, "update-index", "--", path)
+
+
+def _merge(store: Store, theirs: str) -> None:
     """Merge the remote's branch, with the hooks by which `git merge` lets a repository refuse.
 
     Where both changed the same lines of a note, ours stand and theirs stay in the history. An edit beats a deletion.
     """
     # git's own run of the hooks would make one that calls hippo wait for the lock that this process holds.
-    env = runner.without_hooks()
+    repo, env = store.repo, runner.without_hooks()
     options = ["--ff", "--no-commit", "--no-log", "--no-autostash", "-X", "ours", "-X", "no-renames"]
     try:
         runner.run(repo, "merge", *options, "-m", _MESSAGE, theirs, env=env)
@@ -72,6 +93,7 @@ def _merge(repo: Repo, theirs: str) -> None:
     if not merge_heads(repo):
         return
     try:
+        _keep_their_keys(store, theirs)
         with commit_hooks(repo) as hooks:
             tree = runner.run(repo, "write-tree", "--missing-ok")
             hooks.check_tree(tree, [], "pre-merge-commit")
@@ -119,7 +141,7 @@ def _merge_and_push(view: View, branch: str) -> None:
         if theirs and not log.is_ancestor(store.repo, theirs, store.repo.require_head()):
             _commit_pending(view)
             store.reread_head()
-            _merge(store.repo, theirs)
+            _merge(store, theirs)
             store.reread_head()
     if (head := store.repo.require_head()) == theirs:
         return

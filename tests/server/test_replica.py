@@ -31,6 +31,24 @@ def test_replicas_that_change_the_same_notes_still_converge_and_never_push_code(
     assert forge.head() == two.head()
 
 
+@pytest.mark.parametrize("pinned_first", [False, True])
+def test_keys_and_items_that_two_replicas_add_to_one_note_are_all_kept(repo, tmp_path, pinned_first):
+    text = "Refunds must be idempotent"
+    note = repo.brain.remember(text, tags=["old"])
+    repo.brain.commit()
+    repo.commit("Code", {"a.py": "a\n", "b.py": "b\n"})
+    forge = repo.clone(tmp_path / "forge.git", "--bare")
+    one, two = (forge.clone(tmp_path / name) for name in ("one", "two"))
+    one.brain.remember(text, pin=True, tags=["one"], files=["a.py:1"])
+    two.brain.remember(text, error=True, tags=["two"], files=["b.py"])
+    for clone in (one, two, one) if pinned_first else (two, one, two):
+        exchange(clone)
+    (hit,) = one.brain.recall("refunds", tags=["old", "one", "two"]).hits
+    assert (sorted(hit.files), hit.stale) == (["a.py:1", "b.py"], False)
+    assert {"pinned: true", "type: error"} <= set(one.read(note.path).splitlines())
+    assert (one.head(), one.status(), two.status()) == (two.head(), [], [])
+
+
 def test_a_credential_is_named_and_the_rest_is_pushed(repo, tmp_path):
     forge = repo.clone(tmp_path / "forge.git", "--bare")
     one = forge.clone(tmp_path / "one")
