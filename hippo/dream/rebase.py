@@ -164,7 +164,7 @@ class Rebaser:
         else:
             contents, conflicts = self._carried(step)
             if any(receipt.kind == ReceiptKind.MINE for receipt in receipts):
-                contents = {path: new for path, new in contents.items() if not self._is_refused(step, path)}
+                contents = {path: new for path, new in contents.items() if not self._is_unwanted(step, path)}
                 conflicts = []
             if conflicts and (self._strict or not changing):
                 self._refuse(step, conflicts, changing, source)
@@ -198,12 +198,16 @@ class Rebaser:
                     contents[path] = merged.encode()
         return contents
 
-    def _is_refused(self, step: SeriesCommit, path: str) -> bool:
-        """Tell whether a file that a mining commit adds is a lesson that was rejected in another clone."""
+    def _is_unwanted(self, step: SeriesCommit, path: str) -> bool:
+        """Tell whether a file that a mining commit adds is a lesson that another clone rejected, or mined first."""
+        if is_record(path):
+            return False
+        mining = (each for each in self.trail.by_id.values() if each.kind == ReceiptKind.MINE)
+        mined = {name.removeprefix("commit:") for receipt in mining for name in receipt.evidence}
         with suppress(Overlap, Malformed):
-            return not is_record(path) and bool(
-                self.trail.refusal(lesson_key(self._text(step.changes[path][1])))
-            )
+            text = self._text(step.changes[path][1])
+            is_repeat = not mined.isdisjoint(parse_note(text, path, path).commits[:1])
+            return is_repeat or bool(self.trail.refusal(lesson_key(text)))
         return False
 
     @property

@@ -55,6 +55,23 @@ def test_a_lesson_that_was_rejected_does_not_come_back_from_a_teammates_run(shop
     assert (shop.records("notes/lessons"), other.brain.review().lessons) == ([], ())
 
 
+def test_a_commit_that_two_teammates_mine_gets_one_lesson(shop, forge, tmp_path):
+    shop.fix("cart")
+    shop.git("push", "-q")
+    other = forge.teammate(tmp_path / "other")
+    shop.brain.dream()
+    (first,) = shop.brain.review().lessons
+    later = other.fix("stock")
+    other.git("push", "-q")
+    other.brain.dream()
+    for clone in (shop, other):
+        clone.brain.sync()
+    waiting = other.brain.review()
+    assert [each.commit for each in waiting.lessons] == [first.commit, later]
+    assert (waiting.lessons[0], waiting.other_commits) == (first, ())
+    assert other.brain.review(reject=[first.id], merge=True).landed_notes == 1
+
+
 def test_a_dream_leaves_what_learn_has_mined_and_what_is_not_merged(shop):
     shop.fix("cart")
     assert len(shop.brain.learn().lessons) == 1
