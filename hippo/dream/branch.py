@@ -78,13 +78,17 @@ class DreamBranch:
         """Return a branch's local tip and its remote-tracking tip."""
         return self._tip(f"refs/heads/{name}"), self._tip(f"refs/remotes/{self.remote}/{name}")
 
+    @property
+    def named_default(self) -> str:
+        """Return the branch that the remote's HEAD names as this clone has it, or "" if the clone has no such ref."""
+        prefix = f"refs/remotes/{self.remote}/"
+        remote_head = self._refs.get(f"{prefix}HEAD")
+        return remote_head.target.removeprefix(prefix) if remote_head else ""
+
     @cached_property
     def default(self) -> str:
         """Return the name of the branch that work is merged into."""
-        prefix = f"refs/remotes/{self.remote}/"
-        remote_head = self._refs.get(f"{prefix}HEAD")
-        named = remote_head.target.removeprefix(prefix) if remote_head else ""
-        for name in (named, "main", "master", "trunk"):
+        for name in (self.named_default, "main", "master", "trunk"):
             if name != NAME and any(self._tips(name)):
                 return name
         own = [

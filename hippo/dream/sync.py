@@ -10,7 +10,7 @@ from hippo.dream.held_migration import screen_branch
 from hippo.dream.rebase import commit_identity, find_dropped_commits, reconcile
 from hippo.dream.records import RecordReader, is_record
 from hippo.errors import HippoError
-from hippo.git import log, refs, remotes, series
+from hippo.git import log, objects, refs, remotes, runner, series
 from hippo.git.builder import CommitBuilder
 from hippo.git.runner import GitError
 from hippo.notes.format.folder import is_note
@@ -40,6 +40,17 @@ class _Raced(Exception):
     """Signals that the remote's branch moved between the fetch and the push."""
 
 
+def _require_right_default(branch: DreamBranch, remote: str) -> None:
+    """Raise an error if the default branch was only guessed, and the remote has another."""
+    if branch.named_default:
+        return
+    if (actual := remotes.read_remote_head(branch.repo, remote)) not in (None, NAME, branch.default):
+        raise HippoError(
+            f"{branch.default} was taken for the default branch, but that of {remote} is {actual}",
+            f"run `git fetch {remote}` and `git remote set-head {remote} --auto`, then dream and sync again",
+        )
+
+
 class _Exchange:
     """Makes one attempt to sync. Creating it fetches the remote's dream branch."""
 
@@ -49,6 +60,7 @@ class _Exchange:
         if not earlier.remote:
             raise HippoError("this repository has no remote", "add one with `git remote add origin URL`")
         self._remote = earlier.remote
+        _require_right_default(earlier, self._remote)
         self._default_ref = f"refs/heads/{earlier.default}"
         self._offered = remotes.list_remote_refs(
             self._repo, self._remote, REF, self._default_ref, f"{SNAPSHOTS}*"
@@ -107,6 +119,11 @@ class _Exchange:
         public = list(filter(None, [self._remote_default(), branch.published]))
         if not any(branch.contains(each, branch.base) for each in public):
             return f"it is based on commits of {branch.default} that {self._remote} lacks; push those, then sync again"
+        if unmerged := self._unmerged_source(tip, public):
+            return (
+                f"one of its dreams read {unmerged}, which {branch.default} on {self._remote} lacks;"
+                f" merge that, or discard the dreams with `git branch -D {NAME}`"
+            )
         seen = set(map(commit_identity, branch.own_commits(branch.published)))
         for step in series.read_series(self._repo, tip, public):
             notes_dir = self._store.settings.notes_dir
@@ -114,6 +131,23 @@ class _Exchange:
                 is_record(p) or is_note(p, notes_dir) for p in step.changes
             ):
                 return f"its commit {step.sha[:12]} changes more than notes; push it with git if you mean to"
+        return None
+
+    def _unmerged_source(self, tip: str, public: list[str]) -> str | None:
+        """Return a local branch whose unmerged commits an unpublished dream has read, and so may quote.
+
+        Commits that have been amended or rebased since are on no branch, and do not count.
+        """
+        new, known = (
+            {each.head for each in RecordReader(self._repo, tips).reports} for tips in ([tip], public)
+        )
+        for head in objects.existing_commits(self._repo, sorted(new - known)):
+            if not any(self.branch.contains(each, head) for each in public):
+                options = (f"--contains={head}", "--format=%(refname:lstrip=2)")
+                if holders := set(runner.run(self._repo, "for-each-ref", *options, "refs/heads").split()) - {
+                    NAME
+                }:
+                    return min(holders)
         return None
 
     def _snapshots(self, public: list[str]) -> tuple[int, int]:

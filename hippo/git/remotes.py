@@ -1,5 +1,6 @@
 """Exchanges named refs with a remote, and nothing that the user's settings would add to them."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from hippo.git import runner
@@ -20,6 +21,15 @@ def list_remote_refs(repo: Repo, remote: str, *patterns: str) -> dict[str, str]:
     """Return the object id of each of the remote's refs that match, by its full name."""
     lines = runner.run_over_network(repo, "ls-remote", "--", remote, *patterns, seconds=PATIENT_SECONDS)
     return {name: sha for sha, name in map(str.split, lines.splitlines())}
+
+
+def read_remote_head(repo: Repo, remote: str) -> str | None:
+    """Ask the remote for the name of its default branch. None means that it has none."""
+    lines = runner.run_over_network(
+        repo, "ls-remote", "--symref", "--", remote, "HEAD", seconds=PATIENT_SECONDS
+    )
+    found = re.search(r"(?m)^ref: refs/heads/(\S+)\tHEAD$", lines)
+    return found[1] if found else None
 
 
 def _batches(refspecs: Sequence[str]) -> Iterator[Sequence[str]]:

@@ -165,3 +165,28 @@ def test_no_remote_and_an_unreachable_one(shop, tmp_path):
         shop.brain.sync()
     shop.git("remote", "add", "origin", str(tmp_path / "nowhere"))
     assert "does not appear to be a git repository" in shop.error("sync")
+
+
+@pytest.mark.parametrize("guess", ["feature", "main"])
+def test_dreams_of_a_wrongly_guessed_default_branch_are_not_pushed(shop, forge, model, guess):
+    model.configure(model_command=[])
+    shop.git("switch", "-qc", "develop")
+    shop.git("push", "-q", "origin", "develop")
+    forge.git("symbolic-ref", "HEAD", "refs/heads/develop")
+    shop.git("update-ref", "--no-deref", "-d", "refs/remotes/origin/HEAD")
+    if guess == "feature":
+        shop.git("push", "-q", "origin", ":main")
+        shop.git("branch", "-qD", "main")
+        shop.git("switch", "-qc", "feature")
+        shop.fix("cart")
+    shop.brain.dream()
+    assert f"{guess} was taken for the default branch, but that of origin is develop" in shop.error("sync")
+    assert forge.refs("refs/heads/hippo-dream") == []
+
+    shop.git("remote", "set-head", "origin", "--auto")
+    synced = shop.brain.sync()
+    assert synced.pushed == (guess == "main")
+    if guess == "feature":
+        assert "one of its dreams read feature" in synced.warnings[-1]
+        shop.git("push", "-q", "origin", "feature:develop")
+        assert shop.brain.sync().pushed
