@@ -44,7 +44,7 @@ def test_keys_and_items_that_two_replicas_add_to_one_note_are_all_kept(repo, tmp
     for clone in (one, two, one) if pinned_first else (two, one, two):
         exchange(clone)
     (hit,) = one.brain.recall("refunds", tags=["old", "one", "two"]).hits
-    assert (sorted(hit.files), hit.stale) == (["a.py:1", "b.py"], False)
+    assert (sorted(hit.files), hit.stale) == (["a.py", "b.py"], False)
     assert {"pinned: true", "type: error"} <= set(one.read(note.path).splitlines())
     assert (one.head(), one.status(), two.status()) == (two.head(), [], [])
 
