@@ -2,6 +2,7 @@
 
 Notes and queries are REPO's commit messages, unless REPO has committed notes of its own. Then those are served, and
 their titles are the queries. Given 800 different ones, none is sent twice. Each client keeps its connection open.
+Last, it times a remember together with the recall after it.
 Usage: python benchmarks/served_recall.py REPO
 """
 
@@ -26,6 +27,7 @@ CLIENTS = 32
 WARM_UP = 20
 ROUNDS = 3
 REQUESTS_A_ROUND = 128
+WRITES = 15
 
 
 def write_notes(repo: Path) -> None:
@@ -41,21 +43,33 @@ def shuffled_titles(repo: Path) -> list[str]:
     lines = git(repo, "grep", "-h", "^# ", "--", ".hippo/notes").split("\n")
     titles = sorted({line[2:] for line in lines if line[2:].strip()})
     random.Random(0).shuffle(titles)
-    return list(islice(cycle(titles), WARM_UP + 2 * ROUNDS * REQUESTS_A_ROUND))
+    return list(islice(cycle(titles), WARM_UP + 2 * ROUNDS * REQUESTS_A_ROUND + WRITES))
+
+
+def post(connection: http.client.HTTPConnection, key: str, route: str, values: dict[str, str]) -> float:
+    """The time of one request."""
+    started, body = time.perf_counter(), json.dumps(values).encode()
+    connection.request("POST", f"/v1/{route}", body, {"Authorization": f"Bearer {key}"})
+    response = connection.getresponse()
+    answer = json.loads(response.read())
+    assert response.status == 200, answer
+    return time.perf_counter() - started
 
 
 def client(port: int, key: str, queries: list[str]) -> list[float]:
     """The time of each recall."""
-    times = []
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=300)) as connection:
-        for query in queries:
-            started, body = time.perf_counter(), json.dumps({"query": query}).encode()
-            connection.request("POST", "/v1/recall", body, {"Authorization": f"Bearer {key}"})
-            response = connection.getresponse()
-            answer = json.loads(response.read())
-            assert response.status == 200, answer
-            times.append(time.perf_counter() - started)
-    return times
+        return [post(connection, key, "recall", {"query": query}) for query in queries]
+
+
+def writer(port: int, key: str, titles: list[str]) -> list[float]:
+    """The time of each remember, with that of a recall of its words."""
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=300)) as connection:
+        return [
+            post(connection, key, "remember", {"text": title})
+            + post(connection, key, "recall", {"query": title})
+            for title in titles
+        ]
 
 
 def load(port: int, key: str, queries: list[str], clients: int) -> tuple[list[float], float]:
@@ -84,6 +98,7 @@ def main(source: Path) -> None:
                 floors += [cost(FLOOR, repo) for _ in range(7)]
                 alone.append(load(port, key, queries, 1))
                 together.append(load(port, key, queries, CLIENTS))
+            written = statistics.median(writer(port, key, queries))
         finally:
             server.terminate()
             usage = os.wait4(server.pid, 0)[2]
@@ -96,6 +111,7 @@ def main(source: Path) -> None:
         f"a served recall: {median * 1000:.1f} ms, {median / floor:.2f}x the floor of {floor * 1000:.0f} ms"
     )
     print(f"one client: {one:.0f} a second; {CLIENTS} clients: {many:.0f} a second ({many / one:.2f}x)")
+    print(f"a remember and the recall after it: {written * 1000:.0f} ms, {written / floor:.1f}x the floor")
     megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
     print(f"the server: {megabytes:.0f} MB, and {usage.ru_utime + usage.ru_stime:.1f} s of CPU in all")
 
