@@ -4,6 +4,7 @@ import logging
 import math
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from hippo.ledger.format.predictions import base_rate
 from hippo.progress import ignore_progress
 from hippo.redact import WAIVER
 from hippo.server.arguments import check_arguments
+from hippo.server.expiring_lock import ExpiringLock
 from hippo.server.operations import OPERATIONS, Operation, Values
 from hippo.server.sync_thread import Replicas
 from hippo.server.warm_workspace import WarmWorkspace
@@ -25,6 +27,9 @@ from hippo.store import Access
 _DEFAULT_DEADLINE_MS = 120_000
 # Python runs one thread at a time, so more would only starve the writer (benchmarks/server_load.py).
 _READERS = 2
+# Side by side, a write and a recall would each refresh the index after every change (benchmarks/server_load.py).
+# So they take turns, but a write that waits for a slow commit holds up the recalls only this long.
+_TURN_SECONDS = 0.5
 
 
 class RequestRefused(HippoError):
@@ -65,6 +70,11 @@ def _without_waivers(given: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def _is_queued(operation: Operation) -> bool:
+    """Tell whether a project runs this operation for one caller at a time."""
+    return operation.writes or operation is OPERATIONS["recall"]
+
+
 class Calls:
     """Runs operations on worker threads: one write and one recall at a time in each project, and a few other reads."""
 
@@ -73,6 +83,7 @@ class Calls:
         self._deadline = number_from_env("HIPPO_REQUEST_DEADLINE_MS", _DEFAULT_DEADLINE_MS) / 1000
         self._readers = anyio.CapacityLimiter(_READERS)
         self._queues: dict[tuple[Path, bool], anyio.CapacityLimiter] = {}
+        self._turns: dict[Path, ExpiringLock] = {}
         self._workspaces: dict[Path, WarmWorkspace] = {}
 
     def offered(self, caller: Caller) -> dict[str, Operation]:
@@ -112,7 +123,9 @@ class Calls:
             return base_rate(
                 values["class_tag"], [each for brain in brains for each in brain.predictions().predictions]
             )
-        result: Any = operation.run(brains[0], values)
+        turns = self._turns.setdefault(caller.folders[0], ExpiringLock(_TURN_SECONDS))
+        with turns.hold() if _is_queued(operation) else nullcontext():
+            result: Any = operation.run(brains[0], values)
         if not self._replicas:
             return result
         if operation.writes:
@@ -132,7 +145,7 @@ class Calls:
         A project's writes wait in order, and not by polling its lock file. Its recalls have a queue too, so that
         they wait for no slow read, and do not take Python's lock from each other at every row.
         """
-        if operation.writes or operation is OPERATIONS["recall"]:
+        if _is_queued(operation):
             return self._queues.setdefault((folder, operation.writes), anyio.CapacityLimiter(1))
         return self._readers
 
