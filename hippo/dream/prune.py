@@ -24,8 +24,8 @@ def find_orphan_snapshots(store: Store) -> dict[str, str]:
     """
     repo = store.repo
     tips = {*refs.list_refs(repo, "refs/heads", "refs/remotes").values(), repo.require_head()}
-    committed = objects.folder_files(repo, tips, [config.RECEIPTS_DIR])
-    names = {path.rpartition("/")[2] for path, _ in committed}
+    trees = set(objects.object_ids(repo, [f"{tip}:{config.RECEIPTS_DIR}" for tip in tips]))
+    names = {name for tree in filter(None, trees) for name in objects.tree_files(repo, tree)}
     names |= {path.name for path in store.path(config.RECEIPTS_DIR).glob("*.yaml")}
     snapshots = refs.list_refs(repo, SNAPSHOTS)
     return {ref: sha for ref, sha in snapshots.items() if f"{ref.removeprefix(SNAPSHOTS)}.yaml" not in names}

@@ -164,7 +164,8 @@ class Rebaser:
         else:
             contents, conflicts = self._carried(step)
             if any(receipt.kind == ReceiptKind.MINE for receipt in receipts):
-                contents = {path: new for path, new in contents.items() if not self._is_unwanted(step, path)}
+                unwanted = set(self._unwanted_lessons(step))
+                contents = {path: new for path, new in contents.items() if path not in unwanted}
                 conflicts = []
             if conflicts and (self._strict or not changing):
                 self._refuse(step, conflicts, changing, source)
@@ -198,17 +199,17 @@ class Rebaser:
                     contents[path] = merged.encode()
         return contents
 
-    def _is_unwanted(self, step: SeriesCommit, path: str) -> bool:
-        """Tell whether a file that a mining commit adds is a lesson that another clone rejected, or mined first."""
-        if is_record(path):
-            return False
+    def _unwanted_lessons(self, step: SeriesCommit) -> Iterator[str]:
+        """Yield the paths of a mining commit's lessons that another clone rejected, or mined first."""
         mining = (each for each in self.trail.by_id.values() if each.kind == ReceiptKind.MINE)
         mined = {name.removeprefix("commit:") for receipt in mining for name in receipt.evidence}
-        with suppress(Overlap, Malformed):
-            text = self._text(step.changes[path][1])
-            is_repeat = not mined.isdisjoint(parse_note(text, path, path).commits[:1])
-            return is_repeat or bool(self.trail.refusal(lesson_key(text)))
-        return False
+        for path in (path for path in step.changes if not is_record(path)):
+            with suppress(Overlap, Malformed):
+                text = self._text(step.changes[path][1])
+                if self.trail.refusal(lesson_key(text)) or mined & set(
+                    parse_note(text, path, path).commits[:1]
+                ):
+                    yield path
 
     @property
     def trail(self) -> ReceiptLog:

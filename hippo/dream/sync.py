@@ -142,12 +142,11 @@ class _Exchange:
             {each.head for each in RecordReader(self._repo, tips).reports} for tips in ([tip], public)
         )
         for head in objects.existing_commits(self._repo, sorted(new - known)):
-            if not any(self.branch.contains(each, head) for each in public):
-                options = (f"--contains={head}", "--format=%(refname:lstrip=2)")
-                if holders := set(runner.run(self._repo, "for-each-ref", *options, "refs/heads").split()) - {
-                    NAME
-                }:
-                    return min(holders)
+            if any(self.branch.contains(each, head) for each in public):
+                continue
+            args = ["for-each-ref", f"--contains={head}", "--format=%(refname:lstrip=2)", "refs/heads"]
+            if holders := set(runner.run(self._repo, *args).split()) - {NAME}:
+                return min(holders)
         return None
 
     def _snapshots(self, public: list[str]) -> tuple[int, int]:

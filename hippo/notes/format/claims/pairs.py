@@ -34,7 +34,10 @@ class _Side(NamedTuple):
     def topic(self) -> frozenset[str]:
         """Return what the words around the statement add to its subject."""
         around = subject_roots(f"{self.statement.label} {self.statement.context}")
-        return around - subject_roots(self.statement.text) if around else around
+        # Most statements have nothing around them, and then their own words need not be read.
+        if not around:
+            return around
+        return around - subject_roots(self.statement.text)
 
 
 def claims_of(note: Note) -> list[Claim]:
